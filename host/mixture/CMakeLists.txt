@@ -12,6 +12,7 @@ credent_module(mixture
     layouts.cpp
     lcd.cpp
     marginal_terms.cpp
+    mixture_batch.cpp
     model.cpp
     model_fields.cpp
     output_line.cpp
