@@ -23,6 +23,7 @@ add_subdirectory(host/solve)
 add_subdirectory(host/mixture)
 add_subdirectory(host/plot)
 add_subdirectory(host/learn)
+add_subdirectory(host/filter)
 add_subdirectory(tools/cli)
 add_subdirectory(tools/mpi)
 

@@ -8,7 +8,8 @@ need() {
     case $purpose in
       build)
         packages+=(g++ cmake ninja-build ccache pkg-config libcli11-dev libeigen3-dev
-          libfast-float-dev libfmt-dev liblbfgs-dev libtbb-dev nlohmann-json3-dev zlib1g-dev)
+          libfast-float-dev libfmt-dev liblbfgs-dev libsleef-dev libtbb-dev libyaml-cpp-dev
+          nlohmann-json3-dev zlib1g-dev)
         ! command -v ompi_info >/dev/null || packages+=(libopenmpi-dev)
         ;;
       demo) packages+=(jq) ;;
