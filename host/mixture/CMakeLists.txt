@@ -2,6 +2,7 @@ credent_module(mixture
   SOURCES
     checks.cpp
     complete.cpp
+    components.cpp
     conditional.cpp
     device_rows.cpp
     distance.cpp
@@ -21,5 +22,6 @@ credent_module(mixture
     predict.cpp
     quadrature.cpp
     term_set.cpp
+    weak_options.cpp
   PUBLIC credent::kernels
   PRIVATE credent::io fmt::fmt nlohmann_json::nlohmann_json)

@@ -5,7 +5,7 @@ add_executable(credent
   arguments.cpp devices.cpp distance.cpp fit.cpp fit_report.cpp inputs.cpp main.cpp plot.cpp
   given.cpp predict.cpp
   sample.cpp score.cpp session.cpp signals.cpp table_product.cpp terminal.cpp)
-target_sources(credent PRIVATE lcd_arguments.cpp prior_arguments.cpp)
+target_sources(credent PRIVATE lcd_arguments.cpp prior_arguments.cpp weak_arguments.cpp)
 target_include_directories(credent PRIVATE "${PROJECT_SOURCE_DIR}")
 target_compile_definitions(credent PRIVATE CREDENT_VERSION="${PROJECT_VERSION}")
 # The work is done in the library, so this layer is built for a short compile.

@@ -83,9 +83,11 @@ class Arguments {
         word_for(choices, value));
   }
 
- private:
+  /// An option whose text `set` parses, throwing InvalidArgument. `initial` may be empty.
   void add(const std::string& usage, const std::function<void(const std::string&)>& set,
            const std::string& help, const std::string& initial);
+
+ private:
   void add_choice(const std::string& name, const std::vector<std::string>& words,
                   const std::function<void(std::size_t)>& set, const std::string& help,
                   const std::string& initial);
