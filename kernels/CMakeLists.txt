@@ -1,8 +1,20 @@
+# Each family of kernels is compiled on its own, from cpu/<name>.cpp, cuda/<name>.cu and
+# check/<name>.cpp. Those in the second list have float32 kernels too.
+set(families
+  density
+)
+set(float32_families
+  density
+)
+set_property(GLOBAL PROPERTY CREDENT_KERNEL_FAMILIES ${families})
+list(TRANSFORM families REPLACE ".+" "cpu/\\0.cpp" OUTPUT_VARIABLE cpu_sources)
+list(TRANSFORM families REPLACE ".+" "check/\\0.cpp" OUTPUT_VARIABLE check_sources)
+
 credent_module(kernels
   SOURCES context.cpp cpu/cpu_device.cpp cpu/thread_workers.cpp
           cuda/discovery.cpp cuda/plugin_device.cpp
           check/check.cpp check/entries.cpp check/library_checks.cpp check/problems.cpp
-          check/reference.cpp
+          check/reference.cpp ${check_sources}
   PUBLIC credent::core
   PRIVATE TBB::tbb fmt::fmt ${CMAKE_DL_LIBS})
 
@@ -27,7 +39,7 @@ function(credent_instruction_set name vector_bytes)
   endif()
   set_property(GLOBAL APPEND PROPERTY CREDENT_INSTRUCTION_SETS ${name})
 
-  add_library(credent_${name} OBJECT cpu/launch.cpp)
+  add_library(credent_${name} OBJECT cpu/launch.cpp ${cpu_sources})
   target_link_libraries(credent_${name} PRIVATE credent::${name})
   # Bodies for five to eight dimensions double the time to compile, so only fast builds get them.
   if(name STREQUAL "sse2" OR CREDENT_SANITIZE)

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "kernels/args.hpp"
+#include "kernels/args/common.hpp"
 
 namespace credent::kernels {
 
@@ -26,7 +26,7 @@ struct Product {
   std::int64_t inner;
 };
 
-/// A back end: its memory, the kernels of args.hpp, and library sorts, scans and dense algebra.
+/// A back end: its memory, the kernels of args/, and library sorts, scans and dense algebra.
 /// The calls of one thread take effect in order, and `copy_out` waits for them. All members are
 /// thread-safe and throw DeviceError on failure. Sizes are at least one.
 class Device {

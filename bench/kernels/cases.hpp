@@ -1,142 +1,50 @@
 #pragma once
 
-// How each kernel is launched on a workload. Every kernel of `AllKernels` needs a case.
+// How a family's kernels become benchmarks. Its file has their cases and instantiates `add_family`.
 
-#include <cstdint>
-#include <limits>
+#include <benchmark/benchmark.h>
 
-#include "bench/kernels/workload.hpp"
+#include <string>
+#include <type_traits>
+
+#include "bench/kernels/family.hpp"
 
 namespace credent::bench {
 
-/// Has the kernel's `name`, its `args` on a workload, and how many `items` one launch covers:
-/// pairs, such as of a row and a component, or draws.
+/// Has the kernel's `name`, its `args` on a workload, and how many `items` one launch covers, such
+/// as pairs of a row and a component. It may have a `mean_log_density` for peers to agree with.
 template <template <class> class Kernel>
 struct Case;
 
-struct OverRows {
-  static std::int64_t items(const Problem& problem) {
-    return problem.rows * problem.mixture.size();
-  }
-};
+template <template <class> class Kernel, class T>
+void add_benchmark(std::type_identity<Kernel<T>>, kernels::Device& device, const Problem& problem) {
+  const auto measure = [&](benchmark::State& state) {
+    Workload<T> work(device, problem);
+    const Kernel<T> args = Case<Kernel>::args(work);
+    const auto launch = [&] {
+      device.run(args);
+      device.synchronise();
+    };
+    launch();  // loads the kernel and touches the output's pages
+    for ([[maybe_unused]] auto iteration : state) launch();
+    state.SetItemsProcessed(state.iterations() * Case<Kernel>::items(problem));
+    if constexpr (requires { Case<Kernel>::mean_log_density(device, args); }) {
+      state.counters["mean_log_density"] = Case<Kernel>::mean_log_density(device, args);
+    }
+  };
+  const std::string name =
+      Case<Kernel>::name + std::string(sizeof(T) == 4 ? "/float32" : "/float64");
+  benchmark::RegisterBenchmark(name.c_str(), measure)->UseRealTime()->Unit(benchmark::kMillisecond);
+}
 
-struct OverPairs {
-  static std::int64_t items(const Problem& problem) {
-    return std::int64_t{problem.mixture.size()} * problem.mixture.size();
-  }
-};
+template <class... Args>
+void add_benchmarks(kernels::List<Args...>, kernels::Device& device, const Problem& problem) {
+  (add_benchmark(std::type_identity<Args>{}, device, problem), ...);
+}
 
-template <>
-struct Case<kernels::LogDensity> : OverRows {
-  static constexpr const char* name = "LogDensity";
-  template <class T>
-  static kernels::LogDensity<T> args(Workload<T>& work) {
-    return {work.rows(), work.terms(), work.allocate(work.rows().count)};
-  }
-};
-
-template <>
-struct Case<kernels::BestTerm> : OverRows {
-  static constexpr const char* name = "BestTerm";
-  template <class T>
-  static kernels::BestTerm<T> args(Workload<T>& work) {
-    const std::int64_t count = work.rows().count;
-    return {work.rows(), work.terms(), work.allocate(count), work.allocate(count)};
-  }
-};
-
-template <>
-struct Case<kernels::Moments> : OverRows {
-  static constexpr const char* name = "Moments";
-  template <class T>
-  static kernels::Moments<T> args(Workload<T>& work) {
-    return {work.rows(), work.terms(), 1, true, work.sums()};
-  }
-};
-
-template <>
-struct Case<kernels::RowGaps> : OverRows {
-  static constexpr const char* name = "RowGaps";
-  template <class T>
-  static kernels::RowGaps<T> args(Workload<T>& work) {
-    return {work.rows(), work.unit_terms(), work.sums()};
-  }
-};
-
-/// With no bound on the distances, which is the slower of its two paths.
-template <>
-struct Case<kernels::PointGaps> : OverRows {
-  static constexpr const char* name = "PointGaps";
-  template <class T>
-  static kernels::PointGaps<T> args(Workload<T>& work) {
-    // The means follow the weights in `fields`, which makes them weighted rows.
-    const kernels::Gaussians<T> all = work.gaussians();
-    const std::int64_t stride = kernels::padded(all.count);
-    const kernels::Rows<T> centres{all.fields + stride, all.fields, stride, all.dimension};
-    return {work.rows(), centres, all.count, std::numeric_limits<T>::max(), work.sums()};
-  }
-};
-
-template <>
-struct Case<kernels::PairMatrix> : OverPairs {
-  static constexpr const char* name = "PairMatrix";
-  template <class T>
-  static kernels::PairMatrix<T> args(Workload<T>& work) {
-    const kernels::Gaussians<T> all = work.gaussians();
-    T* out = work.allocate(all.count * kernels::padded(all.count));
-    return {all, all, 0, all.count, work.widths(), T(0), out};
-  }
-};
-
-template <>
-struct Case<kernels::PairGradient> : OverPairs {
-  static constexpr const char* name = "PairGradient";
-  template <class T>
-  static kernels::PairGradient<T> args(Workload<T>& work) {
-    return {work.gaussians(), work.widths(), work.sums()};
-  }
-};
-
-template <>
-struct Case<kernels::Sample> {
-  static constexpr const char* name = "Sample";
-  static std::int64_t items(const Problem& problem) { return problem.rows; }
-  template <class T>
-  static kernels::Sample<T> args(Workload<T>& work) {
-    return work.sample(work.allocate(work.rows().count * work.dimension()));
-  }
-};
-
-/// All coordinates but the last are given.
-template <>
-struct Case<kernels::ConditionalDensity> : OverRows {
-  static constexpr const char* name = "ConditionalDensity";
-  template <class T>
-  static kernels::ConditionalDensity<T> args(Workload<T>& work) {
-    return {work.rows(), work.terms(), work.dimension() - 1,
-            work.upload(Eigen::VectorXd::Zero(work.components())),
-            work.allocate(work.rows().count)};
-  }
-};
-
-template <>
-struct Case<kernels::ConditionalLine> : OverRows {
-  static constexpr const char* name = "ConditionalLine";
-  template <class T>
-  static kernels::ConditionalLine<T> args(Workload<T>& work) {
-    return {work.rows(), work.terms(), work.allocate(kernels::line_fields * work.rows().count)};
-  }
-};
-
-template <>
-struct Case<kernels::PickTerm> : OverRows {
-  static constexpr const char* name = "PickTerm";
-  template <class T>
-  static kernels::PickTerm<T> args(Workload<T>& work) {
-    const std::int64_t count = work.rows().count;
-    return {work.rows(), work.terms(), work.upload(Eigen::VectorXd::Constant(count, 0.5)),
-            work.allocate(count)};
-  }
-};
+template <class Family>
+void add_family(kernels::Device& device, const Problem& problem) {
+  add_benchmarks(typename Family::Kernels{}, device, problem);
+}
 
 }  // namespace credent::bench

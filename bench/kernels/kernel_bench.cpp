@@ -6,60 +6,22 @@
 #include <cstdint>
 #include <cstdio>
 #include <exception>
-#include <numeric>
 #include <string>
-#include <type_traits>
 #include <utility>
 #include <vector>
 
-#include "bench/kernels/cases.hpp"
+#include "bench/kernels/family.hpp"
 #include "credent/core/error.hpp"
 #include "credent/io/table.hpp"
 #include "credent/mixture/model.hpp"
+#include "kernels/args/all.hpp"
 
 namespace credent::bench {
 namespace {
 
-template <class T>
-double mean_log_density(kernels::Device& device, const kernels::LogDensity<T>& args) {
-  std::vector<T> values(args.rows.count);
-  device.copy_out(values.data(), args.out, values.size() * sizeof(T));
-  return std::accumulate(values.begin(), values.end(), 0.0) / values.size();
-}
-
-template <class T>
-double mean_log_density(kernels::Device& device, const kernels::Moments<T>& args) {
-  const int fields = kernels::field_count(args.rows.dimension, args.terms.diagonal);
-  double log_likelihood = 0;
-  device.copy_out(&log_likelihood, args.out + args.terms.count * fields, sizeof(double));
-  // The weights are equal, and their sum is one but for rounding to T.
-  return log_likelihood / (args.rows.count * double{T(1.0 / args.rows.count)});
-}
-
-template <template <class> class Kernel, class T>
-void add_benchmark(std::type_identity<Kernel<T>>, kernels::Device& device, const Problem& problem) {
-  const auto measure = [&](benchmark::State& state) {
-    Workload<T> work(device, problem);
-    const Kernel<T> args = Case<Kernel>::args(work);
-    const auto launch = [&] {
-      device.run(args);
-      device.synchronise();
-    };
-    launch();  // loads the kernel and touches the output's pages
-    for ([[maybe_unused]] auto iteration : state) launch();
-    state.SetItemsProcessed(state.iterations() * Case<Kernel>::items(problem));
-    if constexpr (requires { mean_log_density(device, args); }) {
-      state.counters["mean_log_density"] = mean_log_density(device, args);
-    }
-  };
-  const std::string name =
-      Case<Kernel>::name + std::string(sizeof(T) == 4 ? "/float32" : "/float64");
-  benchmark::RegisterBenchmark(name.c_str(), measure)->UseRealTime()->Unit(benchmark::kMillisecond);
-}
-
-template <class... Args>
-void add_benchmarks(kernels::List<Args...>, kernels::Device& device, const Problem& problem) {
-  (add_benchmark(std::type_identity<Args>{}, device, problem), ...);
+template <class... Family>
+void add_families(kernels::List<Family...>, kernels::Device& device, const Problem& problem) {
+  (add_family<Family>(device, problem), ...);
 }
 
 int run(int argc, char** argv) {
@@ -94,7 +56,7 @@ int run(int argc, char** argv) {
     throw InvalidArgument("the table and the model differ in their number of columns");
   }
   benchmark::AddCustomContext("device", context.device_name());
-  add_benchmarks(kernels::AllKernels{}, context.device(), problem);
+  add_families(kernels::Families{}, context.device(), problem);
   benchmark::RunSpecifiedBenchmarks();
   return 0;
 }

@@ -9,6 +9,7 @@
 #include "host/mixture/layouts.hpp"
 #include "host/mixture/lcd.hpp"
 #include "host/mixture/term_set.hpp"
+#include "kernels/args/density.hpp"
 #include "kernels/device.hpp"
 
 namespace credent::bench {

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "kernels/args.hpp"
+#include "kernels/args/common.hpp"
 
 namespace credent {
 

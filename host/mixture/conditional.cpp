@@ -13,6 +13,7 @@
 #include "host/mixture/marginal_terms.hpp"
 #include "host/mixture/patterns.hpp"
 #include "host/mixture/support.hpp"
+#include "kernels/args/density.hpp"
 
 namespace credent {
 namespace {

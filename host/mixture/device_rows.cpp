@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numbers>
+#include "kernels/args/density.hpp"
 
 namespace credent {
 namespace {

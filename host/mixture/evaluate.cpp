@@ -6,6 +6,7 @@
 #include "host/mixture/checks.hpp"
 #include "host/mixture/device_rows.hpp"
 #include "host/mixture/layouts.hpp"
+#include "kernels/args/density.hpp"
 
 namespace credent {
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include "kernels/args/density.hpp"
 
 namespace credent {
 

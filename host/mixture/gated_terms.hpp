@@ -5,6 +5,7 @@
 
 #include "credent/kernels/context.hpp"
 #include "host/mixture/term_set.hpp"
+#include "kernels/args/density.hpp"
 #include "kernels/device.hpp"
 
 namespace credent {

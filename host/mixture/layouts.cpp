@@ -1,6 +1,6 @@
 #include "host/mixture/layouts.hpp"
 
-#include "kernels/args.hpp"
+#include "kernels/args/common.hpp"
 
 namespace credent {
 

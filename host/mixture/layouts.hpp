@@ -6,6 +6,7 @@
 
 #include "credent/mixture/gaussian_mixture.hpp"
 #include "host/mixture/quadrature.hpp"
+#include "kernels/args/density.hpp"
 
 namespace credent {
 

@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "host/mixture/layouts.hpp"
+#include "kernels/args/density.hpp"
 
 namespace credent {
 namespace {

@@ -11,6 +11,7 @@
 
 #include "host/mixture/device_rows.hpp"
 #include "host/mixture/quadrature.hpp"
+#include "kernels/args/density.hpp"
 
 namespace credent {
 

@@ -5,7 +5,7 @@
 #include <numbers>
 #include <utility>
 
-#include "kernels/args.hpp"
+#include "kernels/args/common.hpp"
 
 namespace credent {
 namespace {

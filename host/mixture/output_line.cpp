@@ -5,6 +5,7 @@
 #include <limits>
 #include <numbers>
 #include <utility>
+#include "kernels/args/density.hpp"
 
 namespace credent {
 namespace {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "host/mixture/gated_terms.hpp"
+#include "kernels/args/density.hpp"
 
 namespace credent {
 

@@ -2,6 +2,7 @@
 
 // Kernels of mixtures that are conditional on their leading coordinates.
 
+#include "kernels/args/density.hpp"
 #include "kernels/body/terms.hpp"
 
 namespace credent::kernels::CREDENT_TARGET {

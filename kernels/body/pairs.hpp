@@ -2,6 +2,7 @@
 
 // Integrals over pairs of Gaussians: lanes span the second of each pair.
 
+#include "kernels/args/density.hpp"
 #include "kernels/body/elementary.hpp"
 #include "kernels/body/shape.hpp"
 

@@ -2,6 +2,7 @@
 
 // The LCD gap between point masses, in closed form.
 
+#include "kernels/args/density.hpp"
 #include "kernels/body/terms.hpp"
 
 namespace credent::kernels::CREDENT_TARGET {

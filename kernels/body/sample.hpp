@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/args/density.hpp"
 #include "kernels/body/random.hpp"
 #include "kernels/body/shape.hpp"
 

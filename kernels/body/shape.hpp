@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/args.hpp"
+#include "kernels/args/common.hpp"
 
 namespace credent::kernels::CREDENT_TARGET {
 
@@ -56,7 +56,7 @@ struct Extent {
 
 enum class Pattern { map, sum };
 
-/// Specialised for each kernel in `AllKernels`, with its `pattern`, its `extent(args)`, the `parts`
+/// Specialised for each kernel of a family, with its `pattern`, its `extent(args)`, the `parts`
 /// it keeps in flight, and `apply` or `add`.
 template <class Args>
 struct Body;

@@ -2,6 +2,7 @@
 
 // Kernels that evaluate Gaussian terms at rows.
 
+#include "kernels/args/density.hpp"
 #include "kernels/body/elementary.hpp"
 #include "kernels/body/shape.hpp"
 

@@ -4,6 +4,7 @@
 
 #include <numbers>
 
+#include "kernels/args/density.hpp"
 #include "kernels/check/trial.hpp"
 
 namespace credent::kernels::check {

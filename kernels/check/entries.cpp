@@ -1,22 +1,17 @@
 #include "kernels/check/entries.hpp"
 
-#include "kernels/check/conditional_checks.hpp"
-#include "kernels/check/pair_checks.hpp"
-#include "kernels/check/row_checks.hpp"
+#include "kernels/args/all.hpp"
 
 namespace credent::kernels::check {
 namespace {
 
-template <template <class> class Kernel, class T>
-Entry entry_of(const Kernel<T>* /*unused*/) {
-  using Own = Check<Kernel<T>>;
-  return {std::string(Own::name) + (sizeof(T) == 4 ? " float32" : " float64"),
-          Own::roundings * std::numeric_limits<T>::epsilon(), Own::run};
-}
-
-template <class... Args>
-std::vector<Entry> entries_of(List<Args...> /*unused*/) {
-  return {entry_of(static_cast<const Args*>(nullptr))...};
+template <class... Family>
+std::vector<Entry> joined_entries(List<Family...> /*unused*/) {
+  std::vector<Entry> all;
+  for (const std::vector<Entry>& own : {family_entries<Family>()...}) {
+    all.insert(all.end(), own.begin(), own.end());
+  }
+  return all;
 }
 
 }  // namespace
@@ -30,6 +25,6 @@ KernelCheck Entry::verdict(Device& device, const std::vector<Size>& sizes) const
   return {name, trial.error(), tolerance, trial.error() <= tolerance, trial.digest()};
 }
 
-std::vector<Entry> kernel_entries() { return entries_of(AllKernels{}); }
+std::vector<Entry> kernel_entries() { return joined_entries(Families{}); }
 
 }  // namespace credent::kernels::check

@@ -18,7 +18,10 @@ struct Entry {
   [[nodiscard]] KernelCheck verdict(Device& device, const std::vector<Size>& sizes) const;
 };
 
-/// One for each of `AllKernels`.
+template <class Family>
+[[nodiscard]] std::vector<Entry> family_entries();
+
+/// One for each kernel of each family.
 [[nodiscard]] std::vector<Entry> kernel_entries();
 
 }  // namespace credent::kernels::check

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "kernels/args.hpp"
+#include "kernels/args/common.hpp"
 
 namespace credent::kernels::check {
 namespace {

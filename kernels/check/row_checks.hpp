@@ -2,6 +2,7 @@
 
 // Checks of the kernels that visit or draw rows.
 
+#include "kernels/args/density.hpp"
 #include "kernels/check/trial.hpp"
 
 namespace credent::kernels::check {

@@ -6,10 +6,6 @@
 #include "kernels/body/shape.hpp"
 #include "kernels/cpu/workers.hpp"
 
-#ifndef CREDENT_MOST_FIXED
-#define CREDENT_MOST_FIXED 8
-#endif
-
 namespace credent::kernels::CREDENT_TARGET {
 
 /// Rows whose terms are added in the kernel's own precision before they go into float64.
@@ -31,14 +27,9 @@ Task task_of(const F& work) {
 /// Groups of `row_padding` items that make a task long enough to be worth handing over.
 CREDENT_FN std::int64_t groups_per_task(std::int64_t effort) { return 1 + 1024 / (effort + 4); }
 
-/// The most dimensions for which a kernel has a body of its own, with full covariances. That makes
-/// the two kernels that fits and scores spend their time in half again as fast.
+/// The most dimensions for which a kernel has a body of its own, with full covariances.
 template <class Args>
 inline constexpr int most_fixed = 4;
-template <class T>
-inline constexpr int most_fixed<LogDensity<T>> = CREDENT_MOST_FIXED;
-template <class T>
-inline constexpr int most_fixed<Moments<T>> = CREDENT_MOST_FIXED;
 
 template <int MostFixed, class Action>
 void with_cpu_shape(int dimension, bool diagonal, const Action& action) {

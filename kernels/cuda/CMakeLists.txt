@@ -1,8 +1,10 @@
 # The CUDA plug-in. tests/emulator builds the same sources with the host compiler.
-set(sources dense.cpp plugin.cpp stream.cpp sort_scan.cu totals.cu
-            float32_fixed.cu float32_run_time.cu float64_fixed.cu float64_run_time.cu)
+set(sources dense.cpp plugin.cpp stream.cpp sort_scan.cu totals.cu)
 list(TRANSFORM sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
-set_property(GLOBAL PROPERTY CREDENT_CUDA_SOURCES ${sources})
+list(TRANSFORM families REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/\\0.cu"
+     OUTPUT_VARIABLE double_sources)
+list(TRANSFORM float32_families APPEND .cu OUTPUT_VARIABLE float_sources)
+set_property(GLOBAL PROPERTY CREDENT_CUDA_SOURCES ${sources} ${double_sources})
 
 set(CREDENT_CUDA_ARCHITECTURES "8.7;9.0" CACHE STRING
     "Compute capabilities that get machine code; other cards from 8.0 on compile the PTX")
@@ -43,12 +45,22 @@ foreach(architecture ${architectures})
   list(APPEND nvcc_options --generate-code=arch=compute_${oldest},code=sm_${architecture})
 endforeach()
 
+function(compile_for_gpu target)
+  target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}"
+                             "${PROJECT_SOURCE_DIR}/include")
+  target_include_directories(${target} SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
+  target_compile_definitions(${target} PRIVATE CREDENT_TARGET=gpu)
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${nvcc_options}>")
+  # clang-tidy reads these sources through the emulator's compile commands instead.
+  set_target_properties(${target} PROPERTIES
+    CUDA_RUNTIME_LIBRARY Static CUDA_VISIBILITY_PRESET hidden EXPORT_COMPILE_COMMANDS OFF)
+  if(CREDENT_CCACHE)
+    set_target_properties(${target} PROPERTIES CUDA_COMPILER_LAUNCHER "${CREDENT_CCACHE}")
+  endif()
+endfunction()
+
 add_library(credent_cuda MODULE ${sources})
-target_include_directories(credent_cuda PRIVATE "${PROJECT_SOURCE_DIR}"
-                           "${PROJECT_SOURCE_DIR}/include")
-target_include_directories(credent_cuda SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
-target_compile_definitions(credent_cuda PRIVATE CREDENT_TARGET=gpu)
-target_compile_options(credent_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${nvcc_options}>")
+compile_for_gpu(credent_cuda)
 target_link_libraries(credent_cuda PRIVATE ${CMAKE_DL_LIBS})
 target_link_options(credent_cuda PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
 
@@ -59,14 +71,20 @@ list(APPEND toolkit_libraries /usr/local/cuda/lib64)
 list(JOIN toolkit_libraries ":" toolkit_libraries)
 target_link_options(credent_cuda PRIVATE "LINKER:-rpath,${toolkit_libraries}")
 
-# clang-tidy reads these sources through the emulator's compile commands instead.
-set_target_properties(credent_cuda PROPERTIES
-  CUDA_RUNTIME_LIBRARY Static CUDA_VISIBILITY_PRESET hidden EXPORT_COMPILE_COMMANDS OFF)
-if(CREDENT_CCACHE)
-  set_target_properties(credent_cuda PROPERTIES CUDA_COMPILER_LAUNCHER "${CREDENT_CCACHE}")
-endif()
-
-set_property(SOURCE float32_fixed.cu float64_fixed.cu totals.cu APPEND PROPERTY
-             COMPILE_OPTIONS -Xptxas=-warn-lmem-usage,-warn-spills,-Werror)
-set_property(SOURCE float32_fixed.cu float32_run_time.cu APPEND PROPERTY
-             COMPILE_OPTIONS -Xptxas=-warn-double-usage,-Werror)
+set(in_registers -Xptxas=-warn-lmem-usage,-warn-spills,-Werror)
+set_property(SOURCE totals.cu APPEND PROPERTY COMPILE_OPTIONS ${in_registers})
+foreach(number float double)
+  foreach(fixed true false)
+    set(target credent_cuda_${number}_${fixed})
+    add_library(${target} OBJECT ${${number}_sources})
+    compile_for_gpu(${target})
+    target_compile_definitions(${target} PRIVATE CREDENT_NUMBER=${number} CREDENT_FIXED=${fixed})
+    if(fixed)
+      target_compile_options(${target} PRIVATE ${in_registers})
+    endif()
+    if(number STREQUAL "float")
+      target_compile_options(${target} PRIVATE -Xptxas=-warn-double-usage,-Werror)
+    endif()
+    target_link_libraries(credent_cuda PRIVATE ${target})
+  endforeach()
+endforeach()

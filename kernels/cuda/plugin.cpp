@@ -1,6 +1,7 @@
 // The plug-in's side of the interface.
 
 #include "kernels/cuda/plugin.hpp"
+#include "kernels/args/all.hpp"
 
 #include "credent/core/error.hpp"
 #include "kernels/cuda/dense.hpp"
@@ -77,13 +78,28 @@ PluginError copy(void* gpu, void* target, const void* source, std::size_t bytes)
   return on(gpu, [&](Gpu& g) { g.stream.copy(target, source, bytes, Kind); });
 }
 
+template <class Wanted, template <class> class Kernel, class T>
+constexpr bool computes_in(const Kernel<T>* /*unused*/) {
+  return std::is_same_v<T, Wanted>;
+}
+
+template <class Family, class T, class... Args>
+void launch_in(List<Args...> /*unused*/, Stream& stream, int kernel, const void* args) {
+  if constexpr ((computes_in<T>(static_cast<const Args*>(nullptr)) || ...)) {
+    if (!in_family<Family>(kernel)) return;
+    launch_if<Family, T, true>(stream, kernel, args);
+    launch_if<Family, T, false>(stream, kernel, args);
+  }
+}
+
+template <class... Family>
+void select_family(List<Family...> /*unused*/, Stream& stream, int kernel, const void* args) {
+  (launch_in<Family, float>(typename Family::Kernels{}, stream, kernel, args), ...);
+  (launch_in<Family, double>(typename Family::Kernels{}, stream, kernel, args), ...);
+}
+
 PluginError launch_kernel(void* gpu, int kernel, const void* args) {
-  return on(gpu, [&](Gpu& g) {
-    launch_if<float, true>(g.stream, kernel, args);
-    launch_if<float, false>(g.stream, kernel, args);
-    launch_if<double, true>(g.stream, kernel, args);
-    launch_if<double, false>(g.stream, kernel, args);
-  });
+  return on(gpu, [&](Gpu& g) { select_family(Families{}, g.stream, kernel, args); });
 }
 
 PluginError launch_external(void* gpu, ExternalLauncher launcher, const void* args) {

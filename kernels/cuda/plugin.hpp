@@ -10,17 +10,7 @@
 namespace credent::kernels {
 
 /// Raise it with any change to this table, or to the layout or meaning of a kernel's arguments.
-inline constexpr std::uint32_t plugin_version = 2;
-
-template <class... Args>
-constexpr std::uint32_t hash_of_sizes(List<Args...> /*unused*/) {
-  std::uint32_t hash = 0;
-  ((hash = hash * 31 + sizeof(Args)), ...);
-  return hash;
-}
-
-/// Catches most changes to the kernels for which nobody raised the version.
-inline constexpr std::uint32_t plugin_kernel_hash = hash_of_sizes(AllKernels{});
+inline constexpr std::uint32_t plugin_version = 3;
 
 extern "C" {
 

@@ -1,4 +1,5 @@
 #include "kernels/cuda/plugin_device.hpp"
+#include "kernels/args/all.hpp"
 
 #include <dlfcn.h>
 #include <fmt/core.h>

@@ -24,7 +24,8 @@ if(CREDENT_SANITIZE)
 endif()
 foreach(set ${instruction_sets})
   add_test(NAME ObjectFile.SharesNoSymbols/${set} COMMAND
-           "${CMAKE_CURRENT_SOURCE_DIR}/own_symbols.sh" ${set} $<TARGET_OBJECTS:credent_${set}>)
+           "${CMAKE_CURRENT_SOURCE_DIR}/own_symbols.sh" ${set} $<TARGET_OBJECTS:credent_${set}>
+           COMMAND_EXPAND_LISTS)
   set_tests_properties(ObjectFile.SharesNoSymbols/${set} PROPERTIES LABELS kernels)
 endforeach()
 if("sse2" IN_LIST instruction_sets)

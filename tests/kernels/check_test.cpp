@@ -2,11 +2,17 @@
 
 #include <future>
 
+#include "kernels/args/all.hpp"
 #include "kernels/check/entries.hpp"
 #include "tests/support/devices.hpp"
 
 namespace credent {
 namespace {
+
+template <class... Family>
+int count_kernels(kernels::List<Family...> /*unused*/) {
+  return (Family::Kernels::size + ...);
+}
 
 using kernels::check::Entry;
 using kernels::check::kernel_entries;
@@ -28,7 +34,7 @@ CREDENT_ON_EVERY_DEVICE(Kernels);
 TEST_P(Kernels, AgreeWithThePlainReference) {
   const std::vector<KernelCheck> rows = check_kernels(context());
   constexpr int library_operations = 4;
-  EXPECT_EQ(rows.size(), kernels::AllKernels::size + library_operations);
+  EXPECT_EQ(rows.size(), count_kernels(kernels::Families{}) + library_operations);
   for (const KernelCheck& row : rows) {
     EXPECT_TRUE(row.passed) << row.name << ": " << row.error << " of " << row.tolerance;
   }

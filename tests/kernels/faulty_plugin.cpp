@@ -1,5 +1,6 @@
 // Libraries that the program must refuse to use as its plug-in. The build picks the fault.
 
+#include "kernels/args/all.hpp"
 #include "kernels/cuda/plugin.hpp"
 
 namespace credent::kernels {

@@ -30,9 +30,11 @@ endif()
 
 set(objects)
 set(root "${PROJECT_SOURCE_DIR}")
-foreach(source kernels/cpu/launch kernels/check/entries kernels/check/problems
+get_property(families GLOBAL PROPERTY CREDENT_KERNEL_FAMILIES)
+list(TRANSFORM families REPLACE ".+" "kernels/cpu/\\0;kernels/check/\\0")
+foreach(source ${families} kernels/cpu/launch kernels/check/entries kernels/check/problems
                kernels/check/reference tests/kernels/neon_check)
-  get_filename_component(name ${source} NAME)
+  string(MAKE_C_IDENTIFIER ${source} name)
   set(object "${CMAKE_CURRENT_BINARY_DIR}/${name}.arm.o")
   add_custom_command(OUTPUT "${object}" DEPENDS "${root}/${source}.cpp" DEPFILE "${object}.d"
     COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} ${CREDENT_ARM_COMPILER} -std=c++20 -O1 ${cxx_options}

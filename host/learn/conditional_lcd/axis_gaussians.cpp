@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numbers>
+#include "kernels/args/density.hpp"
 
 namespace credent {
 namespace {

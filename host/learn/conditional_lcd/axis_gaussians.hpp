@@ -6,6 +6,7 @@
 
 #include "credent/mixture/gaussian_mixture.hpp"
 #include "host/mixture/device_rows.hpp"
+#include "kernels/args/density.hpp"
 
 namespace credent {
 

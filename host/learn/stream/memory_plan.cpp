@@ -9,7 +9,7 @@
 #include <fstream>
 
 #include "credent/core/error.hpp"
-#include "kernels/args.hpp"
+#include "kernels/args/common.hpp"
 
 namespace credent {
 namespace {

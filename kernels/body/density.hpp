@@ -1,6 +1,6 @@
 #pragma once
 
-// Every kernel's arithmetic. `Moments` has no Body: each back end composes it from the parts in
+// The density kernels. `Moments` has no Body: each back end composes it from the parts in
 // terms.hpp, because a CPU keeps the terms in its cache and a GPU computes them twice.
 
 #include "kernels/body/conditional.hpp"

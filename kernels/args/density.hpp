@@ -1,64 +1,12 @@
 #pragma once
 
-// The arguments of every kernel: plain data, whose pointers all lead to device memory.
+// The kernels that evaluate, fit, compare and sample densities.
 
 #include <cstdint>
 
-#include "kernels/body/qualifiers.hpp"
+#include "kernels/args/common.hpp"
 
 namespace credent::kernels {
-
-/// Arrays with one entry per row are padded to a multiple of this, so kernels have no tails.
-inline constexpr int row_padding = 64;
-
-CREDENT_FN constexpr std::int64_t padded(std::int64_t count, std::int64_t multiple = row_padding) {
-  return (count + multiple - 1) / multiple * multiple;
-}
-
-/// Entries of a lower triangle stored row by row; also the position at which row `n` starts.
-CREDENT_FN constexpr int triangle(int n) { return n * (n + 1) / 2; }
-
-/// Numbers that describe one Gaussian, or its moments: a scalar, a vector and a matrix.
-CREDENT_FN constexpr int field_count(int dimension, bool diagonal) {
-  return 1 + dimension + (diagonal ? dimension : triangle(dimension));
-}
-
-/// Distance between records, rounded up so that a GPU can load four fields at once.
-CREDENT_FN constexpr int record_stride(int dimension, bool diagonal) {
-  return static_cast<int>(padded(field_count(dimension, diagonal), 4));
-}
-
-/// Points, one array per coordinate. Padding holds finite coordinates and zero weights.
-template <class T>
-struct Rows {
-  /// Coordinate j of row i is values[j * count + i].
-  const T* values;
-  /// Read only by kernels that sum over rows.
-  const T* weights;
-  /// A multiple of `row_padding`.
-  std::int64_t count;
-  int dimension;
-};
-
-/// Gaussian terms 2^(s − |A (x − μ)|²), with A lower triangular or diagonal.
-template <class T>
-struct Terms {
-  /// s, μ and A of each term, `record_stride` apart. Every s is finite.
-  const T* records;
-  int count;
-  bool diagonal;
-};
-
-/// Weighted Gaussians, one array per field: weight, mean, then the covariance's lower triangle or
-/// diagonal. Padding repeats a valid Gaussian with zero weight.
-template <class T>
-struct Gaussians {
-  /// Field f of Gaussian i is fields[f * padded(count) + i].
-  const T* fields;
-  int count;
-  int dimension;
-  bool diagonal;
-};
 
 /// A quadrature rule for the LCD's integral over kernel widths b. The gap between two Gaussians,
 /// with Δ the difference of their means and S the sum of their covariances, is
@@ -210,28 +158,10 @@ struct PickTerm {
   T* index;
 };
 
-template <class... Args>
-struct List {
-  template <class... More>
-  using With = List<Args..., More...>;
-
-  static constexpr int size = sizeof...(Args);
-};
-
-template <template <class> class... Kernel>
-using InBothPrecisions = List<Kernel<float>..., Kernel<double>...>;
-
-/// Each back end builds its table from this list, so none can lack a kernel.
-using AllKernels =
+CREDENT_KERNEL_FAMILY(
+    DensityKernels,
     InBothPrecisions<LogDensity, BestTerm, Moments, RowGaps, PointGaps, PairMatrix, PairGradient,
                      Sample>::With<ConditionalDensity<double>, ConditionalLine<double>,
-                                   PickTerm<double>>;
-
-template <class Args, class Kernels = AllKernels>
-inline constexpr int kernel_id = -1;
-template <class Args, class First, class... Rest>
-inline constexpr int kernel_id<Args, List<First, Rest...>> = 1 + kernel_id<Args, List<Rest...>>;
-template <class Args, class... Rest>
-inline constexpr int kernel_id<Args, List<Args, Rest...>> = 0;
+                                   PickTerm<double>>);
 
 }  // namespace credent::kernels

@@ -1,0 +1,152 @@
+#include <cstdint>
+#include <limits>
+#include <numeric>
+#include <vector>
+
+#include "bench/kernels/cases.hpp"
+#include "kernels/args/density.hpp"
+
+namespace credent::bench {
+
+struct OverRows {
+  static std::int64_t items(const Problem& problem) {
+    return problem.rows * problem.mixture.size();
+  }
+};
+
+struct OverPairs {
+  static std::int64_t items(const Problem& problem) {
+    return std::int64_t{problem.mixture.size()} * problem.mixture.size();
+  }
+};
+
+template <>
+struct Case<kernels::LogDensity> : OverRows {
+  static constexpr const char* name = "LogDensity";
+  template <class T>
+  static kernels::LogDensity<T> args(Workload<T>& work) {
+    return {work.rows(), work.terms(), work.allocate(work.rows().count)};
+  }
+  template <class T>
+  static double mean_log_density(kernels::Device& device, const kernels::LogDensity<T>& args) {
+    std::vector<T> values(args.rows.count);
+    device.copy_out(values.data(), args.out, values.size() * sizeof(T));
+    return std::accumulate(values.begin(), values.end(), 0.0) / values.size();
+  }
+};
+
+template <>
+struct Case<kernels::BestTerm> : OverRows {
+  static constexpr const char* name = "BestTerm";
+  template <class T>
+  static kernels::BestTerm<T> args(Workload<T>& work) {
+    const std::int64_t count = work.rows().count;
+    return {work.rows(), work.terms(), work.allocate(count), work.allocate(count)};
+  }
+};
+
+template <>
+struct Case<kernels::Moments> : OverRows {
+  static constexpr const char* name = "Moments";
+  template <class T>
+  static kernels::Moments<T> args(Workload<T>& work) {
+    return {work.rows(), work.terms(), 1, true, work.sums()};
+  }
+  template <class T>
+  static double mean_log_density(kernels::Device& device, const kernels::Moments<T>& args) {
+    const int fields = kernels::field_count(args.rows.dimension, args.terms.diagonal);
+    double log_likelihood = 0;
+    device.copy_out(&log_likelihood, args.out + args.terms.count * fields, sizeof(double));
+    // The weights are equal, and their sum is one but for rounding to T.
+    return log_likelihood / (args.rows.count * double{T(1.0 / args.rows.count)});
+  }
+};
+
+template <>
+struct Case<kernels::RowGaps> : OverRows {
+  static constexpr const char* name = "RowGaps";
+  template <class T>
+  static kernels::RowGaps<T> args(Workload<T>& work) {
+    return {work.rows(), work.unit_terms(), work.sums()};
+  }
+};
+
+/// With no bound on the distances, which is the slower of its two paths.
+template <>
+struct Case<kernels::PointGaps> : OverRows {
+  static constexpr const char* name = "PointGaps";
+  template <class T>
+  static kernels::PointGaps<T> args(Workload<T>& work) {
+    // The means follow the weights in `fields`, which makes them weighted rows.
+    const kernels::Gaussians<T> all = work.gaussians();
+    const std::int64_t stride = kernels::padded(all.count);
+    const kernels::Rows<T> centres{all.fields + stride, all.fields, stride, all.dimension};
+    return {work.rows(), centres, all.count, std::numeric_limits<T>::max(), work.sums()};
+  }
+};
+
+template <>
+struct Case<kernels::PairMatrix> : OverPairs {
+  static constexpr const char* name = "PairMatrix";
+  template <class T>
+  static kernels::PairMatrix<T> args(Workload<T>& work) {
+    const kernels::Gaussians<T> all = work.gaussians();
+    T* out = work.allocate(all.count * kernels::padded(all.count));
+    return {all, all, 0, all.count, work.widths(), T(0), out};
+  }
+};
+
+template <>
+struct Case<kernels::PairGradient> : OverPairs {
+  static constexpr const char* name = "PairGradient";
+  template <class T>
+  static kernels::PairGradient<T> args(Workload<T>& work) {
+    return {work.gaussians(), work.widths(), work.sums()};
+  }
+};
+
+template <>
+struct Case<kernels::Sample> {
+  static constexpr const char* name = "Sample";
+  static std::int64_t items(const Problem& problem) { return problem.rows; }
+  template <class T>
+  static kernels::Sample<T> args(Workload<T>& work) {
+    return work.sample(work.allocate(work.rows().count * work.dimension()));
+  }
+};
+
+/// All coordinates but the last are given.
+template <>
+struct Case<kernels::ConditionalDensity> : OverRows {
+  static constexpr const char* name = "ConditionalDensity";
+  template <class T>
+  static kernels::ConditionalDensity<T> args(Workload<T>& work) {
+    return {work.rows(), work.terms(), work.dimension() - 1,
+            work.upload(Eigen::VectorXd::Zero(work.components())),
+            work.allocate(work.rows().count)};
+  }
+};
+
+template <>
+struct Case<kernels::ConditionalLine> : OverRows {
+  static constexpr const char* name = "ConditionalLine";
+  template <class T>
+  static kernels::ConditionalLine<T> args(Workload<T>& work) {
+    return {work.rows(), work.terms(), work.allocate(kernels::line_fields * work.rows().count)};
+  }
+};
+
+template <>
+struct Case<kernels::PickTerm> : OverRows {
+  static constexpr const char* name = "PickTerm";
+  template <class T>
+  static kernels::PickTerm<T> args(Workload<T>& work) {
+    const std::int64_t count = work.rows().count;
+    return {work.rows(), work.terms(), work.upload(Eigen::VectorXd::Constant(count, 0.5)),
+            work.allocate(count)};
+  }
+};
+
+template void add_family<kernels::DensityKernels>(kernels::Device&, const Problem&);
+
+}  // namespace credent::bench
