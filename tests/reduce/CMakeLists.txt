@@ -1,0 +1,4 @@
+credent_test(greedy
+  SOURCES
+    limits_test.cpp
+  LINK credent::reduce)
