@@ -40,6 +40,17 @@ CREDENT_FN V uniform(const typename V::Bits& leading, const typename V::Bits& tr
   }
 }
 
+/// Turns two uniform numbers into two normal ones: the radius from the first, cosine and sine from
+/// the second.
+template <class V>
+CREDENT_FN void box_muller(V& a, V& b) {
+  using T = typename V::Scalar;
+  const V radius = sqrt(log2(T(1) - a) * (-2 * Format<T>::ln2));
+  sincos_turns(V(b), b, a);
+  a = a * radius;
+  b = b * radius;
+}
+
 /// The random numbers of `V::size` consecutive draws.
 template <class V>
 class Draws {
@@ -60,15 +71,9 @@ class Draws {
     b = uniform<V>(words[2], words[3]);
   }
 
-  /// Box-Muller: the radius from the first uniform number, cosine and sine from the second.
   CREDENT_FN void normals(std::uint32_t block, V& a, V& b) const {
-    V radial;
-    V turns;
-    uniforms(block, radial, turns);
-    const V radius = sqrt(log2(T(1) - radial) * (-2 * Format<T>::ln2));
-    sincos_turns(turns, b, a);
-    a = a * radius;
-    b = b * radius;
+    uniforms(block, a, b);
+    box_muller(a, b);
   }
 
  private:
