@@ -8,6 +8,15 @@ endif()
 
 credent_module(filter
   SOURCES
+    gate.cpp gaussian_steps.cpp kalman.cpp linear_model.cpp linearise.cpp step_checks.cpp
     system.cpp
   PUBLIC credent::mixture
   PRIVATE credent::io fmt::fmt ${yaml})
+
+# Steps of fixed size unroll into scalar code, which vector instructions would only slow down.
+set(unrolled -O3 -fno-tree-vectorize)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  list(APPEND unrolled -Wno-maybe-uninitialized -fno-tree-loop-distribute-patterns
+       -fno-unswitch-loops -fno-split-loops --param=max-completely-peeled-insns=2000)
+endif()
+set_source_files_properties(gaussian_steps.cpp PROPERTIES COMPILE_OPTIONS "${unrolled}")

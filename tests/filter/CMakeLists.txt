@@ -1,1 +1,12 @@
 # One test program for each part of the module.
+
+add_library(credent_allocation_counter OBJECT allocations.cpp)
+target_include_directories(credent_allocation_counter PRIVATE "${PROJECT_SOURCE_DIR}")
+target_link_options(credent_allocation_counter INTERFACE
+                    LINKER:--wrap=malloc,--wrap=calloc,--wrap=_Znwm)
+
+credent_test(kalman
+  SOURCES
+    kalman_test.cpp
+    linear_examples.cpp
+  LINK credent::filter credent::io credent_allocation_counter)

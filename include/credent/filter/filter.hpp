@@ -71,6 +71,16 @@ class Filter {
 
 enum class FilterMethod { automatic, kalman, ekf, ukf, mixture, particle };
 
+/// The unscented transform of n states: its points lie α √(n + κ) deviations from the mean.
+struct SigmaPoints {
+  /// From 1e-4 to 1. Small values follow the equations near the mean only, and lose digits.
+  double alpha = 1;
+  /// At least 0. How much curvature widens the result; 2 is right for a Gaussian belief.
+  double beta = 2;
+  /// At least 0.
+  double kappa = 0;
+};
+
 struct FilterOptions {
   /// `automatic` chooses by the system's equations and noise.
   FilterMethod method = FilterMethod::automatic;
@@ -78,6 +88,8 @@ struct FilterOptions {
   /// than this probability. 0 keeps all; a gate resists outliers, but can lock out a lost filter.
   double gate = 0;
   std::uint64_t seed = 0;
+  /// For `ukf`.
+  SigmaPoints sigma_points;
 };
 
 /// `context` must outlive the filter. Throws InvalidArgument for an option out of range, or a

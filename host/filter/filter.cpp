@@ -1,0 +1,21 @@
+#include "credent/filter/filter.hpp"
+
+#include "credent/core/error.hpp"
+#include "host/filter/gaussian_filter.hpp"
+
+namespace credent {
+
+std::unique_ptr<Filter> make_filter([[maybe_unused]] Context& context, const System& system,
+                                    const FilterOptions& options) {
+  switch (options.method) {
+    case FilterMethod::automatic:
+    case FilterMethod::kalman:
+    case FilterMethod::ekf:
+    case FilterMethod::ukf:
+      return make_gaussian_filter(system, options);
+    default:
+      throw InvalidArgument("unknown filter method");
+  }
+}
+
+}  // namespace credent
