@@ -2,7 +2,7 @@
 
 // Many Gaussian mixtures of one dimension, as kernels read and write them.
 
-#include "kernels/args.hpp"
+#include "kernels/args/common.hpp"
 
 namespace credent::kernels {
 
