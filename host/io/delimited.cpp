@@ -14,6 +14,8 @@ namespace credent::io {
 namespace {
 
 constexpr std::size_t block_bytes = std::size_t{1} << 18;
+/// What a pipe holds.
+constexpr std::size_t live_bytes = std::size_t{1} << 16;
 constexpr std::size_t max_record_bytes = std::size_t{1} << 24;
 
 /// Whole records, and the line that they start on.
@@ -26,28 +28,32 @@ struct Block {
 /// Hands out a file in blocks that can be parsed independently, with '\n' for every line end.
 class BlockReader {
  public:
-  explicit BlockReader(InputFile& file) : file_(file) {}
+  /// If `live`, it waits for no more than the next record.
+  BlockReader(InputFile& file, bool live) : file_(file), live_(live) {}
 
-  /// The first lines of the file.
-  std::string_view head() {
-    while (!ended_ && (text_.size() < 4 * block_bytes || whole_lines().empty())) fill();
-    return whole_lines();
-  }
-
-  void skip_to(Position position) {
-    text_.erase(0, position.offset);
-    line_ = position.line;
+  /// Judges the layout by the first lines of the file, and passes over what stands above the data.
+  Layout start(const TableOptions& options) {
+    std::optional<Layout> layout;
+    while (!layout && !ended_ && (text_.size() < 4 * block_bytes || whole_lines().empty())) {
+      fill();
+      if (live_) layout = find_early_layout(whole_lines(), options, file_.name());
+    }
+    if (!layout) layout = find_layout(whole_lines(), options, file_.name());
+    text_.erase(0, layout->data.offset);
+    line_ = layout->data.line;
+    return std::move(*layout);
   }
 
   [[nodiscard]] bool done() const { return ended_ && text_.empty(); }
   /// Whether so little is left that it may hold no row, and the last row must wait for it.
   [[nodiscard]] bool nearly_done() { return file_.peek(4096).size() < 4096; }
 
-  void next(char separator, Block& block) {
-    std::size_t size = 0;
+  void next(const Layout& layout, Block& block) {
+    std::size_t size = live_ ? whole_rows(layout) : 0;
     while (!done() && size == 0) {
       if (!ended_) fill();
-      size = whole_records(separator);
+      size = whole_rows(layout);
+      if (ended_) text_.resize(size);
     }
     std::swap(block.text, text_);
     text_.assign(block.text, size);
@@ -65,8 +71,11 @@ class BlockReader {
           file_.name(), line_, max_record_bytes >> 20));
     }
     const std::size_t start = text_.size();
-    ended_ = !file_.read(std::max(block_bytes, start), text_);
-    if (!ended_ && text_.ends_with('\r') && file_.peek(1) == "\n") file_.read(1, text_);
+    ended_ = live_ ? !file_.read_arrived(live_bytes, text_)
+                   : !file_.read(std::max(block_bytes, start), text_);
+    const bool completes_line_end = after_return_ && text_[start] == '\n';
+    after_return_ = text_.ends_with('\r');
+    if (completes_line_end) text_.erase(start, 1);
     unify_line_ends(start);
     if (const std::size_t zero = text_.find('\0', start); zero != npos) {
       throw InvalidArgument(fmt::format(
@@ -105,7 +114,17 @@ class BlockReader {
     return lines.size();
   }
 
+  /// Blank lines count as rows only once another follows them.
+  [[nodiscard]] std::size_t whole_rows(const Layout& layout) const {
+    const std::size_t size = whole_records(layout.separator);
+    if (!layout.blank_rows || size == 0) return size;
+    const std::size_t last = text_.find_last_not_of(" \t\n", size - 1);
+    return last == npos ? 0 : std::min(text_.find('\n', last), size - 1) + 1;
+  }
+
   InputFile& file_;
+  bool live_;
+  bool after_return_ = false;
   std::string text_;
   std::int64_t line_ = 1;
   bool ended_ = false;
@@ -139,6 +158,7 @@ struct Piece {
   Labels labels;
   std::int64_t rows = 0;
   std::int64_t comments = 0;
+  std::int64_t blank_rows = 0;
   /// Why parsing stopped, from the line number on. Thrown in file order, whichever thread is first.
   std::string error;
 };
@@ -201,6 +221,7 @@ Piece parse(const Block& block, const Layout& layout, const std::vector<Use>& us
   RecordScanner scanner(block.text, layout.separator, {0, block.line});
   scanner.convert_numbers(layout.numbers.decimal);
   if (layout.empty_rows) scanner.keep_empty_rows();
+  if (layout.blank_rows) scanner.keep_blank_lines();
   // Empty lines count as lines, so the bytes bound the rows too.
   const auto rows = std::min<std::size_t>(block.lines, block.text.size() / uses.size()) + 1;
   for (Column& column : piece.columns) column.values.reserve(rows);
@@ -228,6 +249,7 @@ Piece parse(const Block& block, const Layout& layout, const std::vector<Use>& us
       }
     }
     ++piece.rows;
+    if (layout.blank_rows && block.text[record.start.offset] == '\n') ++piece.blank_rows;
     const auto is_bare = [](double number) { return std::isfinite(number); };
     if (all_numbers && std::ranges::all_of(record.numbers, is_bare)) {
       take_bare_rows(scanner, record.numbers, piece);
@@ -264,11 +286,22 @@ class DelimitedReader final : public SheetReader {
       : executor_(executor),
         file_(file),
         portion_(portion),
-        reader_(file),
-        layout_(find_layout(reader_.head(), options, file.name())),
+        reader_(file, portion == Portion::arrival),
+        layout_(reader_.start(options)),
         uses_(column_uses(layout_.header, options, file.name())),
         blocks_(std::min(4 * executor.threads(), portion == Portion::file ? 64 : chunk_blocks)) {
-    reader_.skip_to(layout_.data);
+    if (portion == Portion::arrival) blocks_.resize(1);
+  }
+
+  [[nodiscard]] std::vector<std::string> names() const override { return layout_.header.names; }
+
+  void select(const FeedSelection& selection) override {
+    std::ranges::fill(uses_, Use::none);
+    for (const FeedColumn& column : selection.columns) {
+      uses_[column.position] = column.code ? Use::labels : Use::numbers;
+    }
+    layout_.empty_rows = selection.empty_rows;
+    layout_.blank_rows = selection.empty_rows && uses_.size() == 1;
   }
 
   Sheet next() override {
@@ -280,13 +313,18 @@ class DelimitedReader final : public SheetReader {
                 .doubtful_line = header.named ? 0 : layout_.data.line,
                 .notes = std::exchange(header.notes, {})};
     room_ = portion_ == Portion::file ? std::numeric_limits<std::int64_t>::max() : chunk_cells;
-    while (!reader_.done() && (room_ > 0 || sheet.rows == 0 || reader_.nearly_done())) {
-      add_blocks(sheet);
-    }
+    const auto takes_more = [&] {
+      return portion_ != Portion::arrival && (room_ > 0 || reader_.nearly_done());
+    };
+    while (!reader_.done() && (sheet.rows == 0 || takes_more())) add_blocks(sheet);
     sheet.last = reader_.done();
     if (sheet.last && comments_ > 0) {
       sheet.notes.push_back(
           fmt::format("{}: comment lines among the rows: {}", sheet.source, comments_));
+    }
+    if (sheet.last && blank_rows_ > 0) {
+      sheet.notes.push_back(
+          fmt::format("{}: empty lines taken as missing values: {}", sheet.source, blank_rows_));
     }
     return sheet;
   }
@@ -301,11 +339,11 @@ class DelimitedReader final : public SheetReader {
     const std::int64_t width = std::ssize(uses_) - std::ranges::count(uses_, Use::none);
     std::int64_t count = 0;
     do {
-      reader_.next(layout_.separator, blocks_[count]);
+      reader_.next(layout_, blocks_[count]);
       room_ -= std::max(blocks_[count].lines * width, chunk_cells / chunk_blocks);
     } while (++count < std::ssize(blocks_) && room_ > 0 && !reader_.done());
-    const double share =
-        portion_ == Portion::file ? file_.fraction() : std::min(1.0, 1 - 1.0 * room_ / chunk_cells);
+    double share = portion_ == Portion::file ? file_.fraction() : 1;
+    if (portion_ == Portion::chunk) share = std::min(1.0, 1 - 1.0 * room_ / chunk_cells);
     pieces_.resize(count);
     executor_.for_each(count, 1, [&](std::int64_t begin, std::int64_t end) {
       for (std::int64_t i = begin; i < end; ++i) pieces_[i] = parse(blocks_[i], layout_, uses_);
@@ -319,6 +357,7 @@ class DelimitedReader final : public SheetReader {
     for (Piece& piece : pieces_) {
       append(sheet, piece, uses_);
       comments_ += piece.comments;
+      blank_rows_ += piece.blank_rows;
     }
   }
 
@@ -331,6 +370,7 @@ class DelimitedReader final : public SheetReader {
   std::vector<Block> blocks_;
   std::vector<Piece> pieces_;
   std::int64_t comments_ = 0;
+  std::int64_t blank_rows_ = 0;
   /// The cells that the sheet may still take.
   std::int64_t room_ = 0;
 };

@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "credent/core/error.hpp"
+#include "credent/io/column_names.hpp"
 #include "host/io/sheet.hpp"
 
 namespace credent::io {
@@ -170,6 +172,38 @@ Layout find_layout(std::string_view head, const TableOptions& options, const std
     layout.header.notes.push_back(source + ": commas are read as decimal marks");
   }
   return layout;
+}
+
+std::optional<Layout> find_early_layout(std::string_view head, const TableOptions& options,
+                                        const std::string& source) {
+  const Cut cut =
+      options.format.separator ? cut_at(head, *options.format.separator) : best_cut(head);
+  const auto is_row = [](const Record& record) { return numeric_bytes(record) > 0; };
+  // Fewer lines with numbers could be titles above column names that are still to come.
+  constexpr int certain_rows = 10;
+  if (std::ranges::count_if(cut.records, is_row) >= certain_rows) {
+    return find_layout(head, options, source);
+  }
+  if (cut.records.empty() || !is_row(cut.records.back()) ||
+      cut.records.back().start.line <= options.format.header.value_or(0)) {
+    return std::nullopt;
+  }
+  const auto is_expected = [&](std::string_view cell) {
+    const std::array names = {std::string(cell)};
+    return std::ranges::any_of(options.columns, [&](const std::string& name) {
+      return find_column(names, name, source).has_value();
+    });
+  };
+  const auto is_word = [](std::string_view cell) { return classify(cell) == CellKind::word; };
+  bool named = options.format.header.has_value();
+  bool has_words = false;
+  for (const Record& record : cut.records) {
+    if (record.kind != RecordKind::cells) continue;
+    named = named || (!is_row(record) && std::ranges::any_of(record.cells, is_expected));
+    has_words = has_words || std::ranges::any_of(record.cells, is_word);
+  }
+  if (has_words && !named) return std::nullopt;
+  return find_layout(head, options, source);
 }
 
 }  // namespace credent::io

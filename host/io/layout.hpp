@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -34,10 +35,17 @@ struct Layout {
   Position data;
   /// Whether a line of only separators is a row.
   bool empty_rows = false;
+  /// Whether a line that holds nothing is one, as in a table of one column.
+  bool blank_rows = false;
 };
 
 /// Works out from the first lines of a file whatever `options.format` leaves open.
 [[nodiscard]] Layout find_layout(std::string_view head, const TableOptions& options,
                                  const std::string& source);
+
+/// The same for a pipe of which only `head` has arrived; nothing if more lines are needed.
+[[nodiscard]] std::optional<Layout> find_early_layout(std::string_view head,
+                                                      const TableOptions& options,
+                                                      const std::string& source);
 
 }  // namespace credent::io

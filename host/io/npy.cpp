@@ -139,13 +139,14 @@ void add_value(Column& column, double value, std::int64_t first_row) {
 
 class NpyReader final : public SheetReader {
  public:
-  NpyReader(Executor& executor, InputFile& file, std::string group, Portion portion)
-      : executor_(executor), file_(file), group_(std::move(group)) {
+  NpyReader(Executor& executor, InputFile& file, const std::string& group, Portion portion)
+      : executor_(executor), file_(file) {
     constexpr std::int64_t chunk_items = 1 << 19;
     const std::string dictionary = read_dictionary(file);
     array_.by_column = entry(file, dictionary, "fortran_order").starts_with("True");
     read_type(file, entry(file, dictionary, "descr"), array_);
     read_shape(file, entry(file, dictionary, "shape"), array_);
+    if (const auto column = find_column(names(), group, file.name())) labelled_ = {*column};
     const bool whole = portion == Portion::file || array_.rows * array_.columns <= chunk_items;
     sheet_rows_ = whole ? array_.rows : chunk_items / array_.columns;
     // The cells of a row then lie far apart, and a pipe or a gzip stream cannot go back for them.
@@ -157,7 +158,7 @@ class NpyReader final : public SheetReader {
 
   Sheet next() override {
     Sheet sheet{.source = file_.name(),
-                .names = default_column_names(array_.columns),
+                .names = names(),
                 .columns = std::vector<Column>(array_.columns),
                 .rows = std::min(sheet_rows_, array_.rows - first_row_),
                 .is_array = true};
@@ -167,12 +168,22 @@ class NpyReader final : public SheetReader {
     if (sheet.last && !file_.peek(1).empty()) {
       refuse(file_, "more data follows the array; save one array per file");
     }
-    if (const auto group = find_column(sheet.names, group_, sheet.source)) {
-      for (double& label : sheet.columns[*group].values) {
+    for (const int column : labelled_) {
+      for (double& label : sheet.columns[column].values) {
         if (!std::isnan(label)) label = sheet.labels.number(fmt::format("{}", label));
       }
     }
     return sheet;
+  }
+
+  [[nodiscard]] std::vector<std::string> names() const override {
+    return default_column_names(array_.columns);
+  }
+
+  void select(const FeedSelection& selection) override {
+    for (const FeedColumn& column : selection.columns) {
+      if (column.code) labelled_.push_back(column.position);
+    }
   }
 
  private:
@@ -215,7 +226,7 @@ class NpyReader final : public SheetReader {
 
   Executor& executor_;
   InputFile& file_;
-  std::string group_;
+  std::vector<int> labelled_;
   Array array_;
   std::int64_t sheet_rows_ = 0;
   std::int64_t first_row_ = 0;
@@ -224,7 +235,10 @@ class NpyReader final : public SheetReader {
 
 }  // namespace
 
-bool is_npy(InputFile& file) { return file.peek(magic.size()) == magic; }
+bool is_npy(InputFile& file) {
+  // The first byte spares a pipe of text the wait for the others.
+  return file.peek(1) == magic.substr(0, 1) && file.peek(magic.size()) == magic;
+}
 
 std::unique_ptr<SheetReader> open_npy(Executor& executor, InputFile& file,
                                       const TableOptions& options, Portion portion) {

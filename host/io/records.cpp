@@ -34,6 +34,7 @@ std::size_t comment_mark(std::string_view text) {
     scan(record);
     const auto filled = [](std::string_view cell) { return !cell.empty(); };
     if (record.kind != RecordKind::cells || std::ranges::any_of(record.cells, filled)) return true;
+    if (keeps_blank_lines_) return true;
     if (keeps_empty_rows_ && skip_blanks(record.start.offset) + 1 < position_.offset) return true;
   }
   return false;

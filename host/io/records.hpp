@@ -46,6 +46,8 @@ class RecordScanner {
 
   /// Then passes over only blank lines.
   void keep_empty_rows() { keeps_empty_rows_ = true; }
+  /// Then passes over nothing.
+  void keep_blank_lines() { keeps_blank_lines_ = true; }
 
   /// Returns false at the end of the text.
   bool next(Record& record);
@@ -69,6 +71,7 @@ class RecordScanner {
   char separator_;
   char decimal_ = 0;
   bool keeps_empty_rows_ = false;
+  bool keeps_blank_lines_ = false;
   Position position_;
 };
 

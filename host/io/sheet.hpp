@@ -10,6 +10,7 @@
 
 #include "credent/io/input_file.hpp"
 #include "credent/io/table.hpp"
+#include "credent/io/table_feed.hpp"
 #include "host/io/cell.hpp"
 
 namespace credent::io {
@@ -70,14 +71,19 @@ struct Sheet {
   bool last = true;
 };
 
-/// How much of a file one sheet holds: all, or a few megabytes.
-enum class Portion { file, chunk };
+/// How much of a file one sheet holds: all, a few megabytes, or the rows that have arrived.
+enum class Portion { file, chunk, arrival };
 
 class SheetReader {
  public:
   virtual ~SheetReader() = default;
   /// Only the last sheet of a file can be without rows.
   [[nodiscard]] virtual Sheet next() = 0;
+
+  [[nodiscard]] virtual std::vector<std::string> names() const = 0;
+  /// Before the first sheet, replaces what the options said of the columns. The values of those
+  /// with a `code` are numbers of the sheet's labels.
+  virtual void select(const FeedSelection& selection) = 0;
 };
 
 /// May leave out the cells of columns that `options` does not ask for.

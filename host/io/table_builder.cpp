@@ -73,6 +73,11 @@ void TableBuilder::open(InputFile& file) {
   reading_ = {(is_npy(file) ? open_npy : open_delimited)(executor_, file, options_, portion_)};
 }
 
+void TableBuilder::select(FeedSelection selection) {
+  reading_.sheets->select(selection);
+  selection_ = std::move(selection);
+}
+
 bool TableBuilder::read() {
   Sheet sheet = reading_.sheets->next();
   table_.notes.insert(table_.notes.end(), sheet.notes.begin(), sheet.notes.end());
@@ -138,6 +143,10 @@ void TableBuilder::start(const Sheet& sheet) {
 }
 
 std::vector<int> TableBuilder::choose_columns(const Sheet& sheet, const std::vector<int>& roles) {
+  std::vector<int> selected;
+  for (const FeedColumn& column : selection_.columns) selected.push_back(column.position);
+  if (!selected.empty()) return selected;
+
   const auto is_present = [&](const std::string& name) {
     return find_column(sheet.names, name, sheet.source).has_value();
   };
@@ -216,7 +225,7 @@ void TableBuilder::Total::add(std::span<const double> values) {
 /// up to display rounding, and in some it lies beyond them all. A few rows may do so by chance.
 bool TableBuilder::ends_in_total(const Sheet& sheet) {
   constexpr std::int64_t fewest_rows = 6;
-  if (sheet.is_array || sheet.rows == 0) return false;
+  if (sheet.is_array || sheet.rows == 0 || portion_ == Portion::arrival) return false;
   bool stands_out = false;
   for (std::size_t j = 0; j < table_.columns.size(); ++j) {
     const std::span<const double> values = sheet.columns[reading_.used[j]].values;
@@ -292,6 +301,14 @@ void TableBuilder::take_values(Sheet& sheet) {
       // A hash needs no memory and is the same in every process. A double holds 53 bits of it.
       label = portion_ == Portion::file ? labels_.number(name)
                                         : static_cast<double>(std::hash<std::string>()(name) >> 11);
+    }
+  }
+  for (const FeedColumn& column : selection_.columns) {
+    if (!column.code) continue;
+    for (double& label : sheet.columns[column.position].values) {
+      if (std::isnan(label)) continue;
+      const std::string& name = sheet.labels.name(label);
+      label = classify(name) == CellKind::missing ? missing_value : column.code(name);
     }
   }
   values_.resize(used.size());

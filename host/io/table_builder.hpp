@@ -14,6 +14,10 @@ class TableBuilder {
 
   /// `file` must last until `read` has returned false.
   void open(InputFile& file);
+  /// Of all columns of the open file.
+  [[nodiscard]] std::vector<std::string> names() const { return reading_.sheets->names(); }
+  /// Before the first `read`, chooses the columns in place of the options.
+  void select(FeedSelection selection);
   /// Adds the next portion of the open file, and returns whether there is more.
   bool read();
   /// What has been added since the last call.
@@ -56,6 +60,7 @@ class TableBuilder {
   Executor& executor_;
   TableOptions options_;
   Portion portion_;
+  FeedSelection selection_;
   Table table_;
   Reading reading_;
   /// In the order of `Reading::used`.

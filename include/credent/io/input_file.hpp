@@ -1,10 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
-
-struct gzFile_s;
 
 namespace credent {
 
@@ -31,12 +30,16 @@ class InputFile {
   [[nodiscard]] bool starts_like_json();
   /// Appends the next `count` bytes to `bytes`. Returns false if the file ended before that.
   bool read(std::size_t count, std::string& bytes);
+  /// Appends up to `count` bytes, and waits only if none has arrived. Returns false at the end.
+  bool read_arrived(std::size_t count, std::string& bytes);
 
  private:
-  void unpack(std::size_t count, std::string& bytes);
+  /// Appends at least `fewest` bytes, unless the file ends, and up to `most` if they have arrived.
+  void unpack(std::size_t fewest, std::size_t most, std::string& bytes);
 
+  class Source;
   std::string name_;
-  gzFile_s* file_ = nullptr;
+  std::unique_ptr<Source> source_;
   std::int64_t size_ = 0;
   bool started_ = false;
   std::string ahead_;
