@@ -2,6 +2,7 @@
 # check/<name>.cpp. Those in the second list have float32 kernels too.
 set(families
   density
+  kalman
 )
 set(float32_families
   density

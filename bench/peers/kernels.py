@@ -13,7 +13,7 @@ def every_kernel(bench: Bench, components: int, rows: int) -> Iterator[Row]:
     timings = time_kernels(bench, ".", model, rows)
     for name in sorted({name.partition("/")[0] for name in timings}):
         double = timings[f"{name}/float64"].items_per_second
-        unit = "draws/s" if name == "Sample" else "pairs/s"
+        unit = {"Sample": "draws/s", "KalmanSteps": "steps/s"}.get(name, "pairs/s")
         if single := timings.get(f"{name}/float32"):
             note = f"float64 {double:.3g}"
             yield Row(f"{name}, d = 2, float32", single.items_per_second, unit, note=note)

@@ -47,10 +47,11 @@ void Executor::execute(const std::function<void()>& work) { state_->arena.execut
 void Executor::for_each(std::int64_t count, std::int64_t grain,
                         const std::function<void(std::int64_t, std::int64_t)>& work) {
   if (count <= grain || threads() == 1) return work(0, count);
-  execute([&] {
+  const auto in_parallel = [&] {
     tbb::parallel_for(tbb::blocked_range<std::int64_t>(0, count, grain),
                       [&](const auto& range) { work(range.begin(), range.end()); });
-  });
+  };
+  execute(std::cref(in_parallel));  // a copy would allocate
 }
 
 void Executor::report(std::string_view stage, double fraction) {

@@ -8,7 +8,8 @@ endif()
 
 credent_module(filter
   SOURCES
-    gate.cpp gaussian_steps.cpp kalman.cpp linear_model.cpp linearise.cpp step_checks.cpp
+    gate.cpp gaussian_steps.cpp kalman.cpp kalman_batch.cpp linear_model.cpp
+    linearise.cpp step_checks.cpp
     system.cpp
   PUBLIC credent::mixture
   PRIVATE credent::io fmt::fmt ${yaml})

@@ -1,12 +1,14 @@
 #pragma once
 
 #include "kernels/args/density.hpp"
+#include "kernels/args/kalman.hpp"
 
 namespace credent::kernels {
 
 /// Each back end, the check and the benchmark go through this list, so none can lack a kernel.
 // clang-format off
 using Families = List<
+    KalmanKernels,
     DensityKernels
     >;
 // clang-format on

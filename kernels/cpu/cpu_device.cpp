@@ -97,9 +97,7 @@ class CpuDevice final : public Device {
  private:
   static constexpr std::align_val_t alignment{64};
 
-  void launch(int kernel, const void* args) override {
-    executor_.execute([&] { set_.launch(kernel, args, workers_); });
-  }
+  void launch(int kernel, const void* args) override { set_.launch(kernel, args, workers_); }
 
   Executor& executor_;
   ThreadWorkers workers_;

@@ -4,10 +4,12 @@
 
 #include <Eigen/Core>
 #include <algorithm>
+#include <functional>
 
 namespace credent::kernels {
 
 void ThreadWorkers::for_each(std::int64_t count, std::int64_t grain, Task task) {
+  if (count <= grain) return task.run(task.closure, 0, count, nullptr);
   executor_.for_each(count, grain, [&](std::int64_t begin, std::int64_t end) {
     task.run(task.closure, begin, end, nullptr);
   });
@@ -15,7 +17,9 @@ void ThreadWorkers::for_each(std::int64_t count, std::int64_t grain, Task task) 
 
 void ThreadWorkers::sum(std::int64_t count, std::int64_t grain, std::int64_t width, Task task,
                         double* totals) {
-  sum_range(0, count, grain, width, task, totals);
+  const auto whole = [&] { sum_range(0, count, grain, width, task, totals); };
+  if (count <= grain) return whole();
+  executor_.execute(std::cref(whole));
 }
 
 // A fixed binary tree of additions: the same bits whichever thread takes which half.

@@ -7,6 +7,8 @@ target_link_options(credent_allocation_counter INTERFACE
 
 credent_test(kalman
   SOURCES
+    kalman_batch_test.cpp
     kalman_test.cpp
     linear_examples.cpp
   LINK credent::filter credent::io credent_allocation_counter)
+add_dependencies(kalman_test credent_emulated)
