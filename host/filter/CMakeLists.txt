@@ -10,7 +10,20 @@ credent_module(filter
   SOURCES
     gate.cpp gaussian_steps.cpp kalman.cpp kalman_batch.cpp linear_model.cpp
     linearise.cpp step_checks.cpp
+    gate.cpp gaussian_steps.cpp kalman.cpp linear_model.cpp linearise.cpp step_checks.cpp
+    equations/expression.cpp
+    equations/parser.cpp
+    equations/scalar_program.cpp
+    gated_model.cpp
+    program.cpp
+    relation.cpp
     system.cpp
+    system_file/document.cpp
+    system_file/load.cpp
+    system_file/noise_terms.cpp
+    system_file/relation_reader.cpp
+    system_file/scope.cpp
+    system_file/tables.cpp
   PUBLIC credent::mixture
   PRIVATE credent::io fmt::fmt ${yaml})
 

@@ -118,6 +118,10 @@ class Evaluator {
   /// The lower Cholesky factor of the covariance: outputs × outputs, and possibly singular.
   [[nodiscard]] const Eigen::MatrixXd& noise_factor(const double* x);
 
+  /// Whether an input of a learned model lies outside its training range at x: beyond three
+  /// deviations of every component but the background.
+  [[nodiscard]] bool outside_training(const double* x);
+
   // The parts, for filters that treat the noise terms themselves.
 
   /// The equations, and below them the inputs of the learned models.

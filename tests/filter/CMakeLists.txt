@@ -12,3 +12,8 @@ credent_test(kalman
     linear_examples.cpp
   LINK credent::filter credent::io credent_allocation_counter)
 add_dependencies(kalman_test credent_emulated)
+
+credent_test(system
+  SOURCES equations_test.cpp system_file_test.cpp
+  LINK credent::filter credent::io)
+target_compile_definitions(system_test PRIVATE CREDENT_EXAMPLES="${PROJECT_SOURCE_DIR}/tools/examples")

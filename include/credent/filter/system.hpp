@@ -2,6 +2,7 @@
 
 #include <Eigen/Core>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -118,11 +119,15 @@ class System {
   std::shared_ptr<const SystemDefinition> definition_;
 };
 
+/// Values that replace those of a file's `parameters`.
+using Parameters = std::map<std::string, double>;
+
 /// Reads a system file; "-" is standard input. The files that it names are found from its folder.
 /// Throws InvalidArgument with file, line, column and cause.
-[[nodiscard]] System load_system(const std::string& path);
+[[nodiscard]] System load_system(const std::string& path, const Parameters& overrides = {});
 
 /// The same from text. `path` stands in messages and gives the folder.
-[[nodiscard]] System parse_system(const std::string& text, const std::string& path = "system");
+[[nodiscard]] System parse_system(const std::string& text, const std::string& path = "system",
+                                  const Parameters& overrides = {});
 
 }  // namespace credent

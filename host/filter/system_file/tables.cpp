@@ -1,0 +1,149 @@
+#include "host/filter/system_file/tables.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "credent/io/table.hpp"
+#include "host/io/cell.hpp"
+#include "host/io/sheet.hpp"
+
+namespace credent::system_file {
+namespace {
+
+/// Particles find their cell in float32, which holds whole numbers up to this.
+constexpr Eigen::Index max_cells = Eigen::Index{1} << 24;
+
+void read_listed(Scope& scope, const Entry& entry, Landmarks& landmarks) {
+  entry.expect_mapping("from ids to their fields, or the name of a table");
+  if (entry.size() == 0) entry.fail("there are no landmarks");
+  const Entry& first = entry.items[0];
+  for (const Entry& field : first.keys) landmarks.fields.push_back(field.text);
+  for (int i = 0; i < entry.size(); ++i) {
+    const Entry& fields = entry.items[i];
+    fields.expect_mapping("of fields, such as {x: 0, y: 5}");
+    for (const std::string& field : landmarks.fields) static_cast<void>(fields.at(field));
+  }
+  landmarks.table.resize(entry.size(), first.size());
+  for (int i = 0; i < entry.size(); ++i) {
+    const Entry& fields = entry.items[i];
+    landmarks.ids.push_back(entry.keys[i].text);
+    for (int j = 0; j < fields.size(); ++j) {
+      const int field = fields.keys[j].position_in(landmarks.fields, "the first one's fields");
+      landmarks.table(i, field) = scope.number(fields.items[j]);
+    }
+  }
+}
+
+io::Sheet sheet_of(const std::string& path, const TableOptions& options) {
+  Executor executor(1);
+  InputFile file(path);
+  return (io::is_npy(file) ? io::open_npy : io::open_delimited)(executor, file, options,
+                                                                io::Portion::file)
+      ->next();
+}
+
+/// `names`, if any, replace those of the table's leading columns, and the rest are left out.
+void read_tabled(const std::string& path, const std::vector<std::string>& names,
+                 Landmarks& landmarks) {
+  io::Sheet sheet = sheet_of(path, {});
+  if (sheet.rows == 0 || sheet.names.size() < names.size()) {
+    throw InvalidArgument(
+        fmt::format("{} has too few {}", path, sheet.rows == 0 ? "rows" : "columns"));
+  }
+  const bool labelled = sheet.columns[0].words > 0;
+  if (labelled) sheet = sheet_of(path, {.group = sheet.names[0]});
+  const auto cell = [&](std::int64_t row, std::size_t column) {
+    const std::vector<double>& values = sheet.columns[column].values;
+    if (row >= std::ssize(values) || !std::isfinite(values[row])) {
+      throw InvalidArgument(fmt::format("{}: landmark {} has no value for {}", path, row + 1,
+                                        io::quote(sheet.names[column])));
+    }
+    return values[row];
+  };
+  for (std::int64_t row = 0; row < sheet.rows; ++row) {
+    const double id = cell(row, 0);
+    landmarks.ids.push_back(labelled ? sheet.labels.name(id) : fmt::format("{}", id));
+  }
+  const std::vector<std::string>& columns = names.empty() ? sheet.names : names;
+  std::vector<double> cells;
+  for (std::size_t j = 1; j < columns.size(); ++j) {
+    if (names.empty() && (sheet.columns[j].numbers == 0 || !equations::is_name(columns[j])))
+      continue;
+    landmarks.fields.push_back(columns[j]);
+    for (std::int64_t row = 0; row < sheet.rows; ++row) cells.push_back(cell(row, j));
+  }
+  landmarks.table = Eigen::MatrixXd::Map(cells.data(), sheet.rows, std::ssize(landmarks.fields));
+}
+
+}  // namespace
+
+Landmarks read_landmarks(Scope& scope, const Entry& column, const Entry& entry, int first_value) {
+  Landmarks landmarks{.column = column.text, .first_value = first_value};
+  const Entry* table = entry.is(Entry::Kind::scalar) ? &entry : entry.find("table");
+  if (table != nullptr && table->is(Entry::Kind::scalar)) {
+    std::vector<std::string> names;
+    if (table != &entry) entry.expect_keys({"table", "columns"});
+    if (const Entry* columns = entry.find("columns")) {
+      for (const Entry& name : columns->each()) names.push_back(name.scalar("a name"));
+    }
+    blaming(*table, [&, path = path_of(*table)] { read_tabled(path, names, landmarks); });
+  } else {
+    read_listed(scope, entry, landmarks);
+  }
+
+  std::set<std::string> distinct;
+  for (const std::string& id : landmarks.ids) {
+    double number = 0;
+    const bool numeric = io::read_cell(id, {}, number) == io::CellKind::number;
+    landmarks.numbers.push_back(numeric ? number : io::missing_value);
+    if (id.empty()) entry.fail("a landmark's id cannot be empty");
+    if (!distinct.insert(numeric ? fmt::format("{}", number + 0.0) : id).second) {
+      entry.fail(fmt::format("two landmarks have the id {}", io::quote(id)));
+    }
+  }
+
+  if (!equations::is_name(column.text)) scope.declare(column, {});
+  for (int j = 0; j < std::ssize(landmarks.fields); ++j) {
+    scope.declare({entry.source, entry.offset, Entry::Kind::scalar, landmarks.fields[j]},
+                  {scope.graph().leaf(Op::value, first_value + 1 + j), equations::mentions_row},
+                  column.text + ".");
+  }
+  return landmarks;
+}
+
+Raster read_raster(Scope& scope, const Entry& entry, const Usage& usage) {
+  entry.expect_keys({"table", "over", "origin", "resolution"});
+  const auto pair = [&](const char* key, int axis, bool may_be_one) -> const Entry& {
+    const std::span<const Entry> items = entry.at(key).each();
+    if (items.size() == 1 && may_be_one) return items[0];
+    if (items.size() != 2) entry.at(key).fail("expected two entries");
+    return items[axis];
+  };
+  Raster raster;
+  for (int axis = 0; axis < 2; ++axis) {
+    raster.coordinates[axis] = scope.parse(pair("over", axis, false), usage).node;
+    raster.origin[axis] = scope.number(pair("origin", axis, true));
+    raster.resolution[axis] = scope.positive(pair("resolution", axis, true));
+  }
+  const Entry& file = entry.at("table");
+  const Table table = blaming(file, [path = path_of(file)] {
+    Executor executor(1);
+    return read_table(executor, {path}, {.format = {.header = 0}});
+  });
+  if (!table.skipped_rows.empty() || !table.ignored_columns.empty()) {
+    file.fail("every cell of a map must be a number");
+  }
+  if (table.values.size() > max_cells) {
+    file.fail(fmt::format("a map has at most {} cells", max_cells));
+  }
+  if (table.values.minCoeff() < 0 || table.values.maxCoeff() == 0) {
+    file.fail("a map needs a positive cell, and can have no negative one");
+  }
+  raster.cells = table.values.transpose();
+  return raster;
+}
+
+}  // namespace credent::system_file
