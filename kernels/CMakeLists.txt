@@ -3,6 +3,7 @@
 set(families
   density
   kalman
+  weak
 )
 set(float32_families
   density

@@ -17,11 +17,16 @@ credent_module(mixture
     model.cpp
     model_fields.cpp
     output_line.cpp
+    overlap_records.cpp
     patterns.cpp
     point_set.cpp
     predict.cpp
     quadrature.cpp
+    small_matrix.cpp
     term_set.cpp
+    weak_distance.cpp
+    weak_frame.cpp
     weak_options.cpp
+    weak_terms.cpp
   PUBLIC credent::kernels
   PRIVATE credent::io fmt::fmt nlohmann_json::nlohmann_json)

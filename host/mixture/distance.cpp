@@ -8,6 +8,7 @@
 #include <numbers>
 
 #include "credent/core/error.hpp"
+#include "credent/mixture/weak_distance.hpp"
 #include "host/mixture/divergence.hpp"
 #include "host/mixture/lcd.hpp"
 #include "host/mixture/support.hpp"
@@ -105,21 +106,32 @@ int dimension_of(const Distribution& distribution) {
 
 }  // namespace
 
-DistanceResult distance(Context& context, const Distribution& f, const Distribution& g,
-                        const DistanceOptions& options) {
+void check_same_dimension(const Distribution& f, const Distribution& g) {
   if (dimension_of(f) != dimension_of(g)) {
     throw InvalidArgument(
         fmt::format("cannot compare {} dimensions with {}", dimension_of(f), dimension_of(g)));
+  }
+}
+
+DistanceResult distance(Context& context, const Distribution& f, const Distribution& g,
+                        const DistanceOptions& options) {
+  check_same_dimension(f, g);
+  if (options.metric != Metric::wsd && !options.weak.empty()) {
+    throw InvalidArgument("a blur and a window belong to the metric wsd");
   }
   if (options.metric == Metric::lcd) {
     return lcd_distance(context, f, g, dimension_of(f), options.b_max);
   }
   if (options.b_max) throw InvalidArgument("b_max belongs to the metric lcd");
+  if (options.metric == Metric::wsd) {
+    const WeakDistance weak = weak_distance(context, f, g, options.weak);
+    return {.distance = weak.distance, .normalised = weak.normalised, .weak = weak.options};
+  }
   const auto* f_mixture = std::get_if<GaussianMixture>(&f);
   const auto* g_mixture = std::get_if<GaussianMixture>(&g);
   if (f_mixture == nullptr || g_mixture == nullptr) {
     throw InvalidArgument(
-        "points have no density, which this metric needs; use the metric lcd or fit them first");
+        "points have no density, which this metric needs; use the metric lcd or wsd, or fit them first");
   }
   if (options.metric == Metric::isd) return isd(context, support(*f_mixture), support(*g_mixture));
   return divergence(context, support(*f_mixture), support(*g_mixture), options);

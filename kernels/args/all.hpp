@@ -2,6 +2,7 @@
 
 #include "kernels/args/density.hpp"
 #include "kernels/args/kalman.hpp"
+#include "kernels/args/weak.hpp"
 
 namespace credent::kernels {
 
@@ -9,6 +10,7 @@ namespace credent::kernels {
 // clang-format off
 using Families = List<
     KalmanKernels,
+    WeakKernels,
     DensityKernels
     >;
 // clang-format on

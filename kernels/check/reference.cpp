@@ -235,6 +235,27 @@ std::vector<Expected> pair_gradient(const Record& own, const std::vector<Record>
   return sums;
 }
 
+std::vector<Expected> overlap_sums(const Record& left, const std::vector<Record>& right) {
+  const size_t n = left.mean.size();
+  std::vector<Expected> sums(left.fields().size());
+  for (const Record& other : right) {
+    const Pair pair(left, other, 0, 1);
+    const Expected overlap = pair_overlap(left, other, (left.scalar + other.scalar) * std::log(2));
+    const double size = overlap.scale * (1 + squared_distance(pair.solved, Vector(n)));
+    Expected* sum = sums.data();
+    const auto add = [&](double factor) {
+      sum->value += overlap.value * factor;
+      sum++->scale += size;
+    };
+    add(1);
+    for (const double entry : pair.solved) add(entry);
+    for_each_entry(left, [&](size_t i, size_t j) {
+      add(pair.solved[i] * pair.solved[j] - pair.inverse[i][j]);
+    });
+  }
+  return sums;
+}
+
 std::vector<Expected> draw(const std::vector<Record>& components, std::uint64_t seed,
                            std::uint64_t number, int bits) {
   const double choice = uniforms(seed, number, 0, bits)[0];

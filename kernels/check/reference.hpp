@@ -57,6 +57,9 @@ struct WidthNode {
 [[nodiscard]] Expected pair_overlap(const Record& a, const Record& b, double log_scale);
 [[nodiscard]] std::vector<Expected> pair_gradient(const Record& own, const std::vector<Record>& all,
                                                   const std::vector<WidthNode>& widths);
+/// Every field of `Overlaps` for one left component.
+[[nodiscard]] std::vector<Expected> overlap_sums(const Record& left,
+                                                 const std::vector<Record>& right);
 
 /// Draw `number` of `Sample`, from uniform numbers of `bits` bits.
 [[nodiscard]] std::vector<Expected> draw(const std::vector<Record>& components, std::uint64_t seed,

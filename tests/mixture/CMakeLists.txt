@@ -7,3 +7,4 @@ credent_test(mixture
     lcd_test.cpp
     values_test.cpp
   LINK credent::mixture)
+credent_test(weak_distance SOURCES examples.cpp weak_distance_test.cpp LINK credent::mixture)

@@ -7,12 +7,13 @@
 #include "credent/io/input_file.hpp"
 #include "tools/cli/inputs.hpp"
 #include "tools/cli/terminal.hpp"
+#include "tools/cli/weak_arguments.hpp"
 
 namespace credent::cli {
 namespace {
 
 Choices<Metric> metrics() {
-  return {{"lcd", Metric::lcd}, {"isd", Metric::isd}, {"kl", Metric::kl}, {"tv", Metric::tv}};
+  return {{"lcd", Metric::lcd}, {"isd", Metric::isd}, {"wsd", Metric::wsd}, {"kl", Metric::kl}, {"tv", Metric::tv}};
 }
 
 struct Side {
@@ -26,11 +27,12 @@ class Distance final : public Command {
   void declare(Arguments& arguments) override {
     arguments.file("A", first_path_, "A model, or a table of point masses");
     arguments.file("B", second_path_, "Another");
-    arguments.choice("--metric", options_.metric, metrics(), "Only lcd takes tables");
+    arguments.choice("--metric", options_.metric, metrics(), "Only lcd and wsd take tables");
     arguments.option("--b-max B", options_.b_max,
                      "Widest kernel of lcd, in the data's units [10 x the spread]");
     arguments.option("--samples N", options_.samples, "Draws, where kl and tv need them");
     arguments.option("--columns A,B", table_.columns, "Compare only these columns");
+    declare_weak_options(arguments, options_.weak);
     declare_table_options(arguments, table_);
   }
 
@@ -95,6 +97,7 @@ class Distance final : public Command {
                                         ? value.get<std::string>()
                                         : fmt::format("{:.9g}", value.get<double>())});
     }
+    if (!result.weak.empty()) report_weak_options(result.weak, fields);
     return {fields, align("<<", lines)};
   }
 

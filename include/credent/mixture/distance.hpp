@@ -7,6 +7,7 @@
 #include "credent/kernels/context.hpp"
 #include "credent/mixture/gaussian_mixture.hpp"
 #include "credent/mixture/point_set.hpp"
+#include "credent/mixture/weak_options.hpp"
 
 namespace credent {
 
@@ -22,7 +23,9 @@ enum class Metric {
   /// Kullback-Leibler divergence ∫ f ln(f / g) dx, in nats.
   kl,
   /// Total variation ½ ∫ |f − g| dx, from 0 to 1.
-  tv
+  tv,
+  /// The weak distance of weak_distance.hpp. Takes point sets too.
+  wsd
 };
 
 struct DistanceOptions {
@@ -35,18 +38,25 @@ struct DistanceOptions {
   /// with the square root.
   std::int64_t samples = 1'000'000;
   std::uint64_t seed = 0;
+  /// The blur and window of `wsd`.
+  WeakOptions weak;
 };
 
 struct DistanceResult {
   double distance = 0;
-  /// From 0 for equal arguments to 1: sqrt(distance / (⟨f,f⟩ + ⟨g,g⟩)) for `lcd` and `isd`,
-  /// sqrt(1 − exp(−distance)) for `kl`, which bounds the total variation, and `tv` itself.
+  /// From 0 for equal arguments to 1: sqrt(distance / (⟨f,f⟩ + ⟨g,g⟩)) for `lcd`, `isd` and
+  /// `wsd`, sqrt(1 − exp(−distance)) for `kl`, which bounds the total variation, and `tv` itself.
   double normalised = 0;
   /// Of a Monte Carlo estimate; otherwise 0.
   double standard_error = 0;
   /// The widest kernel that `lcd` used.
   std::optional<double> b_max;
+  /// The blur and window that `wsd` used.
+  WeakOptions weak;
 };
+
+/// Throws InvalidArgument when the dimensions differ.
+void check_same_dimension(const Distribution& f, const Distribution& g);
 
 /// Throws InvalidArgument when the dimensions differ, for a point set under a metric that needs a
 /// density, or when `kl` or `tv` would have to integrate a component that float64 cannot resolve.
