@@ -35,7 +35,8 @@ struct Case<kernels::Overlaps> {
     Eigen::VectorXd words(tasks.size() * sizeof(kernels::OverlapTask) / sizeof(double));
     std::memcpy(words.data(), tasks.data(), words.size() * sizeof(double));
     return {work.upload(data), reinterpret_cast<const kernels::OverlapTask*>(work.upload(words)),
-            std::ssize(tasks), d, work.components(), work.allocate(std::ssize(tasks) * block)};
+            std::ssize(tasks), d,
+            work.components(), work.allocate(std::ssize(tasks) * block)};
   }
 };
 

@@ -131,7 +131,8 @@ DistanceResult distance(Context& context, const Distribution& f, const Distribut
   const auto* g_mixture = std::get_if<GaussianMixture>(&g);
   if (f_mixture == nullptr || g_mixture == nullptr) {
     throw InvalidArgument(
-        "points have no density, which this metric needs; use the metric lcd or wsd, or fit them first");
+        "points have no density, which this metric needs; use the metric lcd or wsd, or fit them "
+        "first");
   }
   if (options.metric == Metric::isd) return isd(context, support(*f_mixture), support(*g_mixture));
   return divergence(context, support(*f_mixture), support(*g_mixture), options);

@@ -31,7 +31,8 @@ WeakFrame::WeakFrame(const WeakOptions& options, const Eigen::VectorXd& mean,
   whitening_ = lower_inverse(factor_);
   smoothing_ = {congruent(whitening_, blur), times(whitening_, options_.window_mean - centre_),
                 congruent(whitening_, half_window)};
-  // The window's square is (4π)^(−d/2) det(W)^−½ N(ω, V), and each of two densities has (2π)^(−d/2).
+  // The window's square is (4π)^(−d/2) det(W)^−½ N(ω, V), and each of two densities has
+  // (2π)^(−d/2).
   log_scale_ = -d * std::log(4 * std::pow(std::numbers::pi, 1.5)) -
                small::log_determinant(d, lower_factor(options_.window_variance).data()) -
                2 * small::log_determinant(d, factor_.data());

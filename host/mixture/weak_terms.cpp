@@ -178,7 +178,8 @@ void WeakTerms::add_gradient(const Sum& sum, double factor, Components& gradient
       };
       add(&gradient.log_weights[first], 1, factor);
       field += overlap_block;
-      for (int i = 0; i < d; ++i, field += overlap_block) add(&gradient.means(first, i), 1, -factor);
+      for (int i = 0; i < d; ++i, field += overlap_block)
+        add(&gradient.means(first, i), 1, -factor);
       if (gradient.are_points()) continue;
       for (int i = 0; i < d; ++i) {
         for (int j = 0; j <= i; ++j, field += overlap_block) {

@@ -3,7 +3,8 @@ pkg_check_modules(lbfgs REQUIRED IMPORTED_TARGET GLOBAL liblbfgs)
 
 credent_module(solve
                SOURCES active_set.cpp insensitive_qp.cpp job_graph.cpp minimise.cpp race.cpp
-                       simplex_problem.cpp simplex_qp.cpp subtract_product.cpp updatable_cholesky.cpp
+                       simplex_problem.cpp simplex_qp.cpp stepwise_minimiser.cpp subtract_product.cpp
+                       updatable_cholesky.cpp
                PUBLIC credent::core PRIVATE PkgConfig::lbfgs TBB::tbb fmt::fmt)
 
 # GCC 11 vectorises plain loops, such as the Givens rotations, only from -O3.

@@ -6,7 +6,8 @@
 
 namespace credent::kernels {
 
-/// Left components that share a task. They fill the widest register, so small mixtures waste little.
+/// Left components that share a task. They fill the widest register, so small mixtures waste
+/// little.
 inline constexpr int overlap_block = 8;
 
 /// Numbers that describe a component: log₂ weight, mean and, unless it is a point, the lower
@@ -31,9 +32,9 @@ struct OverlapTask {
 };
 
 /// With Δ the left mean less the right, S the sum of the covariances, u = S⁻¹Δ and
-/// k = 2^(sum of the log₂ weights) · det(S)^−½ · exp(−Δᵀu / 2), each left component gets the sums of
-/// k, k u and k (u uᵀ − S⁻¹) over its task's right components. The last two are the derivatives of
-/// the first by the left mean, negated, and by the left covariance, doubled.
+/// k = 2^(sum of the log₂ weights) · det(S)^−½ · exp(−Δᵀu / 2), each left component gets the sums
+/// of k, k u and k (u uᵀ − S⁻¹) over its task's right components. The last two are the derivatives
+/// of the first by the left mean, negated, and by the left covariance, doubled.
 template <class T>
 struct Overlaps {
   const T* data;

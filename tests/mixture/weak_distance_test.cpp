@@ -83,9 +83,9 @@ TEST_P(Weak, MatchesValuesFromQuadrature) {
   EXPECT_NEAR(isd.distance, 0.1195403142, 1e-10);
   EXPECT_NEAR(isd.normalised, 0.3258224058, 1e-10);
   // Without blur, and under a window that is flat to 1e-12, it is the ISD.
-  EXPECT_NEAR(
-      weak_distance(context(), f, normal(0.7, 0.285), WeakOptions::isotropic(0, 1, 1e12)).normalised,
-      0.3258224058, 1e-10);
+  EXPECT_NEAR(weak_distance(context(), f, normal(0.7, 0.285), WeakOptions::isotropic(0, 1, 1e12))
+                  .normalised,
+              0.3258224058, 1e-10);
 }
 
 TEST_P(Weak, MatchesThePlainFormulaForEveryMix) {
@@ -169,7 +169,8 @@ TEST_P(Weak, ChoosesScalesThatIgnoreOriginAndUnits) {
   const VectorXd shift = column({0, 5e6, -1e13});
   const PointSet far((g.points() * units).rowwise() + shift.transpose(), g.weights());
   // A mean near 5e6 is itself rounded by 1e-9.
-  EXPECT_NEAR(weak_distance(context(), f.transformed(units, shift), far).normalised, expected, 1e-8);
+  EXPECT_NEAR(weak_distance(context(), f.transformed(units, shift), far).normalised, expected,
+              1e-8);
 }
 
 TEST_P(Weak, CopesWithExtremes) {
@@ -190,10 +191,9 @@ TEST_P(Weak, CopesWithExtremes) {
   EXPECT_GT(singular, 0.1);
   EXPECT_LT(singular, 1);
   // In 64 dimensions the determinants leave float64.
-  const double wide =
-      weak_distance(context(), ball(64, 0, 1e-12), ball(64, 1e-7, 1e-12),
-                    WeakOptions::isotropic(1e-12, 0, 1))
-          .normalised;
+  const double wide = weak_distance(context(), ball(64, 0, 1e-12), ball(64, 1e-7, 1e-12),
+                                    WeakOptions::isotropic(1e-12, 0, 1))
+                          .normalised;
   EXPECT_NEAR(wide, std::sqrt(1 - std::exp(-64 * 1e-14 / 8e-12)), 1e-9);
 }
 

@@ -13,7 +13,11 @@ namespace credent::cli {
 namespace {
 
 Choices<Metric> metrics() {
-  return {{"lcd", Metric::lcd}, {"isd", Metric::isd}, {"wsd", Metric::wsd}, {"kl", Metric::kl}, {"tv", Metric::tv}};
+  return {{"lcd", Metric::lcd},
+          {"isd", Metric::isd},
+          {"wsd", Metric::wsd},
+          {"kl", Metric::kl},
+          {"tv", Metric::tv}};
 }
 
 struct Side {

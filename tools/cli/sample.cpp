@@ -7,6 +7,7 @@
 #include "credent/io/column_names.hpp"
 #include "credent/mixture/evaluate.hpp"
 #include "tools/cli/given.hpp"
+#include "tools/cli/optimal_sampling.hpp"
 #include "tools/cli/table_product.hpp"
 
 namespace credent::cli {
@@ -20,6 +21,7 @@ class Sample final : public Command {
     arguments.option("-n,--rows N", rows_, "How many rows to draw; with inputs, at each [1]");
     arguments.option("--columns A,B", columns_, "Draw only these columns");
     declare_given(arguments, given_);
+    optimal_.declare(arguments);
     declare_format_options(arguments, table_.format);
   }
 
@@ -27,6 +29,12 @@ class Sample final : public Command {
     const std::int64_t rows = rows_.value_or(paths_.empty() ? 0 : 1);
     session.protect({path_});
     session.protect(paths_);
+    if (optimal_.wanted()) {
+      if (!paths_.empty() || !given_.empty()) {
+        throw InvalidArgument("--optimal takes one model or one table, and no inputs");
+      }
+      return optimal_.run(session, path_, rows_, {.columns = columns_, .format = table_.format});
+    }
     const Model model = select_columns(load_model(path_, given_), columns_, path_);
     if (!model.given.empty() && paths_.empty()) {
       throw InvalidArgument(fmt::format("{}: the model is conditional on {}; add a table of inputs",
@@ -80,6 +88,7 @@ class Sample final : public Command {
   std::vector<std::string> columns_;
   std::vector<std::string> given_;
   TableOptions table_;
+  OptimalSampling optimal_;
 };
 
 }  // namespace
