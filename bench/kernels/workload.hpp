@@ -40,6 +40,7 @@ class Workload {
     rows_ = {values, upload(Eigen::VectorXd::Constant(count_, 1.0 / count_)), count_, dimension()};
   }
 
+  [[nodiscard]] const GaussianMixture& mixture() const { return mixture_; }
   [[nodiscard]] int components() const { return mixture_.size(); }
   [[nodiscard]] int dimension() const { return mixture_.dimension(); }
   [[nodiscard]] const kernels::Rows<T>& rows() const { return rows_; }
