@@ -24,6 +24,8 @@ target_compile_options(fma_bench PRIVATE ${for_this_processor})
 
 credent_benchmark(scenario scenarios/main.cpp credent::io credent::mixture credent::solve)
 target_sources(scenario PRIVATE scenarios/log_density.cpp scenarios/qp.cpp scenarios/read_table.cpp)
+target_sources(scenario PRIVATE scenarios/kalman.cpp)
+target_link_libraries(scenario PRIVATE credent::filter)
 
 if(ARMADILLO_FOUND)
   credent_benchmark(armadillo_peer peers/armadillo.cpp ${ARMADILLO_LIBRARIES})

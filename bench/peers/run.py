@@ -23,6 +23,7 @@ SECTIONS = (
     "fit",
     "conditional-quality",
     "conditional-fit",
+    "kalman",
     "qp",
     "lcd",
     "read-csv",

@@ -11,6 +11,12 @@ namespace credent::bench {
 /// Of a model at the rows of a table, from rows on the host to results on the host.
 [[nodiscard]] nlohmann::json time_log_density(const std::vector<std::string>& paths);
 
+/// One Kalman filter over the rows of a table, from matrices in JSON and from a system file.
+[[nodiscard]] nlohmann::json time_kalman(const std::vector<std::string>& paths);
+
+/// One for each row, from priors on the host to results on the host.
+[[nodiscard]] nlohmann::json time_kalman_batch(const std::vector<std::string>& paths);
+
 /// min αᵀGα on the simplex, for a square matrix G of raw float64 values.
 [[nodiscard]] nlohmann::json time_qp(const std::vector<std::string>& paths);
 

@@ -8,9 +8,15 @@ endif()
 
 credent_module(filter
   SOURCES
-    gate.cpp gaussian_steps.cpp kalman.cpp kalman_batch.cpp linear_model.cpp
-    linearise.cpp step_checks.cpp
-    gate.cpp gaussian_steps.cpp kalman.cpp linear_model.cpp linearise.cpp step_checks.cpp
+    filter.cpp
+    gate.cpp
+    gaussian_filter.cpp
+    gaussian_steps.cpp
+    kalman.cpp
+    kalman_batch.cpp
+    linear_model.cpp
+    linearise.cpp
+    step_checks.cpp
     equations/expression.cpp
     equations/parser.cpp
     equations/scalar_program.cpp

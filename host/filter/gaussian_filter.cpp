@@ -78,7 +78,7 @@ class GaussianFilter final : public Smoother {
   void predict(std::span<const double> values) override {
     check_values(system_, values.size());
     const Linearisation& next = transition_.near(run_.belief, values.data());
-    const bool outside = leaves_training(transition_);
+    const bool outside = transition_.outside_training(run_.belief);
     auto past = remembers_ ? std::make_shared<PastStep>(run_.belief, next, run_.past) : nullptr;
     if (!predict_gaussian(next, run_.belief)) {
       throw InvalidArgument(fmt::format(
@@ -97,7 +97,7 @@ class GaussianFilter final : public Smoother {
     check_reading(system_, sensor, measured.size(), values.size());
     auto& [lineariser, innovation] = sensors_[sensor];
     const Linearisation& reading = lineariser.near(run_.belief, values.data());
-    const bool outside = leaves_training(lineariser);
+    const bool outside = lineariser.outside_training(run_.belief);
     update_gaussian(reading, measured, gate_, run_.belief, innovation);
     run_.log_likelihood += innovation.log_likelihood;
     count_outside(outside && innovation.outcome != UpdateOutcome::missing);
@@ -162,10 +162,6 @@ class GaussianFilter final : public Smoother {
     std::int64_t last_outside = -1;
     std::shared_ptr<PastStep> past;
   };
-
-  bool leaves_training(Lineariser& lineariser) const {
-    return lineariser.evaluator().outside_training(run_.belief.mean.data());
-  }
 
   /// A prediction and the updates that follow it count once.
   void count_outside(bool outside) {

@@ -19,8 +19,10 @@ class Lineariser {
   /// Valid until the next call. It holds NaN where the relation is undefined.
   [[nodiscard]] const Linearisation& near(const FactoredGaussian& belief, const double* values);
   [[nodiscard]] const std::optional<SigmaPoints>& sigma_points() const { return sigma_points_; }
-  /// With the values of the last call.
-  [[nodiscard]] Evaluator& evaluator() { return evaluator_; }
+  /// `Evaluator::outside_training` at the mean, with the values of the last call.
+  [[nodiscard]] bool outside_training(const FactoredGaussian& belief) {
+    return evaluator_.outside_training(belief.mean.data());
+  }
 
  private:
   void by_derivatives(const FactoredGaussian& belief, bool new_values);

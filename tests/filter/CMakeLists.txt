@@ -7,10 +7,11 @@ target_link_options(credent_allocation_counter INTERFACE
 
 credent_test(kalman
   SOURCES
+    gaussian_filter_test.cpp
     kalman_batch_test.cpp
     kalman_test.cpp
     linear_examples.cpp
-  LINK credent::filter credent::io credent_allocation_counter)
+  LINK credent::filter credent::io credent_allocation_counter fmt::fmt)
 add_dependencies(kalman_test credent_emulated)
 
 credent_test(system
