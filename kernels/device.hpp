@@ -3,6 +3,8 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <memory>
 #include <span>
 #include <string>
 #include <utility>
@@ -26,6 +28,23 @@ struct Product {
   std::int64_t inner;
 };
 
+/// The device memory that recorded work reads its parameters from, and leaves its results in.
+struct Exchange {
+  void* input;
+  std::size_t input_bytes;
+  const void* output;
+  std::size_t output_bytes;
+};
+
+/// Launches that can be repeated at the cost of one: a CUDA graph. It serves one thread at a time.
+class Recording {
+ public:
+  virtual ~Recording() = default;
+
+  /// Copies `input` in, runs the launches, and waits for `output`. Allocates nothing.
+  virtual void replay(const void* input, void* output) = 0;
+};
+
 /// A back end: its memory, the kernels of args/, and library sorts, scans and dense algebra.
 /// The calls of one thread take effect in order, and `copy_out` waits for them. All members are
 /// thread-safe and throw DeviceError on failure. Sizes are at least one.
@@ -43,6 +62,7 @@ class Device {
   /// `host` may be reused as soon as this returns.
   virtual void copy_in(void* device, const void* host, std::size_t bytes) = 0;
   virtual void copy_out(void* host, const void* device, std::size_t bytes) = 0;
+  virtual void copy_within(void* target, const void* source, std::size_t bytes) = 0;
   /// Waits for all earlier calls.
   virtual void synchronise() = 0;
 
@@ -52,6 +72,13 @@ class Device {
     launch(kernel_id<Args>, &args);
   }
   [[nodiscard]] std::int64_t launches() const { return launches_; }
+
+  /// Records, without running them, the launches that `work` makes on the calling thread. It may
+  /// not allocate, copy or wait. Null on the CPU, where a launch is only a call.
+  [[nodiscard]] virtual std::unique_ptr<Recording> record(const Exchange& /*exchange*/,
+                                                          const std::function<void()>& /*work*/) {
+    return nullptr;
+  }
 
   /// Stable sort of `keys`, moving `values` along.
   virtual void sort_by_key(std::uint64_t* keys, std::int64_t* values, std::int64_t count) = 0;

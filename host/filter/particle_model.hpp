@@ -65,6 +65,9 @@ struct ParticleModel {
   std::uint64_t angles = 0;
   std::shared_ptr<const ParticleStage> prior;
   std::shared_ptr<const ParticleStage> transition;
+  /// Optional. Like a sensor without a measurement, it writes the logarithm of a factor for each
+  /// weight, which applies after the prior and after each transition.
+  std::shared_ptr<const ParticleStage> map;
   std::vector<std::shared_ptr<const ParticleStage>> sensors;
 };
 

@@ -60,6 +60,9 @@ class CpuDevice final : public Device {
   void copy_out(void* host, const void* device, std::size_t bytes) override {
     std::memcpy(host, device, bytes);
   }
+  void copy_within(void* target, const void* source, std::size_t bytes) override {
+    std::memcpy(target, source, bytes);
+  }
   void synchronise() override {}
 
   void sort_by_key(std::uint64_t* keys, std::int64_t* values, std::int64_t count) override {

@@ -1,5 +1,5 @@
 # The CUDA plug-in. tests/emulator builds the same sources with the host compiler.
-set(sources dense.cpp plugin.cpp stream.cpp sort_scan.cu totals.cu)
+set(sources dense.cpp graph.cpp plugin.cpp stream.cpp sort_scan.cu totals.cu)
 list(TRANSFORM sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
 list(TRANSFORM families REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/\\0.cu"
      OUTPUT_VARIABLE double_sources)

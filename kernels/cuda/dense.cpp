@@ -49,9 +49,6 @@ class Library {
 #define CREDENT_CALL(library, function, ...) \
   (library).check(CREDENT_FIND(library, function)(__VA_ARGS__), #function)
 
-template <class Handle, class Status>
-using Owner = std::unique_ptr<std::remove_pointer_t<Handle>, Status (*)(Handle)>;
-
 }  // namespace
 
 struct Dense::Blas {

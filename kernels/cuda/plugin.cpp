@@ -5,6 +5,7 @@
 
 #include "credent/core/error.hpp"
 #include "kernels/cuda/dense.hpp"
+#include "kernels/cuda/graph.hpp"
 #include "kernels/cuda/launch.hpp"
 #include "kernels/cuda/sort_scan.hpp"
 #include "kernels/cuda/totals.hpp"
@@ -78,6 +79,23 @@ PluginError copy(void* gpu, void* target, const void* source, std::size_t bytes)
   return on(gpu, [&](Gpu& g) { g.stream.copy(target, source, bytes, Kind); });
 }
 
+PluginError begin_recording(void* gpu, const Exchange* exchange, void** graph) {
+  return on(gpu, [&](Gpu& g) { *graph = new Graph(g.stream, *exchange); });
+}
+
+PluginError end_recording(void* gpu, void* graph) {
+  return on(gpu, [&](Gpu&) { static_cast<Graph*>(graph)->finish(); });
+}
+
+PluginError replay(void* gpu, void* graph, const void* input, void* output) {
+  return on(gpu, [&](Gpu&) { static_cast<Graph*>(graph)->replay(input, output); });
+}
+
+void release_graph(void* gpu, void* graph) {
+  on(gpu, [](Gpu&) {});
+  delete static_cast<Graph*>(graph);
+}
+
 template <class Wanted, template <class> class Kernel, class T>
 constexpr bool computes_in(const Kernel<T>* /*unused*/) {
   return std::is_same_v<T, Wanted>;
@@ -134,7 +152,12 @@ constexpr Plugin table{.version = plugin_version,
                        .release = release,
                        .copy_in = copy<cudaMemcpyHostToDevice>,
                        .copy_out = copy<cudaMemcpyDeviceToHost>,
+                       .copy_within = copy<cudaMemcpyDeviceToDevice>,
                        .synchronise = synchronise,
+                       .begin_recording = begin_recording,
+                       .end_recording = end_recording,
+                       .replay = replay,
+                       .release_graph = release_graph,
                        .launch = launch_kernel,
                        .launch_external = launch_external,
                        .sort_by_key = sort,

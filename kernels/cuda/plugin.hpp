@@ -10,7 +10,7 @@
 namespace credent::kernels {
 
 /// Raise it with any change to this table, or to the layout or meaning of a kernel's arguments.
-inline constexpr std::uint32_t plugin_version = 3;
+inline constexpr std::uint32_t plugin_version = 4;
 
 extern "C" {
 
@@ -35,7 +35,15 @@ struct Plugin {
   void (*release)(void* gpu, void* memory);
   PluginError (*copy_in)(void* gpu, void* device, const void* host, std::size_t bytes);
   PluginError (*copy_out)(void* gpu, void* host, const void* device, std::size_t bytes);
+  PluginError (*copy_within)(void* gpu, void* target, const void* source, std::size_t bytes);
   PluginError (*synchronise)(void* gpu);
+
+  /// Until `end_recording`, the calling thread's launches go into the graph.
+  PluginError (*begin_recording)(void* gpu, const Exchange* exchange, void** graph);
+  PluginError (*end_recording)(void* gpu, void* graph);
+  PluginError (*replay)(void* gpu, void* graph, const void* input, void* output);
+  /// Also abandons a recording that has not ended.
+  void (*release_graph)(void* gpu, void* graph);
 
   PluginError (*launch)(void* gpu, int kernel, const void* args);
   PluginError (*launch_external)(void* gpu, ExternalLauncher launcher, const void* args);

@@ -44,6 +44,33 @@ void* PluginDevice::allocate(std::size_t bytes) {
   return memory;
 }
 
+class PluginDevice::Graph final : public Recording {
+ public:
+  Graph(PluginDevice& device, const Exchange& exchange) : device_(device) {
+    check(device_.plugin_.begin_recording(device_.gpu_, &exchange, &graph_));
+  }
+  Graph(const Graph&) = delete;
+  Graph& operator=(const Graph&) = delete;
+  ~Graph() override { device_.plugin_.release_graph(device_.gpu_, graph_); }
+
+  void finish() { check(device_.plugin_.end_recording(device_.gpu_, graph_)); }
+  void replay(const void* input, void* output) override {
+    check(device_.plugin_.replay(device_.gpu_, graph_, input, output));
+  }
+
+ private:
+  PluginDevice& device_;
+  void* graph_ = nullptr;
+};
+
+std::unique_ptr<Recording> PluginDevice::record(const Exchange& exchange,
+                                                const std::function<void()>& work) {
+  auto graph = std::make_unique<Graph>(*this, exchange);
+  work();
+  graph->finish();
+  return graph;
+}
+
 bool PluginDevice::cholesky(double* matrix, std::int64_t size) {
   bool positive_definite = false;
   check(plugin_.cholesky(gpu_, matrix, size, &positive_definite));

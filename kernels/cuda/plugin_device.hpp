@@ -32,7 +32,12 @@ class PluginDevice final : public Device {
   void copy_out(void* host, const void* device, std::size_t bytes) override {
     check(plugin_.copy_out(gpu_, host, device, bytes));
   }
+  void copy_within(void* target, const void* source, std::size_t bytes) override {
+    check(plugin_.copy_within(gpu_, target, source, bytes));
+  }
   void synchronise() override { check(plugin_.synchronise(gpu_)); }
+  std::unique_ptr<Recording> record(const Exchange& exchange,
+                                    const std::function<void()>& work) override;
 
   void sort_by_key(std::uint64_t* keys, std::int64_t* values, std::int64_t count) override {
     check(plugin_.sort_by_key(gpu_, keys, values, count));
@@ -44,6 +49,8 @@ class PluginDevice final : public Device {
   bool cholesky(double* matrix, std::int64_t size) override;
 
  private:
+  class Graph;
+
   static void check(PluginError error);
   void launch(int kernel, const void* args) override { check(plugin_.launch(gpu_, kernel, args)); }
 

@@ -10,6 +10,12 @@ namespace {
 /// CUDA_VISIBLE_DEVICES decides which card this is.
 constexpr int ordinal = 0;
 
+/// Other threads go on using a stream while one records, so capturing needs a stream of its own.
+thread_local struct {
+  const Stream* from = nullptr;
+  cudaStream_t to = nullptr;
+} diversion;
+
 std::string version_text(int version) {
   return std::to_string(version / 1000) + "." + std::to_string(version % 1000 / 10);
 }
@@ -40,6 +46,12 @@ void check(cudaError_t status, const char* doing) {
                     cudaGetErrorString(status));
 }
 
+Owner<cudaStream_t> create_stream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
+  return {stream, cudaStreamDestroy};
+}
+
 Stream::Stream() {
   require_driver_and_gpu();
   select();
@@ -48,9 +60,7 @@ Stream::Stream() {
   name_ = card.name;
   compute_capability_ = std::to_string(card.major) + "." + std::to_string(card.minor);
 
-  cudaStream_t stream = nullptr;
-  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
-  stream_.reset(stream);
+  stream_ = create_stream();
   if (card.memoryPoolsSupported == 0) return;
 
   cudaMemPoolProps properties{};
@@ -68,7 +78,20 @@ Stream::Stream() {
 
 void Stream::select() { check(cudaSetDevice(ordinal), "starting"); }
 
+cudaStream_t Stream::handle() const {
+  return diversion.from == this ? diversion.to : stream_.get();
+}
+
+void Stream::divert(cudaStream_t other) const {
+  diversion = {other == nullptr ? nullptr : this, other};
+}
+
+void Stream::refuse_while_recording(const char* action) const {
+  if (diversion.from == this) throw DeviceError(std::string("recorded work cannot ") + action);
+}
+
 void* Stream::allocate(std::size_t bytes) {
+  refuse_while_recording("allocate memory");
   void* memory = nullptr;
   const cudaError_t status = pool_ ? cudaMallocFromPoolAsync(&memory, bytes, pool_.get(), handle())
                                    : cudaMalloc(&memory, bytes);
@@ -93,11 +116,15 @@ void Stream::release(void* memory) noexcept {
 }
 
 void Stream::copy(void* target, const void* source, std::size_t bytes, cudaMemcpyKind kind) {
+  refuse_while_recording("copy");
   if (bytes > 0) check(cudaMemcpyAsync(target, source, bytes, kind, handle()), "copying");
   synchronise();
 }
 
-void Stream::synchronise() { check(cudaStreamSynchronize(handle()), "running its work"); }
+void Stream::synchronise() {
+  refuse_while_recording("wait");
+  check(cudaStreamSynchronize(handle()), "running its work");
+}
 
 cudaLaunchConfig_t Stream::configure(std::int64_t threads, int block_size) const {
   const std::int64_t blocks = (threads + block_size - 1) / block_size;

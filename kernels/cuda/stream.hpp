@@ -15,6 +15,12 @@ namespace credent::kernels::gpu {
 /// Throws DeviceError, saying what the GPU was `doing`, unless `status` is success.
 void check(cudaError_t status, const char* doing);
 
+template <class Handle, class Status = cudaError_t>
+using Owner = std::unique_ptr<std::remove_pointer_t<Handle>, Status (*)(Handle)>;
+
+/// One that does not wait for the default stream.
+[[nodiscard]] Owner<cudaStream_t> create_stream();
+
 class Stream {
  public:
   /// On device 0. Throws DeviceError, with advice, where there is no usable driver or GPU.
@@ -24,7 +30,10 @@ class Stream {
   [[nodiscard]] const std::string& name() const { return name_; }
   /// As in "9.0".
   [[nodiscard]] const std::string& compute_capability() const { return compute_capability_; }
-  [[nodiscard]] cudaStream_t handle() const { return stream_.get(); }
+  /// Where the calling thread's work goes: into the graph that it is recording, if any.
+  [[nodiscard]] cudaStream_t handle() const;
+  /// Sends the calling thread's work to the capturing stream `other`; null ends that.
+  void divert(cudaStream_t other) const;
 
   /// Makes this the calling thread's GPU. Call it before the other members.
   static void select();
@@ -45,9 +54,7 @@ class Stream {
   }
 
  private:
-  template <class Handle>
-  using Owner = std::unique_ptr<std::remove_pointer_t<Handle>, cudaError_t (*)(Handle)>;
-
+  void refuse_while_recording(const char* action) const;
   [[nodiscard]] cudaLaunchConfig_t configure(std::int64_t threads, int block_size) const;
 
   std::string name_;

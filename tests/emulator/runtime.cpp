@@ -10,6 +10,7 @@
 #include <cstring>
 #include <limits>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <new>
 #include <string_view>
@@ -18,11 +19,18 @@
 
 #include "tests/emulator/fibres.hpp"
 
+struct EmulatedGraph {
+  std::vector<std::function<cudaError_t()>> nodes;
+};
+
+struct EmulatedGraphExec : EmulatedGraph {};
+
 struct EmulatedStream {
   std::vector<std::function<cudaError_t()>> waiting;
   /// As on a GPU, a failure while running is permanent.
   cudaError_t failure = cudaSuccess;
-  bool reversed = false;
+  /// While there is one, work goes here instead.
+  std::unique_ptr<EmulatedGraph> capture;
 };
 
 struct EmulatedPool {};
@@ -36,6 +44,7 @@ constexpr std::align_val_t alignment{256};
 std::recursive_mutex mutex;
 std::map<std::uintptr_t, std::size_t> allocations;
 std::size_t allocated_bytes = 0;
+bool next_grid_reversed = false;
 thread_local cudaError_t last_error = cudaSuccess;
 
 bool lacks(std::string_view part) {
@@ -58,6 +67,10 @@ cudaError_t enqueue(cudaStream_t stream, std::function<cudaError_t()> work) {
   constexpr std::size_t most_waiting = 64;
   if (stream == nullptr) return valid_if(false);  // the back end never uses the default stream
   const std::lock_guard lock(mutex);
+  if (stream->capture) {
+    stream->capture->nodes.push_back(std::move(work));
+    return cudaSuccess;
+  }
   if (stream->waiting.size() == most_waiting) cudaStreamSynchronize(stream);
   stream->waiting.push_back(std::move(work));
   return noted(stream->failure);
@@ -71,12 +84,12 @@ cudaError_t enqueue_grid(const cudaLaunchConfig_t& config, const std::vector<con
       threads.x > most_threads_per_block || blocks.y * blocks.z * threads.y * threads.z != 1) {
     return noted(cudaErrorInvalidConfiguration);
   }
-  return enqueue(config.stream, [=, stream = config.stream, thread = std::move(thread)] {
+  return enqueue(config.stream, [=, thread = std::move(thread)] {
     for (const void* pointer : pointers) {
       if (pointer != nullptr && !on_device(pointer, 1)) return cudaErrorIllegalAddress;
     }
     // Launches alternate their direction, so that no kernel can depend on either.
-    const Grid grid{blocks.x, threads.x, std::exchange(stream->reversed, !stream->reversed),
+    const Grid grid{blocks.x, threads.x, std::exchange(next_grid_reversed, !next_grid_reversed),
                     [](const void* f) { (*static_cast<const std::function<void()>*>(f))(); },
                     &thread};
     return run_grid(grid) ? cudaSuccess : cudaErrorLaunchFailure;
@@ -148,6 +161,7 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) 
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
   const std::lock_guard lock(mutex);
+  if (stream->capture) return noted(cudaErrorStreamCaptureUnsupported);
   for (const auto& work : std::exchange(stream->waiting, {})) {
     const cudaError_t status = work();
     if (stream->failure == cudaSuccess) stream->failure = status;
@@ -159,6 +173,51 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
   const cudaError_t status = cudaStreamSynchronize(stream);
   delete stream;
   return status;
+}
+
+cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode /*mode*/) {
+  const std::lock_guard lock(mutex);
+  if (stream == nullptr || stream->capture) return valid_if(false);
+  stream->capture = std::make_unique<EmulatedGraph>();
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
+  const std::lock_guard lock(mutex);
+  *graph = stream->capture.release();
+  return valid_if(*graph != nullptr);
+}
+
+cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* exec, cudaGraph_t graph,
+                                          unsigned long long /*flags*/) {
+  *exec = new EmulatedGraphExec{*graph};
+  return cudaSuccess;
+}
+
+cudaError_t cudaGraphLaunch(cudaGraphExec_t exec, cudaStream_t stream) {
+  const std::lock_guard lock(mutex);
+  for (const auto& node : exec->nodes) enqueue(stream, node);
+  return noted(stream->failure);
+}
+
+cudaError_t cudaGraphExecDestroy(cudaGraphExec_t exec) {
+  delete exec;
+  return cudaSuccess;
+}
+
+cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
+  delete graph;
+  return cudaSuccess;
+}
+
+cudaError_t cudaMallocHost(void** memory, std::size_t bytes) {
+  *memory = std::memset(operator new(bytes), 0xff, bytes);
+  return cudaSuccess;
+}
+
+cudaError_t cudaFreeHost(void* memory) {
+  operator delete(memory);
+  return cudaSuccess;
 }
 
 cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* properties) {
@@ -210,8 +269,11 @@ cudaError_t cudaFreeAsync(void* memory, cudaStream_t stream) {
 
 cudaError_t cudaMemcpyAsync(void* target, const void* source, std::size_t bytes,
                             cudaMemcpyKind kind, cudaStream_t stream) {
-  const bool inwards = kind == cudaMemcpyHostToDevice;
-  if (!on_device(inwards ? target : source, bytes) || on_device(inwards ? source : target, 1)) {
+  const auto lies = [&](const void* memory, bool on_host) {
+    return on_host ? !on_device(memory, 1) : on_device(memory, bytes);
+  };
+  if (!lies(target, kind == cudaMemcpyDeviceToHost) ||
+      !lies(source, kind == cudaMemcpyHostToDevice)) {
     return valid_if(false);
   }
   return enqueue(stream, [=] {

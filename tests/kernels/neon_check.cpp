@@ -24,6 +24,7 @@ class SerialDevice final : public Device, Workers {
   void release(void* memory) noexcept override { std::free(memory); }
   void copy_in(void* to, const void* from, std::size_t n) override { std::memcpy(to, from, n); }
   void copy_out(void* to, const void* from, std::size_t n) override { std::memcpy(to, from, n); }
+  void copy_within(void* to, const void* from, std::size_t n) override { copy_in(to, from, n); }
   void synchronise() override {}
 
   void sort_by_key(std::uint64_t*, std::int64_t*, std::int64_t) override { throw no_library(); }

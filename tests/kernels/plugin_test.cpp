@@ -2,6 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include <future>
+
+#include "kernels/args/density.hpp"
 #include "kernels/check/entries.hpp"
 #include "kernels/cuda/discovery.hpp"
 #include "kernels/cuda/plugin_device.hpp"
@@ -179,6 +182,60 @@ TEST_P(Gpu, StaysUsableAfterRunningOutOfMemory) {
   const Buffer<std::uint64_t> buffer(gpu(), ones);
   gpu().inclusive_scan(buffer.data(), 3);
   EXPECT_THAT(buffer.download(), testing::ElementsAre(1, 2, 3));
+}
+
+TEST_P(Gpu, CopiesWithinItsMemory) {
+  const Buffer<int> source(gpu(), std::vector{1, 2, 3});
+  const Buffer<int> target(gpu(), 3);
+  gpu().copy_within(target.data(), source.data(), 3 * sizeof(int));
+  EXPECT_THAT(target.download(), testing::ElementsAre(1, 2, 3));
+}
+
+/// Draws from a Gaussian without width, so that every result is the record's second number.
+struct Echo {
+  Device& device;
+  Buffer<float> record{device, std::vector{0.0F, 1.0F, 0.0F, 0.0F}};
+  Buffer<float> out{device, std::vector<float>(row_padding)};
+
+  void launch() const {
+    device.run(Sample<float>{record.data(), 1, 1, 0, 0, row_padding, out.data()});
+  }
+  [[nodiscard]] std::unique_ptr<Recording> recording(const std::function<void()>& work) const {
+    return device.record({record.data(), 4 * sizeof(float), out.data(), sizeof(float)}, work);
+  }
+};
+
+TEST_P(Gpu, ReplaysRecordedLaunchesOnNewInput) {
+  const Echo echo{gpu()};
+  const auto recording = echo.recording([&] { echo.launch(); });
+  EXPECT_EQ(echo.out.download()[0], 0) << "recording runs nothing";
+  for (const float mean : {5.0F, 7.0F}) {
+    const float input[] = {0, mean, 0, 0};
+    float output = 0;
+    recording->replay(input, &output);
+    EXPECT_EQ(output, mean);
+  }
+}
+
+TEST_P(Gpu, RunsOtherThreadsWorkWhileOneRecords) {
+  const Echo recorded{gpu()};
+  const Echo direct{gpu()};
+  const auto other_thread = [&] {
+    direct.launch();
+    return direct.out.download()[0];
+  };
+  const auto recording = recorded.recording([&] {
+    recorded.launch();
+    EXPECT_EQ(std::async(std::launch::async, other_thread).get(), 1);
+  });
+}
+
+TEST_P(Gpu, StaysUsableAfterWorkThatCannotBeRecorded) {
+  const Echo echo{gpu()};
+  EXPECT_THAT([&] { (void)echo.recording([&] { Buffer<char>(gpu(), 1); }); },
+              ThrowsMessage<DeviceError>(HasSubstr("recorded work cannot allocate")));
+  echo.launch();
+  EXPECT_EQ(echo.out.download()[0], 1);
 }
 
 TEST_P(Gpu, RunsAnExternalLauncherAndReportsItsError) {
