@@ -8,7 +8,6 @@ filter of a batch has its own prior, so that none can share its covariances.
 import json
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -73,7 +72,7 @@ def outer_products(a: Tensor, b: Tensor) -> Tensor:
 
 FORMULATIONS: dict[str, tuple[Product, Inverse]] = {
     "JAX": (jnp.matmul, library_inverse),
-    "JAX, 2 × 2 inverse": (jnp.matmul, closed_inverse),
+    "JAX, closed inverse": (jnp.matmul, closed_inverse),
     "JAX, fused": (outer_products, closed_inverse),
 }
 
@@ -97,7 +96,9 @@ def scan(times: Product, inverse: Inverse, model: Json, variance: Tensor, rows: 
     return total, x, p
 
 
-def batch_scan(times: Product, inverse: Inverse, model: Json, variances: Tensor, rows: Tensor) -> Any:
+def batch_scan(
+    times: Product, inverse: Inverse, model: Json, variances: Tensor, rows: Tensor
+) -> Any:
     """Like credent's batch, it keeps every mean but only the last covariance."""
     total, x, p = jax.vmap(partial(scan, times, inverse, model))(variances, rows)
     return total, x, p[:, -1]
@@ -135,13 +136,11 @@ def filterpy_steps(rows: Array) -> Any:
     return peer
 
 
-def per_step(row: Row, steps: int) -> Row:
-    assert row.credent is not None and row.peer_value is not None
-    scale = 1e9 / steps
-    note = f"{steps} steps; {row.note}".removesuffix("; ")
-    return replace(
-        row, credent=row.credent * scale, peer_value=row.peer_value * scale, unit="ns", note=note
-    )
+def compare(
+    work: str, steps: int, ours: Json, peers: dict[str, float], target: float | None = None
+) -> Row:
+    scaled = {name: seconds * 1000 / steps for name, seconds in peers.items()}
+    return speedup(f"1,000 Kalman steps, {work}", ours["seconds"] * 1000 / steps, scaled, target)
 
 
 def run(bench: Bench) -> Iterator[Row]:
@@ -158,17 +157,15 @@ def run(bench: Bench) -> Iterator[Row]:
     for side in ours.values():
         require_same(side, peer.x, peer.P)
     peers = {"FilterPy": best_seconds(lambda: filterpy_steps(rows), repeats=10)}
-    for name, target in (("kalman", 50), ("ukf", None)):
-        row = speedup(f"Kalman step, system file, {name}", ours[name]["seconds"], peers, target)
-        yield per_step(row, steps)
+    yield compare("system file", steps, ours["kalman"], peers, 50)
+    yield compare("system file, unscented", steps, ours["ukf"], peers)
     peers = time_jax(ours["array"], scan, np.array(1.0), rows)
-    for name, work in (("array", "whole array"), ("steps", "step by step")):
-        yield per_step(speedup(f"Kalman step, C++, {work}", ours[name]["seconds"], peers, 2), steps)
+    yield compare("C++, whole array", steps, ours["array"], peers, 2)
+    yield compare("C++, step by step", steps, ours["steps"], peers, 2)
 
     filters, steps = bench.size(1024, 8), bench.size(200, 5)
     rows = random.normal(size=(filters, steps, 2))
     table = tables.save_npy(bench.scratch / "batch.npy", rows.reshape(filters, -1))
     ours = bench.run("scenario", "kalman-batch", model, table)
     peers = time_jax(ours, batch_scan, np.arange(1.0, filters + 1), rows)
-    row = speedup(f"Kalman step, batch of {filters}", ours["seconds"], peers)
-    yield per_step(row, filters * steps)
+    yield compare(f"batch of {filters}", filters * steps, ours, peers)

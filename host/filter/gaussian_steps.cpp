@@ -184,11 +184,15 @@ void smooth_gaussian(const Linearisation& next, const FactoredGaussian& later,
   const auto n = static_cast<int>(belief.mean.size());
   auto joint = joint_of(AnySizes{n, n}, next);
   double residual[max_states];
+  double least[max_states];
   for (int i = 0; i < n; ++i) {
     residual[i] = root::wrapped_if(belief.angles, i, later.mean[i] - next.mean[i]);
-    joint.observe(i, later.mean[i], 1);
+    // A direction that holds only rounding errors tells nothing. Giving it stand-in noise instead
+    // would add up over the steps, and blur states that have no noise at all.
+    least[i] = std::pow(root::stand_in_noise, 2) * joint.output_variance(i) +
+               std::pow(root::negligible_noise * later.mean[i], 2);
   }
-  joint.condition(entries(belief.factor.data(), n));
+  joint.condition(entries(belief.factor.data(), n), least);
 
   double shift[max_states];
   joint.correct(residual, shift);

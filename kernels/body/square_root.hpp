@@ -126,9 +126,10 @@ class JointFactor {
     for (int j = 0; j < width(i); ++j) at(i, j) = if_less(0, present, at(i, j), 0);
   }
 
-  /// Conditions the state, whose L is `factor`, on the outputs.
+  /// Conditions the state, whose L is `factor`, on the outputs. An output is passed over if those
+  /// before it leave it less variance than its entry in `least`, where that is given.
   template <class Factor>
-  CREDENT_FN void condition(const Factor& factor) {
+  CREDENT_FN void condition(const Factor& factor, const V* least = nullptr) {
     CREDENT_UNROLL_ON_GPU
     for (int i = 0; i < n(); ++i) {
       CREDENT_UNROLL_ON_GPU
@@ -138,6 +139,7 @@ class JointFactor {
     for (int i = 0; i < m(); ++i) {
       variance_[i] = dot(i, i);
       precision_[i] = inverse(variance_[i]);
+      if (least != nullptr) precision_[i] = if_less(variance_[i], least[i], 0, precision_[i]);
       CREDENT_UNROLL_ON_GPU
       for (int j = i + 1; j < m() + n(); ++j) gain(i, j) = project_out(i, j, precision_[i]);
     }

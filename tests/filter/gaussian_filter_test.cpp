@@ -13,6 +13,7 @@
 #include "credent/io/table.hpp"
 #include "tests/filter/allocations.hpp"
 #include "tests/filter/linear_examples.hpp"
+#include "tests/io/scratch.hpp"
 #include "tests/support/rejection.hpp"
 
 namespace credent::test {
@@ -322,6 +323,22 @@ TEST(Ukf, DrawsInPointsThatLeaveTheDomain) {
   const Estimate next = predicted(one_state("equations: {x: sqrt(x - 0.6)}"), {});
   // With α = ½, the points are 1 ± 0.25 and have the weight 2.
   EXPECT_NEAR(next.mean[0], 2 * std::sqrt(0.65) + 2 * std::sqrt(0.15) - 3 * std::sqrt(0.4), 1e-14);
+}
+
+class LearnedTransition : public InScratchFolder {};
+
+TEST_F(LearnedTransition, OfOneComponentIsLinearAndKnowsItsRange) {
+  // The next state is 2 + x with variance 1, learned on x ~ N(0, 4).
+  save("step.json", R"({"format": "credent-model", "version": 1, "columns": ["x", "next"],
+      "given": ["x"], "weights": [1], "means": [[0, 2]], "covariances": [[[4, 4], [4, 5]]]})");
+  const System system = one_state("model: step.json");
+  for (const FilterMethod method : {FilterMethod::kalman, FilterMethod::ekf, FilterMethod::ukf}) {
+    const auto filter = fed(system, method, MatrixXd::Constant(6, 1, missing));
+    EXPECT_NEAR(filter->estimate().mean[0], 11, 1e-13);
+    EXPECT_NEAR(filter->estimate().covariance(0, 0), 5.25, 1e-13);
+    // The steps from 7 and 9 start beyond three deviations.
+    EXPECT_EQ(filter->steps_outside_training(), 2);
+  }
 }
 
 TEST(Smoother, ClonesShareTheirPastAndALongOneIsFreed) {

@@ -81,10 +81,36 @@ TEST(Kalman, SmoothsWithoutProcessNoiseAndFromASingularPrior) {
   const MatrixXd measured = with_gaps(random, 12, 2);
   const KalmanTrack exact = dense_posterior(model, prior, measured);
   const KalmanTrack smoothed = kalman_smooth(model, prior, measured);
-  // Directions without noise get a stand-in of 2^-40, beside rounding errors of 2^-52, and the
-  // square of their ratio leaks into the others.
-  EXPECT_LT(gap(smoothed.means, exact.means), 1e-6);
-  EXPECT_LT(gap(smoothed.covariances, exact.covariances), 1e-6);
+  EXPECT_LT(gap(smoothed.means, exact.means), dense_tolerance);
+  EXPECT_LT(gap(smoothed.covariances, exact.covariances), dense_tolerance);
+}
+
+TEST(Kalman, SmoothsDegenerateModelsAnywhere) {
+  std::mt19937_64 random(7);
+  for (int trial = 0; trial < 200; ++trial) {
+    // The transition loses a direction, and neither the prior nor the noise fills it.
+    LinearModel model = random_model(random, 4, 2);
+    model.transition.row(trial % 4) = 0.3 * model.transition.row((trial + 1) % 4);
+    model.transition_covariance.setZero();
+    Estimate prior = random_prior(random, 4);
+    if (trial % 3 == 0) prior.covariance = random_model(random, 4, 1).transition_covariance;
+    const MatrixXd measured = with_gaps(random, 4, 2);
+    const KalmanTrack exact = dense_posterior(model, prior, measured);
+    const KalmanTrack smoothed = kalman_smooth(model, prior, measured);
+    // Going back magnifies rounding by as much as three steps contract, which reaches 1e9.
+    EXPECT_LT(gap(smoothed.means, exact.means), 1e-6) << trial;
+    EXPECT_LT(gap(smoothed.covariances, exact.covariances), 1e-6) << trial;
+  }
+}
+
+TEST(Kalman, SmoothsAConstantFarFromTheOriginToItsLastEstimate) {
+  std::mt19937_64 random(8);
+  const MatrixXd measured = 5e6 + 0.01 * normal_matrix(random, 20'000, 1).array();
+  const KalmanTrack track = kalman_smooth({scalar(1), scalar(0), scalar(1), scalar(1e-4)},
+                                          {scalar(5e6), scalar(1)}, measured);
+  // float64 resolves 1e-9 there.
+  EXPECT_NEAR(track.means(0), track.means(19'999), 1e-8);
+  EXPECT_NEAR(track.covariances(0) / track.covariances(19'999), 1, 1e-9);
 }
 
 TEST(Kalman, GateLimitsAreChiSquareQuantiles) {

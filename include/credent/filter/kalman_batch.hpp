@@ -11,7 +11,7 @@ namespace credent {
 
 /// Independent square-root Kalman filters in float64, one in each vector lane or GPU thread. Their
 /// beliefs stay on the context's device, and no step allocates. Arrays have one row per filter. A
-/// filter that overflows becomes NaN and leaves the others alone.
+/// filter that overflows ceases to be finite and leaves the others alone.
 class KalmanBatch {
  public:
   using Rows = Eigen::Ref<const Eigen::MatrixXd>;
@@ -31,9 +31,9 @@ class KalmanBatch {
   void predict(const Rows& controls = Eigen::MatrixXd());
   /// `measured` has m columns, with NaN for missing entries.
   void update(const Rows& measured);
-  /// T updates with a prediction between each two, as `kalman_filter` does, and several times as
-  /// fast as step by step. The columns of `measured`, of `controls` unless it is empty, and of the
-  /// returned means are those of each step in turn.
+  /// T updates with a prediction between each two, as `kalman_filter` does, and with the beliefs
+  /// in registers meanwhile. The columns of `measured`, of `controls` unless it is empty, and of
+  /// the returned means are those of each step in turn.
   [[nodiscard]] Eigen::MatrixXd run(const Rows& measured, const Rows& controls = Eigen::MatrixXd());
 
   /// Starts one filter afresh.
