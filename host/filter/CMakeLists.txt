@@ -8,7 +8,11 @@ endif()
 
 credent_module(filter
   SOURCES
+    choose_method.cpp
+    diagnostics.cpp
     filter.cpp
+    filter_stream.cpp
+    filter_table.cpp
     gate.cpp
     gaussian_filter.cpp
     gaussian_steps.cpp
@@ -25,6 +29,7 @@ credent_module(filter
     gated_model.cpp
     program.cpp
     relation.cpp
+    row_layout.cpp
     system.cpp
     system_file/document.cpp
     system_file/load.cpp

@@ -7,8 +7,7 @@ namespace credent {
 
 std::unique_ptr<Filter> make_filter([[maybe_unused]] Context& context, const System& system,
                                     const FilterOptions& options) {
-  switch (options.method) {
-    case FilterMethod::automatic:
+  switch (options.method == FilterMethod::automatic ? choose_method(system) : options.method) {
     case FilterMethod::kalman:
     case FilterMethod::ekf:
     case FilterMethod::ukf:

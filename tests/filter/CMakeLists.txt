@@ -18,3 +18,5 @@ credent_test(system
   SOURCES equations_test.cpp system_file_test.cpp
   LINK credent::filter credent::io)
 target_compile_definitions(system_test PRIVATE CREDENT_EXAMPLES="${PROJECT_SOURCE_DIR}/tools/examples")
+
+credent_test(stream SOURCES replay_test.cpp stream_test.cpp LINK credent::filter)

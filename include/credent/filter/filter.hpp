@@ -92,6 +92,9 @@ struct FilterOptions {
   SigmaPoints sigma_points;
 };
 
+/// What `automatic` stands for. `smoothing` leaves only `kalman` and `ukf` to choose from.
+[[nodiscard]] FilterMethod choose_method(const System& system, bool smoothing = false);
+
 /// `context` must outlive the filter. Throws InvalidArgument for an option out of range, or a
 /// method that cannot run this system.
 [[nodiscard]] std::unique_ptr<Filter> make_filter(Context& context, const System& system,

@@ -1,0 +1,175 @@
+#include "host/filter/diagnostics.hpp"
+
+#include <fmt/core.h>
+
+#include <Eigen/Cholesky>
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "credent/io/column_names.hpp"
+#include "host/filter/gate.hpp"
+
+namespace credent {
+namespace {
+
+/// Standard errors beyond which a statistic is not put down to chance.
+constexpr double significant = 4;
+constexpr double full_turn = 2 * std::numbers::pi;
+
+std::string readings(std::int64_t count) {
+  return fmt::format("{} reading{}", count, count == 1 ? "" : "s");
+}
+
+}  // namespace
+
+InnovationTally::InnovationTally(std::size_t landmarks)
+    : previous_(std::min<std::size_t>(landmarks, 256)) {}
+
+void InnovationTally::add(double standardised, int landmark) {
+  if (!std::isfinite(standardised)) return;
+  ++count_;
+  sum_ += standardised;
+  squares_ += standardised * standardised;
+  // A single outlier must neither hide a correlation nor feign one.
+  const double value = std::clamp(standardised, -10.0, 10.0);
+  Previous& previous = previous_[landmark % previous_.size()];
+  if (previous.landmark == landmark) {
+    const double product = value * previous.value;
+    products_ += product;
+    product_squares_ += product * product;
+    pair_squares_ += (value * value + previous.value * previous.value) / 2;
+  }
+  previous = {landmark, value};
+}
+
+InnovationSummary InnovationTally::summary() const {
+  if (count_ == 0) return {};
+  const auto count = static_cast<double>(count_);
+  const double mean_square = squares_ / count;
+  const double correlation = pair_squares_ > 0 ? products_ / pair_squares_ : 0;
+  // The products of a right model have mean zero whatever their tails, so their own size gives the
+  // standard error.
+  return {.count = count_,
+          .mean = sum_ / count,
+          .mean_square = mean_square,
+          .correlation = correlation,
+          .oversized = mean_square > 1 + std::max(0.5, significant * std::sqrt(2 / count)),
+          .correlated = std::abs(correlation) > 0.1 &&
+                        std::abs(products_) > significant * std::sqrt(product_squares_)};
+}
+
+ErrorTally::ErrorTally(const System& system)
+    : system_(system),
+      counts_(system.dimension()),
+      squares_(system.dimension()),
+      limits_(system.dimension() + 1) {}
+
+void ErrorTally::add(const Estimate& estimate, std::span<const double> truth,
+                     std::optional<double> log_density) {
+  ++rows_;
+  known_.clear();
+  for (int i = 0; i < std::ssize(truth); ++i) {
+    if (!std::isnan(truth[i])) known_.push_back(i);
+  }
+  const Eigen::Index size = std::ssize(known_);
+  whitened_.resize(size);
+  factor_.resize(size, size);
+  const std::vector<bool>& angles = system_.angles();
+  for (Eigen::Index j = 0; j < size; ++j) {
+    const int state = known_[j];
+    const double error = truth[state] - estimate.mean[state];
+    whitened_[j] = angles[state] ? std::remainder(error, full_turn) : error;
+    ++counts_[state];
+    squares_[state] += whitened_[j] * whitened_[j];
+    for (Eigen::Index i = j; i < size; ++i) factor_(i, j) = estimate.covariance(known_[i], state);
+  }
+
+  const Eigen::LLT<Eigen::Ref<Eigen::MatrixXd>> cholesky(factor_);
+  if (cholesky.info() != Eigen::Success) return;
+  cholesky.matrixL().solveInPlace(whitened_);
+  const double nees = whitened_.squaredNorm();
+  if (!log_density) {
+    log_density = -(nees + static_cast<double>(size) * std::log(full_turn)) / 2 -
+                  factor_.diagonal().array().log().sum();
+  }
+  if (!std::isfinite(nees) || !std::isfinite(*log_density)) return;
+  if (limits_[size] == 0) limits_[size] = chi_square_limit(0.1, static_cast<int>(size));
+  ++regular_rows_;
+  degrees_ += size;
+  covered_ += nees <= limits_[size] ? 1 : 0;
+  nees_ += nees;
+  nll_ -= *log_density;
+}
+
+std::optional<Accuracy> ErrorTally::summary() const {
+  if (rows_ == 0) return std::nullopt;
+  const auto rows = static_cast<double>(regular_rows_);
+  Accuracy accuracy{.rows = rows_,
+                    .nll = nll_ / rows,
+                    .nees = nees_ / rows,
+                    .expected_nees = static_cast<double>(degrees_) / rows,
+                    .coverage = static_cast<double>(covered_) / rows};
+  for (std::size_t i = 0; i < counts_.size(); ++i) {
+    if (counts_[i] == 0) continue;
+    accuracy.states.push_back(system_.states()[i]);
+    accuracy.state_rmse.push_back(std::sqrt(squares_[i] / static_cast<double>(counts_[i])));
+    accuracy.rmse = std::hypot(accuracy.rmse, accuracy.state_rmse.back());
+  }
+  return accuracy;
+}
+
+std::vector<std::string> StreamSummary::warnings() const {
+  std::vector<std::string> lines;
+  if (too_late > 0) {
+    lines.push_back(fmt::format(
+        "{} of {} rows came too late and were left out; the longest delay is {:.6g}, so sort the "
+        "rows by time or allow for it with --horizon",
+        too_late, steps + too_late, longest_delay));
+  }
+  if (unknown_landmark > 0) {
+    lines.push_back(fmt::format("left out {} of unknown landmarks, such as {}",
+                                readings(unknown_landmark), list_names(unknown_ids)));
+  }
+  if (incomplete > 0) {
+    lines.push_back(
+        fmt::format("left out {} whose row lacks an id or a column that the sensor reads",
+                    readings(incomplete)));
+  }
+  if (unexplained > 0) {
+    lines.push_back(fmt::format(
+        "left out {} that no part of the belief could explain; if they are no outliers, the model "
+        "has too little noise or the filter too few particles",
+        readings(unexplained)));
+  }
+  if (gated > 2 && gated > used / 5) {
+    lines.push_back(fmt::format("the gate left out {} of {}; the filter may have lost its way",
+                                gated, readings(gated + used)));
+  }
+  if (outside_training > 0) {
+    lines.push_back(
+        fmt::format("a learned model's inputs lay outside its training range at {} step{}, where "
+                    "it only guesses",
+                    outside_training, outside_training == 1 ? "" : "s"));
+  }
+  for (const InnovationSummary& one : innovations) {
+    const std::string column = list_names(std::span(&one.column, 1));
+    if (one.oversized) {
+      lines.push_back(fmt::format(
+          "the innovations of {} are oversized, {:.3g} times their predicted deviation: the model "
+          "has too little noise, or the data has outliers",
+          column, std::sqrt(one.mean_square)));
+    }
+    if (one.correlated) {
+      lines.push_back(
+          fmt::format("the innovations of {} are correlated ({:.2f} from one to the next): {}",
+                      column, one.correlation,
+                      one.correlation > 0
+                          ? "the sensor may have a bias, or the transition too little noise"
+                          : "the transition may have too much noise, or the sensor too little"));
+    }
+  }
+  return lines;
+}
+
+}  // namespace credent

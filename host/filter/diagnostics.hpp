@@ -1,0 +1,75 @@
+#pragma once
+
+// Running sums that judge a filter, in constant memory.
+
+#include <Eigen/Core>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "credent/filter/filter.hpp"
+#include "credent/filter/stream_summary.hpp"
+
+namespace credent {
+
+/// Of the innovations of one measured column.
+class InnovationTally {
+ public:
+  /// `landmarks` is how many series of readings there are, at least 1.
+  explicit InnovationTally(std::size_t landmarks);
+
+  /// `standardised` is the residual over its predicted deviation.
+  void add(double standardised, int landmark);
+  /// Without the names.
+  [[nodiscard]] InnovationSummary summary() const;
+
+ private:
+  struct Previous {
+    int landmark = -1;
+    double value = 0;
+  };
+
+  /// By landmark; many share a place.
+  std::vector<Previous> previous_;
+  std::int64_t count_ = 0;
+  double sum_ = 0;
+  double squares_ = 0;
+  // Over the pairs of successive values: their products, those squared, and their mean squares.
+  double products_ = 0;
+  double product_squares_ = 0;
+  double pair_squares_ = 0;
+};
+
+/// Of the errors of estimates.
+class ErrorTally {
+ public:
+  explicit ErrorTally(const System& system);
+
+  /// `truth` has NaN for an unknown state, and at least one number. Without a `log_density` of the
+  /// belief at the truth, the estimate is taken as normal.
+  void add(const Estimate& estimate, std::span<const double> truth,
+           std::optional<double> log_density = {});
+  /// Nothing before the first `add`.
+  [[nodiscard]] std::optional<Accuracy> summary() const;
+
+ private:
+  System system_;
+  std::int64_t rows_ = 0;
+  std::vector<std::int64_t> counts_;
+  std::vector<double> squares_;
+  // Over the rows with a regular covariance.
+  std::int64_t regular_rows_ = 0;
+  std::int64_t degrees_ = 0;
+  std::int64_t covered_ = 0;
+  double nll_ = 0;
+  double nees_ = 0;
+  /// The NEES that bounds the 90% region, by degrees of freedom; 0 until it is needed.
+  std::vector<double> limits_;
+  // Scratch.
+  std::vector<int> known_;
+  Eigen::VectorXd whitened_;
+  Eigen::MatrixXd factor_;
+};
+
+}  // namespace credent

@@ -1,0 +1,251 @@
+#include "credent/filter/filter_table.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "credent/core/error.hpp"
+#include "credent/filter/filter_stream.hpp"
+#include "credent/filter/smoother.hpp"
+#include "credent/io/table_feed.hpp"
+#include "host/core/stopwatch.hpp"
+#include "host/filter/diagnostics.hpp"
+
+namespace credent {
+namespace {
+
+constexpr double no_value = std::numeric_limits<double>::quiet_NaN();
+
+/// Lays estimates out as rows, and hands them on in pieces.
+class EstimateRows {
+ public:
+  EstimateRows(const System& system, const RowLayout& layout, const FilterTableOptions& options,
+               EstimateSink& sink)
+      : sink_(sink), covariances_(options.covariances) {
+    const std::vector<std::string>& states = system.states();
+    std::vector<std::string> columns{options.time.empty() ? system.time_column() : options.time};
+    columns.insert(columns.end(), states.begin(), states.end());
+    for (const std::string& state : states) columns.push_back(state + "_deviation");
+    for (std::size_t i = 0; covariances_ && i < states.size(); ++i) {
+      for (std::size_t j = i + 1; j < states.size(); ++j) {
+        columns.push_back(fmt::format("{}_{}_covariance", states[i], states[j]));
+      }
+    }
+    for (std::size_t i = 0; i < states.size(); ++i) {
+      if (layout.truth[i] < 0) continue;
+      known_.push_back(i);
+      columns.push_back("true_" + states[i]);
+    }
+    columns.insert(columns.end(), {"log_likelihood", "gated", "unexplained", "ignored", "late"});
+    constexpr Eigen::Index piece_cells = 1 << 17;
+    piece_.resize(std::ssize(columns), piece_cells / std::ssize(columns));
+    sink.start(columns);
+  }
+
+  /// `truth` has one entry per state.
+  void add(double time, const Estimate& estimate, std::span<const double> truth,
+           const RowResult& result) {
+    const Eigen::Index size = estimate.mean.size();
+    double* cell = piece_.col(rows_).data();
+    *cell++ = time;
+    cell = std::copy_n(estimate.mean.data(), size, cell);
+    for (Eigen::Index i = 0; i < size; ++i) *cell++ = std::sqrt(estimate.covariance(i, i));
+    for (Eigen::Index i = 0; covariances_ && i < size; ++i) {
+      for (Eigen::Index j = i + 1; j < size; ++j) *cell++ = estimate.covariance(j, i);
+    }
+    for (const std::size_t state : known_) *cell++ = truth[state];
+    *cell++ = result.log_likelihood;
+    for (const int count : {result.gated, result.unexplained, result.ignored}) *cell++ = count;
+    *cell = static_cast<int>(result.arrival);
+    if (++rows_ == piece_.cols()) flush();
+  }
+
+  void flush() {
+    if (rows_ > 0) sink_.append(piece_.leftCols(std::exchange(rows_, 0)).transpose());
+  }
+
+ private:
+  EstimateSink& sink_;
+  bool covariances_;
+  /// The states whose truth the table has.
+  std::vector<std::size_t> known_;
+  /// A column for each row.
+  Eigen::MatrixXd piece_;
+  Eigen::Index rows_ = 0;
+};
+
+std::vector<std::string> measured_columns(const System& system) {
+  std::vector<std::string> names;
+  for (const Sensor& sensor : system.sensors()) {
+    names.insert(names.end(), sensor.columns.begin(), sensor.columns.end());
+  }
+  return names;
+}
+
+RowLayout match_feed(const System& system, const TableFeed& feed, const std::string& source,
+                     const FilterTableOptions& options) {
+  if (!options.names.empty() && options.names.size() != feed.names().size()) {
+    throw InvalidArgument(fmt::format("{}: has {} columns, but {} names are given", source,
+                                      feed.names().size(), options.names.size()));
+  }
+  return match_rows(system, options.names.empty() ? feed.names() : options.names, source,
+                    options.time);
+}
+
+class TableRun {
+ public:
+  TableRun(Context& context, const System& system, std::unique_ptr<Filter> filter, InputFile& file,
+           EstimateSink& sink, const FilterTableOptions& options)
+      : context_(context),
+        system_(system),
+        file_(file),
+        sink_(sink),
+        smooths_(options.smooth),
+        feed_(context, file, options.format, measured_columns(system)),
+        stream_(system, std::move(filter), match_feed(system, feed_, file.name(), options),
+                options.replay),
+        output_(system, stream_.layout(), options, sink),
+        truth_(system.dimension()) {}
+
+  StreamSummary run() {
+    select_columns();
+    if (smooths_) {
+      stream_.observe([this](const RowResult& result) { keep(result); });
+    }
+    double done = 0;
+    while (const std::optional<Eigen::MatrixXd> chunk = feed_.next()) {
+      pass_notes(feed_.take_notes());
+      take_chunk(*chunk, done, file_.fraction());
+      done = file_.fraction();
+    }
+    pass_notes(feed_.take_notes());
+    StreamSummary summary = stream_.summary();
+    if (summary.steps == 0) throw InvalidArgument(file_.name() + ": no row has a time");
+    if (smooths_) summary.accuracy = write_smoothed();
+    return summary;
+  }
+
+ private:
+  void pass_notes(const std::vector<std::string>& notes) {
+    for (const std::string& note : notes) sink_.note(note);
+  }
+
+  void select_columns() {
+    const RowLayout& layout = stream_.layout();
+    pass_notes(layout.notes);
+    // A row with a time or an index of its own is never empty, so an empty one is then no step.
+    FeedSelection selection{.empty_rows =
+                                layout.time < 0 && layout.columns.size() == feed_.names().size()};
+    for (const int position : layout.columns) selection.columns.push_back({position});
+    for (int set = 0; set < std::ssize(layout.landmarks); ++set) {
+      if (layout.landmarks[set] < 0) continue;
+      selection.columns[layout.landmarks[set]].code = [this, set](const std::string& id) {
+        return stream_.landmark(set, id);
+      };
+    }
+    feed_.select(std::move(selection));
+  }
+
+  /// The chunk covers the file from one fraction to another.
+  void take_chunk(const Eigen::MatrixXd& chunk, double from, double to) {
+    // A slow filter must not hold its estimates back, nor a fast one look at the clock too often.
+    constexpr double pause_seconds = 0.05;
+    Eigen::Index stride = 1;
+    const Stopwatch stopwatch;
+    double flushed = 0;
+    std::vector<double> row(chunk.cols());
+    for (Eigen::Index i = 0, next_look = 0; i < chunk.rows(); ++i) {
+      for (Eigen::Index j = 0; j < chunk.cols(); ++j) row[j] = chunk(i, j);
+      take_row(row);
+      if (i < next_look) continue;
+      const double seconds = stopwatch.seconds();
+      stride = seconds < 1e-5 * static_cast<double>(i) ? std::min<Eigen::Index>(2 * stride, 64) : 1;
+      next_look = i + stride;
+      if (seconds < flushed + pause_seconds) continue;
+      flushed = seconds;
+      output_.flush();
+      context_.report("filtering", from + (to - from) * static_cast<double>(i) /
+                                              static_cast<double>(chunk.rows()));
+    }
+    output_.flush();
+  }
+
+  void take_row(const std::vector<double>& row) {
+    ++records_;
+    const RowLayout& layout = stream_.layout();
+    const auto is_empty = [](double cell) { return std::isnan(cell); };
+    if (layout.time >= 0 && std::ranges::all_of(row, is_empty)) return;
+    const RowResult& result = push(row);
+    // A late row's truth is not that of the estimate in its line.
+    const bool current =
+        result.arrival == Arrival::in_order || (smooths_ && result.arrival == Arrival::replayed);
+    for (std::size_t i = 0; i < truth_.size(); ++i) {
+      truth_[i] = current && layout.truth[i] >= 0 ? row[layout.truth[i]] : no_value;
+    }
+    if (!smooths_) return output_.add(stream_.time(), stream_.filter().estimate(), truth_, result);
+    keep(result);
+    kept_[result.row].arrival = result.arrival;
+    kept_truth_.insert(kept_truth_.end(), truth_.begin(), truth_.end());
+  }
+
+  const RowResult& push(const std::vector<double>& row) {
+    try {
+      return stream_.push(row);
+    } catch (const InvalidArgument& error) {
+      throw InvalidArgument(fmt::format("{}: row {}: {}", file_.name(), records_, error.what()));
+    }
+  }
+
+  void keep(RowResult result) {
+    if (result.row == std::ssize(kept_)) return kept_.push_back(result);
+    result.arrival = kept_[result.row].arrival;
+    kept_[result.row] = result;
+  }
+
+  std::optional<Accuracy> write_smoothed() {
+    const std::vector<Estimate> estimates = dynamic_cast<Smoother&>(stream_.filter()).smooth();
+    const Eigen::Index size = system_.dimension();
+    const Estimate none{Eigen::VectorXd::Constant(size, no_value),
+                        Eigen::MatrixXd::Constant(size, size, no_value)};
+    ErrorTally errors(system_);
+    for (const RowResult& result : kept_) {
+      const auto truth = std::span(kept_truth_).subspan(result.row * size, size);
+      const Estimate& estimate =
+          result.arrival == Arrival::too_late ? none : estimates[result.predictions];
+      output_.add(result.time, estimate, truth, result);
+      if (std::ranges::any_of(truth, [](double cell) { return !std::isnan(cell); })) {
+        errors.add(estimate, truth);
+      }
+    }
+    output_.flush();
+    return errors.summary();
+  }
+
+  Context& context_;
+  const System& system_;
+  InputFile& file_;
+  EstimateSink& sink_;
+  bool smooths_;
+  TableFeed feed_;
+  FilterStream stream_;
+  EstimateRows output_;
+  std::int64_t records_ = 0;
+  std::vector<double> truth_;
+  /// For smoothing: the latest word on each row, and the true states one after the other.
+  std::vector<RowResult> kept_;
+  std::vector<double> kept_truth_;
+};
+
+}  // namespace
+
+StreamSummary filter_table(Context& context, const System& system, InputFile& table,
+                           EstimateSink& sink, const FilterTableOptions& options) {
+  std::unique_ptr<Filter> filter = options.smooth ? make_smoother(system, options.filter)
+                                                  : make_filter(context, system, options.filter);
+  return TableRun(context, system, std::move(filter), table, sink, options).run();
+}
+
+}  // namespace credent

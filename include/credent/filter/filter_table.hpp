@@ -1,0 +1,48 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <string>
+#include <vector>
+
+#include "credent/filter/filter.hpp"
+#include "credent/filter/replay.hpp"
+#include "credent/filter/stream_summary.hpp"
+#include "credent/io/table.hpp"
+
+namespace credent {
+
+struct FilterTableOptions {
+  FilterOptions filter;
+  ReplayOptions replay;
+  TextFormat format;
+  /// Names for all the table's columns, in place of its own.
+  std::vector<std::string> names;
+  /// The time column, in place of the system's.
+  std::string time;
+  /// Gives each row the estimate from all rows. They are then held in memory until the table ends.
+  bool smooth = false;
+  /// Adds the covariance of each pair of states.
+  bool covariances = false;
+};
+
+/// Takes a table of estimates. Its columns are the time, each state's mean under its own name,
+/// STATE_deviation, A_B_covariance, true_STATE where the input has it, and from the row's
+/// `RowResult` log_likelihood, gated, unexplained, ignored and late.
+class EstimateSink {
+ public:
+  virtual ~EstimateSink() = default;
+  /// Called once, before the rows.
+  virtual void start(const std::vector<std::string>& columns) = 0;
+  virtual void append(const Eigen::MatrixXd& rows) = 0;
+  /// What the user should know of how the table is read.
+  virtual void note(const std::string& message) = 0;
+};
+
+/// Runs a `FilterStream` over a table, and gives `sink` one row for each of its rows before it
+/// waits for more. A late row gets the belief at the latest time. Throws InvalidArgument with the
+/// place and cause for a table that is broken or does not suit `system`.
+[[nodiscard]] StreamSummary filter_table(Context& context, const System& system, InputFile& table,
+                                         EstimateSink& sink,
+                                         const FilterTableOptions& options = {});
+
+}  // namespace credent
