@@ -7,9 +7,11 @@ add_executable(credent
   sample.cpp score.cpp session.cpp signals.cpp table_product.cpp terminal.cpp)
 target_sources(credent PRIVATE lcd_arguments.cpp prior_arguments.cpp weak_arguments.cpp)
 target_sources(credent PRIVATE optimal_sampling.cpp)
+target_sources(credent PRIVATE filter.cpp filter_arguments.cpp filter_report.cpp
+                               system_arguments.cpp)
 target_include_directories(credent PRIVATE "${PROJECT_SOURCE_DIR}")
 target_compile_definitions(credent PRIVATE CREDENT_VERSION="${PROJECT_VERSION}")
 # The work is done in the library, so this layer is built for a short compile.
 target_compile_options(credent PRIVATE $<$<CONFIG:Release>:-O1>)
-target_link_libraries(credent PRIVATE credent::io credent::learn credent::plot credent::reduce
+target_link_libraries(credent PRIVATE credent::filter credent::io credent::learn credent::plot credent::reduce
                       CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})

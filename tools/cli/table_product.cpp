@@ -17,11 +17,15 @@ TableProduct::TableProduct(Session& session, Report& report, std::vector<std::st
 
 std::int64_t TableProduct::piece_rows() const { return most_values / std::ssize(columns_); }
 
+bool TableProduct::has_room(std::int64_t more_rows) const {
+  return !session_.embeds_product() || rows_ + more_rows <= piece_rows();
+}
+
 void TableProduct::append(const Eigen::MatrixXd& piece) {
   if (!session_.embeds_product()) {
     if (rows_ == 0) write_csv_header(session_.product(), columns_);
     write_csv_rows(session_.context(), session_.product(), piece);
-  } else if (rows_ + piece.rows() <= piece_rows()) {
+  } else if (has_room(piece.rows())) {
     Json& list = report_.fields["values"];
     for (const auto& row : piece.rowwise()) list.push_back(std::vector(row.begin(), row.end()));
   } else {

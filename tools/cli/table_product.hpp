@@ -15,7 +15,9 @@ class TableProduct {
   /// Rows that make a piece of moderate size.
   [[nodiscard]] std::int64_t piece_rows() const;
   [[nodiscard]] std::int64_t rows() const { return rows_; }
-  /// Throws InvalidArgument once the report would hold too much.
+  /// False once the report would hold too much.
+  [[nodiscard]] bool has_room(std::int64_t more_rows) const;
+  /// Throws InvalidArgument without room.
   void append(const Eigen::MatrixXd& piece);
 
  private:

@@ -1,0 +1,132 @@
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <cmath>
+#include <numbers>
+#include <thread>
+
+#include "tests/cli/program.hpp"
+
+namespace credent::test {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::StartsWith;
+
+class Filtering : public Program {
+ protected:
+  void SetUp() override {
+    Program::SetUp();
+    save("walk.yaml", R"(
+states: [x]
+parameters: {start: 0}
+prior: {mean: start, variance: 1}
+transition: {equations: {x: x}, noise: {variance: 0.5 * dt}}
+sensors: {meter: {equations: {y: x}, noise: {variance: 1}}}
+)");
+  }
+
+  static std::vector<double> column(const Json& report, const std::string& name) {
+    const Json& names = report["columns"];
+    const auto position = std::find(names.begin(), names.end(), name) - names.begin();
+    std::vector<double> cells;
+    for (const Json& row : report["values"]) cells.push_back(row.at(position));
+    return cells;
+  }
+
+  /// The closed forms take a few operations.
+  static auto near(double value) { return ::testing::DoubleNear(value, 1e-12); }
+};
+
+TEST_F(Filtering, WritesALineForEachRowAndKeepsTheDigitsOfItsTime) {
+  save("t.csv", "t,y\n1700000000.123456,2\n1700000001.123456,\n1700000001.123456,5\n");
+  const Json report = json("filter walk.yaml t.csv");
+  EXPECT_EQ(report["method"], "kalman");
+  EXPECT_EQ(report["steps"], 3);
+  EXPECT_THAT(column(report, "x"), ElementsAre(near(1), near(1), near(3)));
+  EXPECT_THAT(column(report, "x_deviation")[1], near(1));
+  EXPECT_THAT(report["log_likelihood"].get<double>(), near(-5 - std::log(4 * std::numbers::pi)));
+  EXPECT_THAT(run("filter walk.yaml t.csv").out, HasSubstr("\n1700000001.123456,"));
+  EXPECT_THAT(column(json("filter walk.yaml t.csv --set start=4"), "x")[0], near(3));
+}
+
+TEST_F(Filtering, ReadsATableAsASpreadsheetOrALoggerSavesIt) {
+  save("t.csv", "t,y\n0,1.5\n1,\n2,2.5\n");
+  const Json clean = json("filter walk.yaml t.csv")["values"];
+  save("sheet.csv", "\xEF\xBB\xBFRun A;;\r\nT;note;Y\r\n0;a;1,5\r\n;;\r\n1;;NA\r\n2;b;2,5\r\n");
+  save("bare.txt", "1.5 0\nnan 1\n2.5 2\n");
+  save("single.txt", "1.5\n\n2.5\n");
+  for (const std::string table :
+       {"sheet.csv", "- <sheet.csv", "bare.txt --names y,t", "single.txt"}) {
+    EXPECT_EQ(json("filter walk.yaml " + table)["values"], clean) << table;
+  }
+}
+
+TEST_F(Filtering, AnswersEachRowOfAPipeBeforeTheNextIsWritten) {
+  ASSERT_EQ(mkfifo("pipe", 0600), 0);
+  const pid_t process = start("filter walk.yaml - <pipe");
+  const int pipe = open("pipe", O_WRONLY);
+  int lines = 1;
+  for (const std::string_view row : {"t,y\n0,2\n", "1,\n", "1,5\n"}) {
+    ASSERT_EQ(write(pipe, row.data(), row.size()), std::ssize(row));
+    ++lines;
+    const auto answered = [&] { return std::ranges::count(load("out"), '\n') == lines; };
+    for (int tries = 0; tries < 10'000 && !answered(); ++tries) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    }
+    EXPECT_TRUE(answered()) << row;
+  }
+  close(pipe);
+  EXPECT_THAT(finish(process).err, StartsWith("kalman: 3 steps"));
+}
+
+TEST_F(Filtering, FlagsLateAndGatedRows) {
+  save("t.csv", "t,y\n0,1\n3,2\n2,1\n0.5,1\n4,90\n");
+  const Json report = json("filter walk.yaml t.csv --horizon 2 --gate 0.001");
+  EXPECT_THAT(column(report, "t"), ElementsAre(0, 3, 3, 3, 4));
+  EXPECT_THAT(column(report, "late"), ElementsAre(0, 0, 1, 2, 0));
+  EXPECT_THAT(column(report, "gated"), ElementsAre(0, 0, 0, 0, 1));
+  EXPECT_EQ(report["too_late"], 1);
+  EXPECT_THAT(report["warnings"][0], HasSubstr("longest delay is 2.5"));
+}
+
+TEST_F(Filtering, SmoothsLateRowsAsSortedOnes) {
+  save("t.csv", "t,y,x\n0,2,1\n1,5,3\n");
+  const Json pair = json("filter walk.yaml t.csv --smooth");
+  EXPECT_THAT(column(pair, "x"), ElementsAre(near(2), near(3)));
+  EXPECT_THAT(pair["rmse"].get<double>(), near(std::sqrt(0.5)));
+
+  save("sorted.csv", "t,y\n0,2\n1,5\n2,0\n3,1\n");
+  save("late.csv", "t,y\n0,2\n2,0\n3,1\n1,5\n");
+  const std::vector<double> x = column(json("filter walk.yaml sorted.csv --smooth"), "x");
+  EXPECT_THAT(column(json("filter walk.yaml late.csv --smooth --horizon 5"), "x"),
+              ElementsAre(x[0], x[2], x[3], x[1]));
+}
+
+TEST_F(Filtering, GivesTheSummaryOfARunTooLongForTheJsonObject) {
+  std::string table = "y\n";
+  for (int row = 0; row < 130'000; ++row) table += "0\n";
+  const Json report = json("filter walk.yaml " + save("t.csv", table));
+  EXPECT_EQ(report["steps"], 130'000);
+  EXPECT_FALSE(report.contains("values"));
+}
+
+TEST_F(Filtering, NamesTheCauseOfBadInputAndKeepsTheOutput) {
+  save("kept", "as it was");
+  const auto refused = [](const std::string& table, const std::string& options = "") {
+    return refusal("filter walk.yaml -o kept " + save("t.csv", table) + options);
+  };
+  EXPECT_THAT(refused("t,y\n0,1\n1,2\n2,oops\n"), HasSubstr("t.csv:4: column \"y\""));
+  EXPECT_THAT(refused("t,y\n0,1\n,2\n"), HasSubstr("t.csv: row 2: the time is missing"));
+  EXPECT_THAT(refused("t,z\n0,1\n"), HasSubstr("the sensors measure \"y\""));
+  EXPECT_THAT(refused("t,y\n"), HasSubstr("no rows"));
+  EXPECT_THAT(refused("t,y\n0,1\n", " --set start"), HasSubstr("NAME=VALUE"));
+  EXPECT_THAT(refused("t,y\n0,1\n", " --smooth --method particle"), HasSubstr("smoothing needs"));
+  EXPECT_EQ(load("kept"), "as it was");
+}
+
+}  // namespace
+}  // namespace credent::test
