@@ -1,6 +1,7 @@
 # Each family of kernels is compiled on its own, from cpu/<name>.cpp, cuda/<name>.cu and
 # check/<name>.cpp. Those in the second list have float32 kernels too.
 set(families
+  probes
   density
   kalman
   weak

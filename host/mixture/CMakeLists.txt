@@ -1,9 +1,11 @@
 credent_module(mixture
   SOURCES
+    aligned_nodes.cpp
     checks.cpp
     complete.cpp
     components.cpp
     conditional.cpp
+    device_probes.cpp
     device_rows.cpp
     distance.cpp
     divergence.cpp
@@ -21,6 +23,8 @@ credent_module(mixture
     patterns.cpp
     point_set.cpp
     predict.cpp
+    probe_distance.cpp
+    probe_families.cpp
     quadrature.cpp
     small_matrix.cpp
     term_set.cpp

@@ -3,6 +3,7 @@
 #include "kernels/args/density.hpp"
 #include "kernels/args/kalman.hpp"
 #include "kernels/args/weak.hpp"
+#include "kernels/args/probes.hpp"
 
 namespace credent::kernels {
 
@@ -11,6 +12,7 @@ namespace credent::kernels {
 using Families = List<
     KalmanKernels,
     WeakKernels,
+    ProbeKernels,
     DensityKernels
     >;
 // clang-format on

@@ -73,6 +73,31 @@ struct PairFactor {
       }
     }
   }
+
+  /// After `invert`: entry r of (L D Lᵀ)⁻¹ Δ.
+  CREDENT_FN V solution(S shape, int r) const {
+    V entry = solved[r] * inverse[r];
+    for (int k = r + 1; !S::diagonal && k < shape.dimension(); ++k) {
+      entry = fma(matrix[S::at(k, r)], solved[k] * inverse[k], entry);
+    }
+    return entry;
+  }
+
+  /// After `invert`: entry (r, c) of (L D Lᵀ)⁻¹, for c ≤ r.
+  CREDENT_FN V precision(S shape, int r, int c) const {
+    V entry = c == r ? inverse[r] : inverse[r] * matrix[S::at(r, c)];
+    for (int k = r + 1; !S::diagonal && k < shape.dimension(); ++k) {
+      entry = fma(matrix[S::at(k, r)] * inverse[k], matrix[S::at(k, c)], entry);
+    }
+    return entry;
+  }
+
+  /// exp(`log_scale` − ½ Δᵀ S⁻¹ Δ − ½ ln det S), for a ridge of 0 and a scale of 1.
+  CREDENT_FN V overlap(S shape, const V& log_scale) const {
+    V exponent = (quadratic - log_scale * T(2)) * Format<T>::log2e;
+    for (int r = 0; r < shape.dimension(); ++r) exponent = exponent + log2(matrix[S::at(r, r)]);
+    return exp2(exponent * T(-0.5));
+  }
 };
 
 template <class T>
@@ -97,11 +122,7 @@ struct Body<PairMatrix<T>> {
     }
     if (args.widths.count == 0) {
       const PairFactor<V, S> pair(shape, args.left, i, args.right, item, T(0), T(1));
-      V exponent = (pair.quadratic - 2 * args.log_scale) * Format<T>::log2e;
-      for (int r = 0; r < shape.dimension(); ++r) {
-        exponent = exponent + log2(pair.matrix[S::at(r, r)]);
-      }
-      result = exp2(exponent * T(-0.5));
+      result = pair.overlap(shape, args.log_scale);
     }
     result.store(args.out + outer * padded(args.right.count) + item);
   }
@@ -138,21 +159,11 @@ struct Body<PairGradient<T>> {
       pair.invert(shape);
       V u[S::capacity];
       for (int r = 0; r < dimension; ++r) {
-        const int end = S::diagonal ? r + 1 : dimension;
-        V entry = pair.solved[r] * pair.inverse[r];
-        for (int k = r + 1; k < end; ++k) {
-          entry = fma(pair.matrix[S::at(k, r)], pair.solved[k] * pair.inverse[k], entry);
-        }
-        u[r] = entry * scale;
+        u[r] = pair.solution(shape, r) * scale;
         add_products(sums[1 + r], slope, u[r]);
         for (int c = S::first_column(r); c <= r; ++c) {
-          V precision = c == r ? pair.inverse[r] : pair.inverse[r] * pair.matrix[S::at(r, c)];
-          for (int k = r + 1; k < end; ++k) {
-            precision = fma(pair.matrix[S::at(k, r)] * pair.inverse[k], pair.matrix[S::at(k, c)],
-                            precision);
-          }
           add_products(sums[1 + dimension + S::at(r, c)], slope * T(0.5),
-                       fma(-u[r], u[c], precision * scale));
+                       fma(-u[r], u[c], pair.precision(shape, r, c) * scale));
         }
       }
     }

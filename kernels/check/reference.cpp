@@ -208,6 +208,21 @@ Expected pair_overlap(const Record& a, const Record& b, double log_scale) {
           value * (condition + std::abs(pair.log_determinant)) + (value < 0x1p-63 ? 0x1p-10 : 0)};
 }
 
+std::vector<Expected> overlap_gradient(const Record& a, const Record& b, double log_scale) {
+  const Pair pair(a, b, 0, 1);
+  const Expected overlap = pair_overlap(a, b, log_scale);
+  const double length = std::sqrt(squared_distance(pair.solved, Vector(a.mean.size())));
+  std::vector<Expected> result = {overlap};
+  for (const double entry : pair.solved) {
+    result.push_back({-overlap.value * entry, overlap.scale * length});
+  }
+  for_each_entry(a, [&](size_t i, size_t j) {
+    result.push_back({overlap.value * (pair.solved[i] * pair.solved[j] - pair.inverse[i][j]) / 2,
+                      overlap.scale * (length * length + pair.inverse[i][i])});
+  });
+  return result;
+}
+
 std::vector<Expected> pair_gradient(const Record& own, const std::vector<Record>& all,
                                     const std::vector<WidthNode>& widths) {
   std::vector<Expected> sums(own.fields().size());

@@ -55,6 +55,9 @@ struct WidthNode {
 [[nodiscard]] Expected pair_gap(const Record& a, const Record& b,
                                 const std::vector<WidthNode>& widths);
 [[nodiscard]] Expected pair_overlap(const Record& a, const Record& b, double log_scale);
+/// That overlap, and its derivatives by the mean and the covariance of `a`.
+[[nodiscard]] std::vector<Expected> overlap_gradient(const Record& a, const Record& b,
+                                                     double log_scale);
 [[nodiscard]] std::vector<Expected> pair_gradient(const Record& own, const std::vector<Record>& all,
                                                   const std::vector<WidthNode>& widths);
 /// Every field of `Overlaps` for one left component.

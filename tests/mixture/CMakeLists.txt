@@ -5,6 +5,7 @@ credent_test(mixture
     evaluate_test.cpp
     examples.cpp
     lcd_test.cpp
+    probes_test.cpp
     values_test.cpp
   LINK credent::mixture)
 credent_test(weak_distance SOURCES examples.cpp weak_distance_test.cpp LINK credent::mixture)
