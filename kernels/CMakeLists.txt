@@ -5,6 +5,7 @@ set(families
   density
   kalman
   weak
+  greedy
 )
 set(float32_families
   density
@@ -17,7 +18,7 @@ credent_module(kernels
   SOURCES context.cpp cpu/cpu_device.cpp cpu/thread_workers.cpp
           cuda/discovery.cpp cuda/plugin_device.cpp
           check/check.cpp check/entries.cpp check/library_checks.cpp check/problems.cpp
-          check/reference.cpp ${check_sources}
+          check/reference.cpp check/greedy_reference.cpp ${check_sources}
   PUBLIC credent::core
   PRIVATE TBB::tbb fmt::fmt ${CMAKE_DL_LIBS})
 

@@ -40,6 +40,7 @@ class Workload {
     rows_ = {values, upload(Eigen::VectorXd::Constant(count_, 1.0 / count_)), count_, dimension()};
   }
 
+  [[nodiscard]] kernels::Device& device() const { return device_; }
   [[nodiscard]] const GaussianMixture& mixture() const { return mixture_; }
   [[nodiscard]] int components() const { return mixture_.size(); }
   [[nodiscard]] int dimension() const { return mixture_.dimension(); }

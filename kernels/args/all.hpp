@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/args/density.hpp"
+#include "kernels/args/greedy.hpp"
 #include "kernels/args/kalman.hpp"
 #include "kernels/args/weak.hpp"
 #include "kernels/args/probes.hpp"
@@ -13,6 +14,7 @@ using Families = List<
     KalmanKernels,
     WeakKernels,
     ProbeKernels,
+    GreedyKernels,
     DensityKernels
     >;
 // clang-format on

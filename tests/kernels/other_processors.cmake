@@ -33,7 +33,8 @@ set(root "${PROJECT_SOURCE_DIR}")
 get_property(families GLOBAL PROPERTY CREDENT_KERNEL_FAMILIES)
 list(TRANSFORM families REPLACE ".+" "kernels/cpu/\\0;kernels/check/\\0")
 foreach(source ${families} kernels/cpu/launch kernels/check/entries kernels/check/problems
-               kernels/check/reference tests/kernels/neon_check)
+               kernels/check/reference kernels/check/greedy_reference
+               tests/kernels/neon_check)
   string(MAKE_C_IDENTIFIER ${source} name)
   set(object "${CMAKE_CURRENT_BINARY_DIR}/${name}.arm.o")
   add_custom_command(OUTPUT "${object}" DEPENDS "${root}/${source}.cpp" DEPFILE "${object}.d"

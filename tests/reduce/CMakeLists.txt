@@ -1,6 +1,10 @@
 credent_test(greedy
   SOURCES
+    greedy_examples.cpp
+    greedy_test.cpp
     limits_test.cpp
+    reduce_test.cpp
+    weak_continuous_test.cpp
   LINK credent::reduce)
 credent_test(optimiser
   SOURCES

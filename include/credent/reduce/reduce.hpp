@@ -15,6 +15,8 @@ namespace credent {
 
 /// All but `prune`, `williams` and `wc` keep the mixture's mean and covariance.
 enum class ReduceMethod {
+  /// Starts from `runnalls`, and optimises the weak distance and the integrated squared difference.
+  automatic,
   /// Keeps the heaviest components.
   prune,
   /// Merges the lightest component into the one whose mean is nearest.
@@ -31,17 +33,17 @@ enum class ReduceMethod {
 
 /// Components are removed until the first of `components` and `max_error` says to stop.
 struct ReduceOptions {
-  ReduceMethod method = ReduceMethod::runnalls;
+  ReduceMethod method = ReduceMethod::automatic;
   /// Components to keep: by default 16, or 1 with `max_error`. Fewer evaluate faster but blur
   /// nearby modes. A mixture that has no more comes back as it is.
   std::optional<int> components;
-  /// The largest normalised weak distance to the original, from 0 to 1. The result meets it, and
+  /// The largest normalised `weak_distance` to the original, from 0 to 1. The result meets it, and
   /// would not with one component fewer.
   std::optional<double> max_error;
   /// The most steps. A greedy method's step removes one component, so running out leaves more than
   /// were asked for. An optimiser always reaches the count, and counts its own steps.
   std::optional<int> iterations;
-  /// Blur and window of the weak distance. What is left open is chosen from the original.
+  /// Blur and window of the weak distance. What is left open is chosen from the mixtures.
   WeakOptions weak;
   /// Whether to find the summary's `error` without `max_error` too. That takes about as long as
   /// `runnalls` does.
@@ -54,6 +56,8 @@ struct ReduceSummary {
   int iterations = 0;
   /// The normalised weak distance to the original.
   std::optional<double> error;
+  /// The blur and window of `error`, at full size.
+  WeakOptions weak;
   /// Of the whole call.
   double seconds = 0;
   std::string device;
@@ -69,8 +73,8 @@ struct ReduceResult {
 [[nodiscard]] ReduceResult reduce(Context& context, const GaussianMixture& mixture,
                                   const ReduceOptions& options = {});
 
-/// The same for each of many mixtures of one dimension and any sizes. Without `max_error`, a greedy
-/// method takes thousands of small ones in one launch.
+/// The same for each of many mixtures of one dimension and any sizes. A greedy method takes
+/// thousands of small ones in one launch, and `max_error` in one for each count that it tries.
 [[nodiscard]] std::vector<ReduceResult> reduce(Context& context,
                                                std::span<const GaussianMixture> mixtures,
                                                const ReduceOptions& options = {});
