@@ -9,3 +9,6 @@ add_dependencies(cli_test credent credent_emulated)
 credent_test(weak_cli SOURCES program.cpp weak_test.cpp
              LINK nlohmann_json::nlohmann_json credent::kernels)
 add_dependencies(weak_cli_test credent)
+credent_test(reduce_cli SOURCES program.cpp reduce_test.cpp
+             LINK nlohmann_json::nlohmann_json credent::kernels)
+add_dependencies(reduce_cli_test credent)

@@ -6,6 +6,7 @@
 #include "tools/cli/inputs.hpp"
 #include "tools/cli/job.hpp"
 #include "tools/cli/lcd_arguments.hpp"
+#include "tools/cli/model_product.hpp"
 #include "tools/cli/prior_arguments.hpp"
 
 namespace credent::cli {
@@ -65,12 +66,7 @@ class Fit final : public Command {
     Report report =
         fit_report(tables.description(), options_, result, by_files(), stream_.cluster->size());
     const std::vector given(columns.begin(), columns.begin() + options_.given);
-    const std::string model = format_model({columns, given, result.fit.mixture});
-    if (session.embeds_product()) {
-      report.fields["model"] = Json::parse(model);
-    } else {
-      session.product().write(model);
-    }
+    write_model(session, report, {columns, given, result.fit.mixture});
     session.finish(report);
     remove_checkpoint(stream_.checkpoint);
   }

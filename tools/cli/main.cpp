@@ -28,6 +28,7 @@ void run(int count, const char* const* words) {
   add("sample", sample_command(), "Draw rows from a model, as CSV");
   add("distance", distance_command(), "Compare two models or tables");
   add("filter", filter_command(), "Estimate a system's state from a table or a pipe, as CSV");
+  add("reduce", reduce_command(), "Approximate a model with fewer components");
   add("plot", plot_command(), "Draw a model's density over the data, as SVG");
   add("devices", devices_command(), "List and check what can run the kernels here");
 

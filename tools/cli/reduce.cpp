@@ -1,0 +1,77 @@
+#include "credent/reduce/reduce.hpp"
+
+#include <fmt/core.h>
+
+#include <string>
+
+#include "credent/core/error.hpp"
+#include "tools/cli/model_product.hpp"
+#include "tools/cli/weak_arguments.hpp"
+
+namespace credent::cli {
+namespace {
+
+const Choices<ReduceMethod> reduce_methods = {
+    {"auto", ReduceMethod::automatic},
+    {"prune", ReduceMethod::prune},
+    {"west", ReduceMethod::west},
+    {"salmond", ReduceMethod::salmond},
+    {"runnalls", ReduceMethod::runnalls},
+    {"williams", ReduceMethod::williams},
+    {"wc", ReduceMethod::wc},
+};
+
+class Reduce final : public Command {
+ public:
+  void declare(Arguments& arguments) override {
+    arguments.file("MODEL", path_, "A model file");
+    arguments.option("--components K", options_.components, "Stop at this many components");
+    arguments.option("--max-error E", options_.max_error,
+                     "Stop before the normalised weak distance to MODEL exceeds this");
+    arguments.option("--iterations N", options_.iterations,
+                     "The most steps of the optimiser, or else merges and prunings");
+    arguments.choice("--method", options_.method, reduce_methods, "How to reduce");
+    declare_weak_options(arguments, options_.weak);
+  }
+
+  void prepare(CommonOptions& /*options*/) override {
+    if (!options_.components && !options_.max_error) {
+      throw InvalidArgument("say how far to reduce, with --components K or --max-error E");
+    }
+  }
+
+  void run(Session& session) override {
+    session.protect({path_});
+    const Model model = read_model(path_);
+    options_.measure_error = true;
+    // A conditional model's joint mixture says at which inputs its predictions matter.
+    const auto [mixture, summary] = reduce(session.context(), model.mixture, options_);
+
+    const std::string method = word_for(reduce_methods, options_.method);
+    const double error = summary.error.value_or(0);
+    Report report{{{"method", method},
+                   {"original_components", model.mixture.size()},
+                   {"components", mixture.size()},
+                   {"error", error},
+                   {"iterations", summary.iterations},
+                   {"stop_reason", to_string(summary.stop_reason)}},
+                  fmt::format("method      {}\ncomponents  {} of {}\niterations  {}, {}\n"
+                              "error       {:.4g} (normalised weak distance)\n",
+                              method, mixture.size(), model.mixture.size(), summary.iterations,
+                              to_string(summary.stop_reason), error)};
+    report_weak_options(summary.weak, report.fields);
+    write_model(session, report,
+                {model.columns, model.given, thick_enough_to_write(session, mixture)});
+    session.finish(report);
+  }
+
+ private:
+  std::string path_;
+  ReduceOptions options_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> reduce_command() { return std::make_unique<Reduce>(); }
+
+}  // namespace credent::cli
