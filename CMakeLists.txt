@@ -25,6 +25,7 @@ add_subdirectory(host/reduce)
 add_subdirectory(host/plot)
 add_subdirectory(host/learn)
 add_subdirectory(host/filter)
+add_subdirectory(host/localize)
 add_subdirectory(tools/cli)
 add_subdirectory(tools/mpi)
 

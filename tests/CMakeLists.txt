@@ -12,6 +12,6 @@ function(credent_test name)
                        PROPERTIES LABELS ${name})
 endfunction()
 
-foreach(module kernels io solve mixture reduce plot learn filter cli)
+foreach(module kernels io solve mixture reduce plot learn filter localize cli)
   add_subdirectory(${module})
 endforeach()

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "credent/localize/scan.hpp"
+
+namespace credent {
+
+/// One thing that a robot's log tells.
+struct LogRecord {
+  enum class Kind { odometry, scan, reset };
+
+  Kind kind = Kind::scan;
+  double time = 0;
+  /// The odometry's pose, which a scan has if its line gives one. In a log with corrected poses it
+  /// is the place in the map. For a reset it is the new place, or nothing for "anywhere".
+  std::optional<Pose> pose;
+  /// Of a reset's x, y and heading, if given.
+  std::optional<Eigen::Matrix3d> covariance;
+  Scan scan;
+};
+
+/// What a log held, and what was odd about it.
+struct LogCounts {
+  std::int64_t scans = 0;
+  /// Scans without a single return. They are passed on.
+  std::int64_t empty_scans = 0;
+  /// Scans stamped earlier than the one before. They are passed on, in file order.
+  std::int64_t backward_stamps = 0;
+  /// Lines that are cut off or garbled. They are left out.
+  std::int64_t damaged_lines = 0;
+  /// Where the first of them is and what is wrong with it.
+  std::string first_damage;
+  /// Whether compressed data ended early. All before the cut is passed on.
+  bool cut_short = false;
+};
+
+/// Reads a CARMEN log or JSON Lines, plain, gzip or bzip2, from a file, a pipe or standard input
+/// ("-"). docs/localising.md describes both formats. The poses of a CARMEN log are the laser's.
+class LogReader {
+ public:
+  /// Throws InvalidArgument if `path` cannot be opened.
+  explicit LogReader(const std::string& path);
+  LogReader(const LogReader&) = delete;
+  LogReader& operator=(const LogReader&) = delete;
+  ~LogReader();
+
+  /// Fills `record` as soon as its line has arrived. Returns false at the end.
+  bool next(LogRecord& record);
+
+  [[nodiscard]] const std::string& name() const;
+  /// The share of the file that has been read; 0 for a pipe.
+  [[nodiscard]] double fraction() const;
+  [[nodiscard]] const LogCounts& counts() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+/// The scans of a whole log, in file order.
+[[nodiscard]] std::vector<LogRecord> read_scans(const std::string& path);
+
+}  // namespace credent
