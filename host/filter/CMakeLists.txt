@@ -21,8 +21,6 @@ credent_module(filter
     linear_model.cpp
     linearise.cpp
     step_checks.cpp
-    gate.cpp gaussian_steps.cpp kalman.cpp kalman_batch.cpp linear_model.cpp
-    linearise.cpp step_checks.cpp
     equations/expression.cpp
     equations/parser.cpp
     equations/scalar_program.cpp
