@@ -8,7 +8,7 @@
 #include <numbers>
 
 #include "credent/core/error.hpp"
-#include "credent/mixture/weak_distance.hpp"
+#include "credent/mixture/probes.hpp"
 #include "host/mixture/divergence.hpp"
 #include "host/mixture/lcd.hpp"
 #include "host/mixture/support.hpp"
@@ -116,15 +116,19 @@ void check_same_dimension(const Distribution& f, const Distribution& g) {
 DistanceResult distance(Context& context, const Distribution& f, const Distribution& g,
                         const DistanceOptions& options) {
   check_same_dimension(f, g);
-  if (options.metric != Metric::wsd && !options.weak.empty()) {
-    throw InvalidArgument("a blur and a window belong to the metric wsd");
+  if (options.metric != Metric::wsd && (!options.weak.empty() || options.probes)) {
+    throw InvalidArgument("probes, a blur and a window belong to the metric wsd");
   }
   if (options.metric == Metric::lcd) {
     return lcd_distance(context, f, g, dimension_of(f), options.b_max);
   }
   if (options.b_max) throw InvalidArgument("b_max belongs to the metric lcd");
   if (options.metric == Metric::wsd) {
-    const WeakDistance weak = weak_distance(context, f, g, options.weak);
+    const WeakDistance weak =
+        options.probes
+            ? probe_distance(context, f, g,
+                             place_probes(context, {f, g}, *options.probes, options.weak))
+            : weak_distance(context, f, g, options.weak);
     return {.distance = weak.distance, .normalised = weak.normalised, .weak = weak.options};
   }
   const auto* f_mixture = std::get_if<GaussianMixture>(&f);

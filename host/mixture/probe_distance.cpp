@@ -1,8 +1,5 @@
-#include <fmt/core.h>
-
 #include <cmath>
 
-#include "credent/core/error.hpp"
 #include "credent/mixture/probes.hpp"
 #include "host/mixture/device_probes.hpp"
 
@@ -23,12 +20,9 @@ Eigen::VectorXd responses(Context& context, const Distribution& f, const Probes&
 
 WeakDistance probe_distance(Context& context, const Distribution& f, const Distribution& g,
                             const Probes& probes, WithGradient gradient) {
+  check_same_dimension(f, g);
   const Components first = probed_components(f);
   const Components second = probed_components(g);
-  if (first.dimension() != second.dimension()) {
-    throw InvalidArgument(
-        fmt::format("cannot compare {} dimensions with {}", first.dimension(), second.dimension()));
-  }
   const DeviceProbes set(context, probes, first.dimension());
   const Eigen::VectorXd of_f = set.responses(first);
   const Eigen::VectorXd of_g = set.responses(second);

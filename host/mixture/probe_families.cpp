@@ -35,12 +35,9 @@ Components blend_moments(const std::vector<Distribution>& all) {
   MatrixXd means(count, d);
   MatrixXd covariance = MatrixXd::Zero(d, d);
   for (Index n = 0; n < count; ++n) {
+    check_same_dimension(all[0], all[n]);
     std::visit(
         [&](const auto& side) {
-          if (side.dimension() != d) {
-            throw InvalidArgument(
-                fmt::format("cannot compare {} dimensions with {}", d, side.dimension()));
-          }
           means.row(n) = side.mean();
           covariance += side.covariance() / count;
         },
@@ -150,6 +147,7 @@ PolynomialProbes moment_probes(int degree, const VectorXd& centre, const VectorX
 
 Probes place_probes(Context& context, const std::vector<Distribution>& distributions,
                     const ProbeOptions& options, const WeakOptions& weak) {
+  if (options.given) return *options.given;
   if (distributions.empty()) throw InvalidArgument("probes need a distribution to be placed on");
   if (options.count < 0 || options.count > max_probes) {
     throw InvalidArgument(fmt::format("the number of probes is {}, but must be from 1 to {}",

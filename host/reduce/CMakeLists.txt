@@ -11,6 +11,7 @@ credent_module(reduce
     sampler.cpp
     strata.cpp
     weak_continuous.cpp
+    weak_discrete.cpp
     weak_fit.cpp
   PUBLIC credent::mixture
   PRIVATE credent::solve fmt::fmt)

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "host/reduce/automatic.hpp"
+#include "host/reduce/weak_discrete.hpp"
 
 namespace credent {
 namespace {
@@ -60,7 +61,10 @@ std::vector<ReduceResult> Reducer::refined(std::vector<GaussianMixture> starts) 
   std::vector<ReduceResult> results;
   results.reserve(starts.size());
   for (GaussianMixture& start : starts) {
-    results.push_back(greedy_result(mixtures_[results.size()], std::move(start)));
+    const GaussianMixture& original = mixtures_[results.size()];
+    const bool optimise = options_->method == ReduceMethod::wd && start.size() < original.size();
+    results.push_back(optimise ? fit_to_probes(*context_, original, start, *options_)
+                               : greedy_result(original, std::move(start)));
   }
   return results;
 }

@@ -26,6 +26,24 @@ TEST_F(WeakCommands, DistanceMatchesQuadrature) {
   EXPECT_EQ(result["window_variance"][0][0], 4);
 }
 
+TEST_F(WeakCommands, DistanceAndReduceTakeProbes) {
+  const auto line = [&](const std::string& name, const std::string& fields) {
+    save(name, R"({"format": "credent-model", "version": 1, "columns": ["x"], )" + fields + "}");
+  };
+  line("a.json", R"("weights": [1, 1, 1], "means": [[0], [1], [3]],
+                    "covariances": [[[0.1]], [[0.2]], [[0.1]]])");
+  line("probe.json", R"("weights": [1], "means": [[0]], "covariances": [[[1]]])");
+  save("zero.csv", "x\n0\n");
+  save("one.csv", "x\n1\n");
+  const std::string points = "distance zero.csv one.csv --metric wsd ";
+  EXPECT_EQ(json(points + "--probes cells --probe-count 2")["distance"], 2);
+  EXPECT_NEAR(json(points + "--probe-model probe.json")["distance"],
+              std::pow(1 - std::exp(-0.5), 2) / (4 * std::acos(0)), 1e-15);
+  const std::string reduce = "reduce a.json --components 2 --method ";
+  EXPECT_LT(json(reduce + "wd")["error"], json(reduce + "runnalls")["error"]);
+  EXPECT_EQ(json(reduce + "wd --probes segments")["components"], 2);
+}
+
 TEST_F(WeakCommands, TakeOneNumberOrOneForEachColumnOfTheModel) {
   const std::string models = "distance normal.json shifted.json --metric wsd ";
   EXPECT_EQ(json(models + "--blur 0.5 --window-mean -1")["distance"],

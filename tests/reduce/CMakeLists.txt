@@ -11,4 +11,5 @@ credent_test(optimiser
     ../mixture/examples.cpp
     optimal_sample_test.cpp
     optimiser_test.cpp
+    weak_discrete_test.cpp
   LINK credent::reduce credent::solve)

@@ -5,7 +5,7 @@ add_executable(credent
   arguments.cpp devices.cpp distance.cpp fit.cpp fit_report.cpp inputs.cpp main.cpp plot.cpp
   given.cpp predict.cpp
   sample.cpp score.cpp session.cpp signals.cpp table_product.cpp terminal.cpp)
-target_sources(credent PRIVATE lcd_arguments.cpp prior_arguments.cpp weak_arguments.cpp)
+target_sources(credent PRIVATE lcd_arguments.cpp prior_arguments.cpp probe_arguments.cpp weak_arguments.cpp)
 target_sources(credent PRIVATE optimal_sampling.cpp)
 target_sources(credent PRIVATE filter.cpp filter_arguments.cpp filter_report.cpp
                                system_arguments.cpp)

@@ -6,6 +6,7 @@
 #include "credent/io/column_names.hpp"
 #include "credent/io/input_file.hpp"
 #include "tools/cli/inputs.hpp"
+#include "tools/cli/probe_arguments.hpp"
 #include "tools/cli/terminal.hpp"
 #include "tools/cli/weak_arguments.hpp"
 
@@ -37,6 +38,7 @@ class Distance final : public Command {
     arguments.option("--samples N", options_.samples, "Draws, where kl and tv need them");
     arguments.option("--columns A,B", table_.columns, "Compare only these columns");
     declare_weak_options(arguments, options_.weak);
+    probes_.declare(arguments);
     declare_table_options(arguments, table_);
   }
 
@@ -60,6 +62,7 @@ class Distance final : public Command {
         pair_columns(other.columns, other_file.name(), leading.columns, leading_file.name());
     std::visit([&](auto& side) { side = side.marginal(order); }, other.distribution);
 
+    options_.probes = probes_.options(session, leading.columns, leading_file.name());
     options_.seed = session.options().seed;
     session.finish(report(distance(session.context(), (swapped ? other : leading).distribution,
                                    (swapped ? leading : other).distribution, options_)));
@@ -109,6 +112,7 @@ class Distance final : public Command {
   std::string second_path_;
   TableOptions table_;
   DistanceOptions options_;
+  ProbeArguments probes_;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "credent/core/error.hpp"
 #include "tools/cli/model_product.hpp"
+#include "tools/cli/probe_arguments.hpp"
 #include "tools/cli/weak_arguments.hpp"
 
 namespace credent::cli {
@@ -19,6 +20,7 @@ const Choices<ReduceMethod> reduce_methods = {
     {"runnalls", ReduceMethod::runnalls},
     {"williams", ReduceMethod::williams},
     {"wc", ReduceMethod::wc},
+    {"wd", ReduceMethod::wd},
 };
 
 class Reduce final : public Command {
@@ -32,6 +34,7 @@ class Reduce final : public Command {
                      "The most steps of the optimiser, or else merges and prunings");
     arguments.choice("--method", options_.method, reduce_methods, "How to reduce");
     declare_weak_options(arguments, options_.weak);
+    probes_.declare(arguments);
   }
 
   void prepare(CommonOptions& /*options*/) override {
@@ -44,6 +47,11 @@ class Reduce final : public Command {
     session.protect({path_});
     const Model model = read_model(path_);
     options_.measure_error = true;
+    const std::optional<ProbeOptions> probes = probes_.options(session, model.columns, path_);
+    if (probes && options_.method != ReduceMethod::wd) {
+      throw InvalidArgument("probes belong to --method wd");
+    }
+    options_.probes = probes.value_or(ProbeOptions{.seed = session.options().seed});
     // A conditional model's joint mixture says at which inputs its predictions matter.
     const auto [mixture, summary] = reduce(session.context(), model.mixture, options_);
 
@@ -68,6 +76,7 @@ class Reduce final : public Command {
  private:
   std::string path_;
   ReduceOptions options_;
+  ProbeArguments probes_;
 };
 
 }  // namespace

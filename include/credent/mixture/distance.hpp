@@ -7,6 +7,7 @@
 #include "credent/kernels/context.hpp"
 #include "credent/mixture/gaussian_mixture.hpp"
 #include "credent/mixture/point_set.hpp"
+#include "credent/mixture/probe_options.hpp"
 #include "credent/mixture/weak_options.hpp"
 
 namespace credent {
@@ -40,6 +41,8 @@ struct DistanceOptions {
   std::uint64_t seed = 0;
   /// The blur and window of `wsd`.
   WeakOptions weak;
+  /// With these, `wsd` is a sum over discrete probes; see probes.hpp.
+  std::optional<ProbeOptions> probes;
 };
 
 struct DistanceResult {

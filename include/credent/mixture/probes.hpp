@@ -5,37 +5,12 @@
 //   d(f, g) = Σₗ (∫ (f(x) − g(x)) ψₗ(x) dx)²
 
 #include <Eigen/Core>
-#include <variant>
 #include <vector>
 
 #include "credent/mixture/probe_options.hpp"
 #include "credent/mixture/weak_distance.hpp"
 
 namespace credent {
-
-/// ψₗ = exp(log_weightsₗ) · N(x; meansₗ, covarianceₗ). The weights are not normalised.
-struct GaussianProbes {
-  Components bells;
-};
-
-/// ψₗ = 1 where lowerₗ ≤ x < upperₗ in every coordinate, else 0. One row per probe; a bound may be
-/// infinite.
-///
-/// The mass of a tilted Gaussian in a box has no closed form. It is integrated to about 1e-9 where
-/// 16,384 nodes suffice, as for moderate correlations in up to four dimensions, else to about 1e-3.
-struct BoxProbes {
-  Eigen::MatrixXd lower;
-  Eigen::MatrixXd upper;
-};
-
-/// ψₗ = Πᵢ ((xᵢ − centreᵢ) / scaleᵢ)^powersₗᵢ, of degree six at most.
-struct PolynomialProbes {
-  Eigen::MatrixXi powers;
-  Eigen::VectorXd centre;
-  Eigen::VectorXd scale;
-};
-
-using Probes = std::variant<GaussianProbes, BoxProbes, PolynomialProbes>;
 
 /// The cells of a histogram, given the rising edges of each dimension. The last varies fastest.
 [[nodiscard]] BoxProbes cell_probes(const std::vector<Eigen::VectorXd>& edges);

@@ -9,6 +9,7 @@
 #include "credent/kernels/context.hpp"
 #include "credent/mixture/gaussian_mixture.hpp"
 #include "credent/mixture/mixture_batch.hpp"
+#include "credent/mixture/probe_options.hpp"
 #include "credent/mixture/weak_options.hpp"
 
 namespace credent {
@@ -29,6 +30,8 @@ enum class ReduceMethod {
   williams,
   /// Weak-continuous: `williams` on the blurred and windowed mixture, transformed back.
   wc,
+  /// Weak-discrete: starts from `runnalls`, and optimises the distance over `probes`.
+  wd,
 };
 
 /// Components are removed until the first of `components` and `max_error` says to stop.
@@ -48,6 +51,8 @@ struct ReduceOptions {
   /// Whether to find the summary's `error` without `max_error` too. That takes about as long as
   /// `runnalls` does.
   bool measure_error = false;
+  /// What `wd` compares.
+  ProbeOptions probes;
 };
 
 struct ReduceSummary {
