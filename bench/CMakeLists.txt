@@ -22,8 +22,12 @@ endforeach()
 credent_benchmark(fma_bench kernels/fma_bench.cpp benchmark::benchmark)
 target_compile_options(fma_bench PRIVATE ${for_this_processor})
 
+credent_benchmark(eigen_product peers/eigen_product.cpp Eigen3::Eigen)
+target_compile_options(eigen_product PRIVATE ${for_this_processor})
+
 credent_benchmark(scenario scenarios/main.cpp credent::io credent::mixture credent::solve)
 target_sources(scenario PRIVATE scenarios/log_density.cpp scenarios/qp.cpp scenarios/read_table.cpp)
+target_sources(scenario PRIVATE scenarios/product.cpp)
 target_sources(scenario PRIVATE scenarios/kalman.cpp)
 target_link_libraries(scenario PRIVATE credent::filter)
 

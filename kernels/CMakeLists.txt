@@ -2,6 +2,7 @@
 # check/<name>.cpp. Those in the second list have float32 kernels too.
 set(families
   probes
+  algebra
   density
   kalman
   weak
@@ -17,6 +18,7 @@ list(TRANSFORM families REPLACE ".+" "check/\\0.cpp" OUTPUT_VARIABLE check_sourc
 credent_module(kernels
   SOURCES context.cpp cpu/cpu_device.cpp cpu/thread_workers.cpp
           cuda/discovery.cpp cuda/plugin_device.cpp
+          check/plain_gaussians.cpp
           check/check.cpp check/entries.cpp check/library_checks.cpp check/problems.cpp
           check/reference.cpp check/greedy_reference.cpp ${check_sources}
   PUBLIC credent::core

@@ -24,6 +24,7 @@ SECTIONS = (
     "conditional-quality",
     "conditional-fit",
     "kalman",
+    "product",
     "qp",
     "lcd",
     "read-csv",

@@ -15,8 +15,10 @@ int main(int argc, char** argv) {
   if (name == "kalman") return run_scenario(argc, argv, {"MODEL", "SYSTEM", "TABLE"}, time_kalman);
   if (name == "kalman-batch")
     return run_scenario(argc, argv, {"MODEL", "TABLE"}, time_kalman_batch);
+  if (name == "product") return run_scenario(argc, argv, {"A", "B", "PIECES"}, time_product);
   if (name == "qp") return run_scenario(argc, argv, {"MATRIX"}, time_qp);
   if (name == "read-table") return run_scenario(argc, argv, {"TABLE"}, time_read_table);
-  std::fputs("usage: scenario log-density|kalman|kalman-batch|qp|read-table FILE...\n", stderr);
+  std::fputs("usage: scenario log-density|kalman|kalman-batch|product|qp|read-table FILE...\n",
+             stderr);
   return 2;
 }

@@ -17,6 +17,9 @@ namespace credent::bench {
 /// One for each row, from priors on the host to results on the host.
 [[nodiscard]] nlohmann::json time_kalman_batch(const std::vector<std::string>& paths);
 
+/// Of two models, each cut into equal mixtures that are multiplied piece by piece.
+[[nodiscard]] nlohmann::json time_product(const std::vector<std::string>& arguments);
+
 /// min αᵀGα on the simplex, for a square matrix G of raw float64 values.
 [[nodiscard]] nlohmann::json time_qp(const std::vector<std::string>& paths);
 

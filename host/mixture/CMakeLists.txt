@@ -1,11 +1,14 @@
 credent_module(mixture
   SOURCES
     aligned_nodes.cpp
+    algebra.cpp
+    batch_steps.cpp
     checks.cpp
     complete.cpp
     components.cpp
     conditional.cpp
     device_probes.cpp
+    device_conditional.cpp
     device_rows.cpp
     distance.cpp
     divergence.cpp

@@ -71,8 +71,10 @@ GaussianMixture GaussianMixture::from_factors(Eigen::VectorXd log_weights, Eigen
   result.log_weights_ = std::move(log_weights);
   result.means_ = std::move(means);
   result.factors_ = std::move(covariance_factors);
-  for (int k = 0; k < result.size(); ++k) {
-    result.factors_.middleCols(k * d, d).triangularView<Eigen::StrictlyUpper>().setZero();
+  for (Eigen::Index j = 1; j < d; ++j) {
+    for (Eigen::Index i = 0; i < j; ++i) {
+      result.factors_.row(i)(Eigen::seqN(j, result.size(), d)).setZero();
+    }
   }
   result.check_and_normalise();
   return result;
@@ -80,9 +82,10 @@ GaussianMixture GaussianMixture::from_factors(Eigen::VectorXd log_weights, Eigen
 
 void GaussianMixture::check_and_normalise() {
   check_finite(means_, "mean of component");
+  const bool finite = std::isfinite((factors_ * 0).sum());
   for (int k = 0; k < size(); ++k) {
     const auto factor = covariance_factor(k);
-    if (!factor.allFinite() || factor.diagonal().minCoeff() <= 0) {
+    if ((!finite && !factor.allFinite()) || factor.diagonal().minCoeff() <= 0) {
       reject(k, "is not positive definite");
     }
   }

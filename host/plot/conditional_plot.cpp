@@ -80,17 +80,22 @@ class ConditionalPicture {
         scene_.data->points()(plot::stratified_rows(scene_.data->weights(), draws), Eigen::all);
     const MatrixXd inputs = draws_.leftCols(model_.inputs());
     draws_.rightCols(model_.outputs()) = sample(scene_.context, model_, inputs);
+    for (const Overlay& overlay : scene_.overlays) {
+      const ConditionalMixture other(overlay.mixture, model_.inputs());
+      overlay_draws_.push_back(draws_);
+      overlay_draws_.back().rightCols(other.outputs()) = sample(scene_.context, other, inputs);
+    }
     at_draws_ = predict(scene_.context, model_, inputs);
     dots_ = scene_.data->points()(scene_.rows, Eigen::all);
     at_dots_ = predict(scene_.context, model_, dots_.leftCols(model_.inputs()));
   }
 
-  [[nodiscard]] plot::Regions drawn_bands(const Eigen::VectorXd& x, plot::Range range, int column,
-                                          const Box& box) const {
+  [[nodiscard]] plot::Regions drawn_bands(const Eigen::VectorXd& x, plot::Range range,
+                                          const MatrixXd& draws, int column, const Box& box) const {
     const plot::Range heights = scene_.ranges[column];
     MatrixXd shares(x.size(), 2);
     shares.col(0) = (x.array() - range.low) / range.width();
-    shares.col(1) = (draws_.col(column).array() - heights.low) / heights.width();
+    shares.col(1) = (draws.col(column).array() - heights.low) / heights.width();
     return plot::drawn_bands(shares, box);
   }
 
@@ -99,8 +104,14 @@ class ConditionalPicture {
     plot::draw_x_axis(svg_, box, {range, label(input)});
     plot::draw_y_axis(svg_, box, {scene_.ranges[column], label(column)});
     plot::draw_regions(svg_, scene_, input, column, box,
-                       by_draws_ ? drawn_bands(draws_.col(input), range, column, box)
+                       by_draws_ ? drawn_bands(draws_.col(input), range, draws_, column, box)
                                  : plot::model_bands(scene_, input, column, box));
+    for (std::size_t i = 0; i < scene_.overlays.size(); ++i) {
+      const plot::Regions bands =
+          by_draws_ ? drawn_bands(draws_.col(input), range, overlay_draws_[i], column, box)
+                    : plot::model_bands(scene_.overlay(i), input, column, box);
+      plot::draw_overlay(svg_, box, bands, i);
+    }
     plot::draw_frame(svg_, box);
   }
 
@@ -119,7 +130,7 @@ class ConditionalPicture {
     plot::draw_x_axis(svg_, box, {range, "predicted mean"});
     plot::draw_y_axis(svg_, box, {range, label(column)});
     plot::draw_regions(svg_, own, 0, 1, box,
-                       drawn_bands(at_draws_[output].mean, range, column, box));
+                       drawn_bands(at_draws_[output].mean, range, draws_, column, box));
     plot::draw_frame(svg_, box);
   }
 
@@ -136,6 +147,7 @@ class ConditionalPicture {
   double side_;
   plot::Svg svg_;
   MatrixXd draws_;
+  std::vector<MatrixXd> overlay_draws_;
   MatrixXd dots_;
   std::vector<Prediction> at_draws_;
   std::vector<Prediction> at_dots_;
@@ -145,8 +157,7 @@ std::string draw_conditional(Context& context, const ConditionalMixture& model,
                              const PointSet* data, const DensityPlotOptions& options) {
   const GaussianMixture& joint = model.joint();
   plot::check_plot(joint, data, options);
-  DensityScene scene{context, joint, data, {}, plot::view_ranges(joint, data, joint.dimension())};
-  if (data != nullptr) scene.rows = plot::rows_to_draw(*data, options.max_points);
+  const DensityScene scene = DensityScene::of(context, joint, data, joint.dimension(), options);
   return ConditionalPicture(scene, model, options).draw();
 }
 

@@ -9,6 +9,7 @@
 #include "credent/mixture/evaluate.hpp"
 #include "host/plot/contour.hpp"
 #include "host/plot/ticks.hpp"
+#include "host/plot/view.hpp"
 
 namespace credent::plot {
 namespace {
@@ -41,7 +42,39 @@ void draw_dots(Svg& svg, const DensityScene& scene, int x_column, int y_column, 
                   .stroke_opacity = std::min(0.15 + room / 30, 0.8)});
 }
 
+Regions pair_regions(const DensityScene& scene, int x_column, int y_column, const Box& box) {
+  const PanelGrid grid(box);
+  const GaussianMixture pair = in_unit_cube(scene, {x_column, y_column}, grid.spacing());
+  const VectorXd values = log_density(scene.context, pair, grid.nodes(grid.line()));
+  const MatrixXd log_masses = values.reshaped(grid.line().size(), grid.line().size()).array() +
+                              2 * std::log(grid.spacing());
+  Regions regions;
+  for (const std::optional<double> level : highest_density_levels(log_masses, probabilities)) {
+    regions.push_back(level ? grid.outlines(log_masses, *level) : std::vector<Polyline>());
+  }
+  return regions;
+}
+
+VectorXd marginal_curve(const DensityScene& scene, int column, const Box& box) {
+  const VectorXd positions = VectorXd::LinSpaced(std::lround(box.width) + 1, 0, 1);
+  const GaussianMixture marginal = in_unit_cube(scene, {column}, positions[1]);
+  return log_density(scene.context, marginal, positions).array().exp();
+}
+
 }  // namespace
+
+DensityScene DensityScene::of(Context& context, const GaussianMixture& mixture,
+                              const PointSet* data, int columns,
+                              const DensityPlotOptions& options) {
+  DensityScene scene{context,         mixture, data, {}, view_ranges(mixture, data, columns),
+                     options.overlays};
+  if (data != nullptr) scene.rows = rows_to_draw(*data, options.max_points);
+  for (const Overlay& overlay : options.overlays) {
+    const std::vector<Range> own = view_ranges(overlay.mixture, data, columns);
+    for (int i = 0; i < columns; ++i) scene.ranges[i] = joined(scene.ranges[i], own[i]);
+  }
+  return scene;
+}
 
 GaussianMixture in_unit_cube(const DensityScene& scene, const std::vector<int>& columns,
                              double spacing) {
@@ -86,11 +119,14 @@ std::vector<Polyline> PanelGrid::outlines(const MatrixXd& values, double level) 
 }
 
 MarginalPanel::MarginalPanel(const DensityScene& scene, int column, const Box& box)
-    : box_(box), range_(scene.ranges[column]) {
-  const VectorXd positions = VectorXd::LinSpaced(std::lround(box.width) + 1, 0, 1);
-  const GaussianMixture marginal = in_unit_cube(scene, {column}, positions[1]);
-  curve_ = log_density(scene.context, marginal, positions).array().exp();
-  top_ = curve_.maxCoeff();
+    : box_(box),
+      range_(scene.ranges[column]),
+      curve_(marginal_curve(scene, column, box)),
+      top_(curve_.maxCoeff()) {
+  for (std::size_t i = 0; i < scene.overlays.size(); ++i) {
+    overlay_curves_.push_back(marginal_curve(scene.overlay(i), column, box));
+    top_ = std::max(top_, overlay_curves_.back().maxCoeff());
+  }
   if (scene.data != nullptr) {
     count_rows(*scene.data, column);
     // A spike of the model leaves the panel rather than flatten the histogram.
@@ -125,29 +161,39 @@ void MarginalPanel::draw(Svg& svg) const {
     steps.push_back(box_.at({edge, bin > 0 ? bars_[bin - 1] / top_ : 0}));
     steps.push_back(box_.at({edge, bin < bars_.size() ? bars_[bin] / top_ : 0}));
   }
-  Polyline curve;
-  for (Index i = 0; i < curve_.size(); ++i) {
-    const double x = static_cast<double>(i) / static_cast<double>(curve_.size() - 1);
-    curve.push_back(box_.at({x, curve_[i] / top_}));
-  }
+  const auto draw_curve = [&](const VectorXd& heights, std::string_view colour, double width) {
+    Polyline curve;
+    for (Index i = 0; i < heights.size(); ++i) {
+      const double x = static_cast<double>(i) / static_cast<double>(heights.size() - 1);
+      curve.push_back(box_.at({x, heights[i] / top_}));
+    }
+    svg.line(curve, {.stroke = colour, .stroke_width = width});
+  };
   svg.clipped(box_, [&] {
     if (bars_.size() > 0) svg.region({&steps, 1}, {.fill = data_colour, .fill_opacity = 0.35});
-    svg.line(curve, {.stroke = model_colour, .stroke_width = box_.width > 300 ? 2 : 1.4});
+    const double width = box_.width > 300 ? 2 : 1.4;
+    draw_curve(curve_, model_colour, width);
+    for (std::size_t i = 0; i < overlay_curves_.size(); ++i) {
+      draw_curve(overlay_curves_[i], overlay_colours[i], 0.7 * width);
+    }
   });
 }
 
 void draw_pair_panel(Svg& svg, const DensityScene& scene, int x_column, int y_column,
                      const Box& box) {
-  const PanelGrid grid(box);
-  const GaussianMixture pair = in_unit_cube(scene, {x_column, y_column}, grid.spacing());
-  const VectorXd values = log_density(scene.context, pair, grid.nodes(grid.line()));
-  const MatrixXd log_masses = values.reshaped(grid.line().size(), grid.line().size()).array() +
-                              2 * std::log(grid.spacing());
-  Regions regions;
-  for (const std::optional<double> level : highest_density_levels(log_masses, probabilities)) {
-    regions.push_back(level ? grid.outlines(log_masses, *level) : std::vector<Polyline>());
+  draw_regions(svg, scene, x_column, y_column, box, pair_regions(scene, x_column, y_column, box));
+  for (std::size_t i = 0; i < scene.overlays.size(); ++i) {
+    draw_overlay(svg, box, pair_regions(scene.overlay(i), x_column, y_column, box), i);
   }
-  draw_regions(svg, scene, x_column, y_column, box, regions);
+}
+
+void draw_overlay(Svg& svg, const Box& box, const Regions& regions, std::size_t index) {
+  svg.clipped(box, [&] {
+    for (std::size_t i = 0; i < regions.size(); i += 2) {
+      svg.region(regions[i],
+                 {.stroke = overlay_colours[index], .stroke_width = box.width > 300 ? 1.6 : 1.1});
+    }
+  });
 }
 
 void draw_regions(Svg& svg, const DensityScene& scene, int x_column, int y_column, const Box& box,

@@ -2,12 +2,14 @@
 
 #include <Eigen/Core>
 #include <array>
+#include <span>
 #include <string_view>
 #include <vector>
 
 #include "credent/kernels/context.hpp"
 #include "credent/mixture/gaussian_mixture.hpp"
 #include "credent/mixture/point_set.hpp"
+#include "credent/plot/density_plot.hpp"
 #include "host/plot/geometry.hpp"
 #include "host/plot/svg.hpp"
 
@@ -15,6 +17,8 @@ namespace credent::plot {
 
 inline constexpr std::string_view model_colour = "#17569e";
 inline constexpr std::string_view data_colour = "#d9660b";
+inline constexpr std::array<std::string_view, max_overlays> overlay_colours{
+    "#c2185b", "#1b8a4b", "#7b3fb5", "#8a6d00", "#0097a7", "#222222", "#e57373"};
 /// Outermost first, which is the order of drawing.
 inline constexpr std::array probabilities{0.95, 0.75, 0.5, 0.25};
 
@@ -28,6 +32,16 @@ struct DensityScene {
   std::vector<Eigen::Index> rows;
   /// One for each column that is drawn.
   std::vector<Range> ranges;
+  std::span<const Overlay> overlays;
+
+  /// Of the first `columns`, with ranges that show the data and every model.
+  [[nodiscard]] static DensityScene of(Context& context, const GaussianMixture& mixture,
+                                       const PointSet* data, int columns,
+                                       const DensityPlotOptions& options);
+  /// The same view of one overlay alone.
+  [[nodiscard]] DensityScene overlay(std::size_t index) const {
+    return {context, overlays[index].mixture, nullptr, {}, ranges};
+  }
 };
 
 /// The marginal of `columns` where their ranges span the unit cube, blurred so that no component
@@ -68,8 +82,9 @@ class MarginalPanel {
 
   Box box_;
   Range range_;
-  /// Densities per width of the range, like `top_`. The curve's are evenly spaced.
+  /// Densities per width of the range, like `top_`. Those of a curve are evenly spaced.
   Eigen::VectorXd curve_;
+  std::vector<Eigen::VectorXd> overlay_curves_;
   Eigen::VectorXd bars_;
   double top_ = 0;
   /// The first bar, which may start before the range.
@@ -86,6 +101,9 @@ using Regions = std::vector<std::vector<Polyline>>;
 /// Shades `regions`, over the dots of two columns.
 void draw_regions(Svg& svg, const DensityScene& scene, int x_column, int y_column, const Box& box,
                   const Regions& regions);
+
+/// Outlines the 50 and 95% `regions` of the overlay with that index.
+void draw_overlay(Svg& svg, const Box& box, const Regions& regions, std::size_t index);
 
 /// One line that explains the shades of pair panels.
 void draw_region_legend(Svg& svg, Point baseline, std::string_view words);

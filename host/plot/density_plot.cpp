@@ -6,7 +6,6 @@
 #include "host/plot/density_panels.hpp"
 #include "host/plot/heading.hpp"
 #include "host/plot/svg.hpp"
-#include "host/plot/view.hpp"
 
 namespace credent {
 namespace {
@@ -93,8 +92,7 @@ std::string draw(Context& context, const GaussianMixture& mixture, const PointSe
                  const DensityPlotOptions& options) {
   plot::check_plot(mixture, data, options);
   const int columns = std::min(mixture.dimension(), options.max_columns);
-  DensityScene scene{context, mixture, data, {}, plot::view_ranges(mixture, data, columns)};
-  if (data != nullptr) scene.rows = plot::rows_to_draw(*data, options.max_points);
+  const DensityScene scene = DensityScene::of(context, mixture, data, columns, options);
   return DensityPicture(scene, options).draw();
 }
 

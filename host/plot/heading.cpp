@@ -18,6 +18,12 @@ std::string counted(Eigen::Index count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+/// Each model has a line, if there are several.
+double model_list_height(const DensityPlotOptions& options) {
+  return options.overlays.empty() ? 0
+                                  : line_height * static_cast<double>(1 + options.overlays.size());
+}
+
 }  // namespace
 
 void check_plot(const GaussianMixture& mixture, const PointSet* data,
@@ -29,6 +35,17 @@ void check_plot(const GaussianMixture& mixture, const PointSet* data,
   if (!options.column_names.empty() && std::ssize(options.column_names) != mixture.dimension()) {
     throw InvalidArgument(fmt::format("the model has {} columns but the plot was given {} names",
                                       mixture.dimension(), options.column_names.size()));
+  }
+  if (options.overlays.size() > max_overlays) {
+    throw InvalidArgument(fmt::format("a plot holds up to {} models, but was given {}",
+                                      1 + max_overlays, 1 + options.overlays.size()));
+  }
+  for (const Overlay& overlay : options.overlays) {
+    if (overlay.mixture.dimension() != mixture.dimension()) {
+      throw InvalidArgument(fmt::format("cannot plot {}, of {} columns, over a model of {}",
+                                        overlay.label, overlay.mixture.dimension(),
+                                        mixture.dimension()));
+    }
   }
   if (options.max_columns < 1 || options.max_points < 1) {
     throw InvalidArgument("a plot's max_columns and max_points must be at least 1");
@@ -65,7 +82,7 @@ std::string column_label(const DensityPlotOptions& options, int column) {
 }
 
 double heading_height(const DensityPlotOptions& options, bool legend) {
-  return caption_baseline(options) + (legend ? line_height : 0) + 14;
+  return caption_baseline(options) + model_list_height(options) + (legend ? line_height : 0) + 14;
 }
 
 Point draw_heading(Svg& svg, const DensityPlotOptions& options, const std::string& caption,
@@ -73,7 +90,19 @@ Point draw_heading(Svg& svg, const DensityPlotOptions& options, const std::strin
   const double left = y_axis_width;
   svg.text({left, margin + 2}, options.title, {.size = 16, .max_width = right - left});
   svg.text({left, caption_baseline(options)}, caption, {.colour = "#555"});
-  return {left, caption_baseline(options) + line_height};
+  double baseline = caption_baseline(options) + line_height;
+  const auto list = [&](std::string_view colour, const std::string& words) {
+    svg.line({{left, baseline - 4}, {left + 14, baseline - 4}},
+             {.stroke = colour, .stroke_width = 2});
+    svg.text({left + 18, baseline}, words, {.colour = "#555", .max_width = right - left - 18});
+    baseline += line_height;
+  };
+  if (!options.overlays.empty()) list(model_colour, options.label);
+  for (std::size_t i = 0; i < options.overlays.size(); ++i) {
+    const Overlay& overlay = options.overlays[i];
+    list(overlay_colours[i], overlay.label + ", " + counted(overlay.mixture.size(), "component"));
+  }
+  return {left, baseline};
 }
 
 }  // namespace credent::plot

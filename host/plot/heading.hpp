@@ -22,7 +22,7 @@ void check_plot(const GaussianMixture& mixture, const PointSet* data,
 
 /// Where the panels start.
 [[nodiscard]] double heading_height(const DensityPlotOptions& options, bool legend);
-/// Draws the title and the caption, and returns the place of the legend.
+/// Draws the title, the caption and the list of models, and returns the place of the legend.
 Point draw_heading(Svg& svg, const DensityPlotOptions& options, const std::string& caption,
                    double right);
 

@@ -30,8 +30,6 @@ double quantile(const GaussianMixture& mixture, double probability) {
   return bracket.low;
 }
 
-Range joined(Range a, Range b) { return {std::min(a.low, b.low), std::max(a.high, b.high)}; }
-
 /// Extends `bulk` to that of `values`, and then to the values that lie not far beyond.
 Range with_values(Range bulk, Eigen::VectorXd values, double tail) {
   std::sort(values.begin(), values.end());
@@ -45,6 +43,8 @@ Range with_values(Range bulk, Eigen::VectorXd values, double tail) {
 }
 
 }  // namespace
+
+Range joined(Range a, Range b) { return {std::min(a.low, b.low), std::max(a.high, b.high)}; }
 
 std::vector<Index> stratified_rows(const Eigen::VectorXd& weights, Index count) {
   std::vector<Index> rows;

@@ -9,6 +9,8 @@
 
 namespace credent::plot {
 
+[[nodiscard]] Range joined(Range a, Range b);
+
 /// One row from each of `count` slices of equal weight, so a heavy row repeats. The place within a
 /// slice follows the golden ratio, as a fixed stride could lock onto a period of the data.
 [[nodiscard]] std::vector<Eigen::Index> stratified_rows(const Eigen::VectorXd& weights,

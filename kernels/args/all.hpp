@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/args/algebra.hpp"
 #include "kernels/args/density.hpp"
 #include "kernels/args/greedy.hpp"
 #include "kernels/args/kalman.hpp"
@@ -11,6 +12,7 @@ namespace credent::kernels {
 /// Each back end, the check and the benchmark go through this list, so none can lack a kernel.
 // clang-format off
 using Families = List<
+    AlgebraKernels,
     KalmanKernels,
     WeakKernels,
     ProbeKernels,

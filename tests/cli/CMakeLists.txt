@@ -12,3 +12,6 @@ add_dependencies(weak_cli_test credent)
 credent_test(reduce_cli SOURCES program.cpp reduce_test.cpp
              LINK nlohmann_json::nlohmann_json credent::kernels)
 add_dependencies(reduce_cli_test credent)
+credent_test(multiply_cli SOURCES multiply_test.cpp program.cpp
+             LINK nlohmann_json::nlohmann_json credent::kernels)
+add_dependencies(multiply_cli_test credent)

@@ -34,6 +34,7 @@ get_property(families GLOBAL PROPERTY CREDENT_KERNEL_FAMILIES)
 list(TRANSFORM families REPLACE ".+" "kernels/cpu/\\0;kernels/check/\\0")
 foreach(source ${families} kernels/cpu/launch kernels/check/entries kernels/check/problems
                kernels/check/reference kernels/check/greedy_reference
+               kernels/check/plain_gaussians
                tests/kernels/neon_check)
   string(MAKE_C_IDENTIFIER ${source} name)
   set(object "${CMAKE_CURRENT_BINARY_DIR}/${name}.arm.o")

@@ -9,3 +9,6 @@ credent_test(mixture
     values_test.cpp
   LINK credent::mixture)
 credent_test(weak_distance SOURCES examples.cpp weak_distance_test.cpp LINK credent::mixture)
+
+credent_test(algebra SOURCES algebra_test.cpp examples.cpp propagate_test.cpp
+             LINK credent::mixture)

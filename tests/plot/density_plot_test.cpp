@@ -56,6 +56,19 @@ plot::Polyline vertices(const std::string& svg, std::string_view attribute) {
   return points;
 }
 
+TEST(Overlay, IsDrawnWhereItLiesInAViewThatHoldsBothModels) {
+  Context context({.device = DeviceChoice::cpu});
+  const std::string svg = density_plot(context, normal(2), {.overlays = {{"far", normal(2, 20)}}});
+  const plot::Polyline main = vertices(svg, model_stroke);
+  const plot::Polyline other = vertices(svg, R"(stroke="#c2185b")");
+  ASSERT_FALSE(main.empty() || other.empty());
+  const auto [main_left, main_right] = std::ranges::minmax(main, {}, &plot::Point::x);
+  const auto [left, right] = std::ranges::minmax(other, {}, &plot::Point::x);
+  // The 95% circle has a radius of 2.45 deviations; outlines are good to about a pixel.
+  EXPECT_NEAR(right.x - left.x, main_right.x - main_left.x, 2);
+  EXPECT_NEAR((left.x - main_left.x) / (right.x - left.x), 20 / 4.9, 0.1);
+}
+
 /// By the crossings of a ray.
 bool encloses(const plot::Polyline& outline, plot::Point point) {
   bool inside = false;

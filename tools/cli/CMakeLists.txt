@@ -10,6 +10,7 @@ target_sources(credent PRIVATE optimal_sampling.cpp)
 target_sources(credent PRIVATE filter.cpp filter_arguments.cpp filter_report.cpp
                                system_arguments.cpp)
 target_sources(credent PRIVATE model_product.cpp reduce.cpp)
+target_sources(credent PRIVATE multiply.cpp)
 target_include_directories(credent PRIVATE "${PROJECT_SOURCE_DIR}")
 target_compile_definitions(credent PRIVATE CREDENT_VERSION="${PROJECT_VERSION}")
 # The work is done in the library, so this layer is built for a short compile.

@@ -1,16 +1,29 @@
+#include <filesystem>
 #include <optional>
+#include <system_error>
 
+#include "credent/core/error.hpp"
+#include "credent/io/input_file.hpp"
 #include "credent/plot/conditional_plot.hpp"
 #include "tools/cli/given.hpp"
 
 namespace credent::cli {
 namespace {
 
+/// A look into a pipe would take its first rows from the table reader.
+bool is_model_file(const std::string& path) {
+  std::error_code unreadable;
+  return path != "-" && std::filesystem::is_regular_file(path, unreadable) &&
+         InputFile(path).starts_like_json();
+}
+
 class Plot final : public Command {
  public:
   void declare(Arguments& arguments) override {
     arguments.file("MODEL", model_path_, "A model file");
-    arguments.files("TABLE", paths_, "Rows to draw under the density", /*required=*/false);
+    arguments.files("TABLE", paths_,
+                    "Rows to draw under the density, and further models to draw over it",
+                    /*required=*/false);
     arguments.option("--columns A,B", table_.columns, "Draw only these columns");
     declare_given(arguments, given_);
     arguments.option("--title TEXT", options_.title, "A line above the picture");
@@ -26,6 +39,12 @@ class Plot final : public Command {
     const Model model =
         select_columns(load_model(model_path_, given_), table_.columns, model_path_);
     options_.column_names = ordered_columns(model);
+    options_.label = model_path_ == "-" ? "standard input" : model_path_;
+    std::erase_if(paths_, [&](const std::string& path) {
+      if (!is_model_file(path)) return false;
+      options_.overlays.push_back({path, load_overlay(path, model)});
+      return true;
+    });
     std::optional<PointSet> data;
     if (!paths_.empty()) {
       table_.columns = model.columns;
@@ -33,8 +52,9 @@ class Plot final : public Command {
       Table table = load_table(session, paths_, table_);
       data = take_points(table, paths_[0]).marginal(inputs_first(model));
     }
-    Report report{
-        .fields = {{"columns", options_.column_names}, {"rows", data ? data->size() : 0}}};
+    Report report{.fields = {{"columns", options_.column_names},
+                             {"rows", data ? data->size() : 0},
+                             {"models", 1 + options_.overlays.size()}}};
     const ConditionalMixture mixture = conditional(model);
     const std::string picture = data ? conditional_plot(session.context(), mixture, *data, options_)
                                      : conditional_plot(session.context(), mixture, options_);
@@ -47,6 +67,17 @@ class Plot final : public Command {
   }
 
  private:
+  /// With its columns in the order in which those of `main` are drawn.
+  [[nodiscard]] GaussianMixture load_overlay(const std::string& path, const Model& main) const {
+    const Model own = select_columns(load_model(path, main.given), table_.columns, path);
+    if (own.given.size() != main.given.size()) {
+      throw InvalidArgument(path + " has other inputs than " + options_.label +
+                            "; name them all with --given");
+    }
+    return own.mixture.marginal(
+        pair_columns(own.columns, path, options_.column_names, options_.label));
+  }
+
   std::string model_path_;
   std::vector<std::string> paths_;
   std::vector<std::string> given_;

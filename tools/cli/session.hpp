@@ -86,6 +86,7 @@ class Command {
 [[nodiscard]] std::unique_ptr<Command> distance_command();
 [[nodiscard]] std::unique_ptr<Command> filter_command();
 [[nodiscard]] std::unique_ptr<Command> reduce_command();
+[[nodiscard]] std::unique_ptr<Command> multiply_command();
 [[nodiscard]] std::unique_ptr<Command> plot_command();
 [[nodiscard]] std::unique_ptr<Command> devices_command();
 
