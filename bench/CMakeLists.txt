@@ -30,6 +30,8 @@ target_sources(scenario PRIVATE scenarios/log_density.cpp scenarios/qp.cpp scena
 target_sources(scenario PRIVATE scenarios/product.cpp)
 target_sources(scenario PRIVATE scenarios/kalman.cpp)
 target_link_libraries(scenario PRIVATE credent::filter)
+target_sources(scenario PRIVATE scenarios/reduce_auto.cpp)
+target_link_libraries(scenario PRIVATE credent::reduce)
 
 if(ARMADILLO_FOUND)
   credent_benchmark(armadillo_peer peers/armadillo.cpp ${ARMADILLO_LIBRARIES})

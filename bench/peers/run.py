@@ -25,6 +25,7 @@ SECTIONS = (
     "conditional-fit",
     "kalman",
     "product",
+    "reduce-auto",
     "qp",
     "lcd",
     "read-csv",
@@ -33,6 +34,7 @@ SECTIONS = (
     "ranks",
     "thesis",
     "thesis-conditional",
+    "thesis-reduction",
     "other-data",
 )
 

@@ -1,24 +1,41 @@
-// scenario NAME FILE...: runs one of scenarios.hpp and prints its JSON.
+// scenario NAME ARGUMENT...: runs one of scenarios.hpp and prints its JSON.
 
-#include <cstdio>
-#include <string_view>
+#include <fmt/format.h>
+
+#include <map>
+#include <string>
+#include <vector>
 
 #include "bench/scenarios/scenarios.hpp"
 #include "bench/scenarios/timing.hpp"
 
+namespace {
+
+struct Scenario {
+  std::vector<std::string> arguments;
+  nlohmann::json (*measure)(const std::vector<std::string>&);
+};
+
+}  // namespace
+
 int main(int argc, char** argv) {
   using namespace credent::bench;
-  const std::string_view name = argc > 1 ? argv[1] : "";
-  --argc;
-  ++argv;
-  if (name == "log-density") return run_scenario(argc, argv, {"MODEL", "TABLE"}, time_log_density);
-  if (name == "kalman") return run_scenario(argc, argv, {"MODEL", "SYSTEM", "TABLE"}, time_kalman);
-  if (name == "kalman-batch")
-    return run_scenario(argc, argv, {"MODEL", "TABLE"}, time_kalman_batch);
-  if (name == "product") return run_scenario(argc, argv, {"A", "B", "PIECES"}, time_product);
-  if (name == "qp") return run_scenario(argc, argv, {"MATRIX"}, time_qp);
-  if (name == "read-table") return run_scenario(argc, argv, {"TABLE"}, time_read_table);
-  std::fputs("usage: scenario log-density|kalman|kalman-batch|product|qp|read-table FILE...\n",
-             stderr);
+  const std::map<std::string, Scenario> scenarios = {
+      {"kalman", {{"MODEL", "SYSTEM", "TABLE"}, time_kalman}},
+      {"kalman-batch", {{"MODEL", "TABLE"}, time_kalman_batch}},
+      {"log-density", {{"MODEL", "TABLE"}, time_log_density}},
+      {"particles", {{"MODEL", "TABLE", "COUNT", "DEVICE"}, time_particles}},
+      {"product", {{"A", "B", "PIECES"}, time_product}},
+      {"qp", {{"MATRIX"}, time_qp}},
+      {"read-table", {{"TABLE"}, time_read_table}},
+      {"reduce-auto", {{"MODEL", "K", "BLUR", "MEAN", "VARIANCE"}, time_reduce_auto}},
+      {"reduce-greedy", {{"MODEL", "METHOD", "COUNT"}, time_reduce_greedy}},
+  };
+  if (const auto found = scenarios.find(argc > 1 ? argv[1] : ""); found != scenarios.end()) {
+    return run_scenario(argc - 1, argv + 1, found->second.arguments, found->second.measure);
+  }
+  for (const auto& [name, scenario] : scenarios) {
+    fmt::print(stderr, "usage: scenario {} {}\n", name, fmt::join(scenario.arguments, " "));
+  }
   return 2;
 }

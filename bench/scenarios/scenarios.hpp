@@ -25,4 +25,7 @@ namespace credent::bench {
 
 [[nodiscard]] nlohmann::json time_read_table(const std::vector<std::string>& paths);
 
+/// The default reduction of a model, to a count, under a blur and a window.
+[[nodiscard]] nlohmann::json time_reduce_auto(const std::vector<std::string>& words);
+
 }  // namespace credent::bench

@@ -37,3 +37,6 @@ credent_module(mixture
     weak_terms.cpp
   PUBLIC credent::kernels
   PRIVATE credent::io fmt::fmt nlohmann_json::nlohmann_json)
+
+# GCC unrolls the loops of small_matrix.hpp only from -O3.
+set_source_files_properties(overlap_records.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

@@ -15,3 +15,6 @@ credent_module(reduce
     weak_fit.cpp
   PUBLIC credent::mixture
   PRIVATE credent::solve fmt::fmt)
+
+# GCC unrolls the loops of small_matrix.hpp only from -O3.
+set_source_files_properties(parametrisation.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

@@ -32,7 +32,8 @@ struct Refinement {
 
   void finish(ReduceResult& result) {
     if (fit->improved()) result.mixture = frame.leave(fit->result().mixture());
-    result.summary = {fit->summary().stop_reason, fit->summary().iterations, fit->error()};
+    result.summary = {fit->summary().stop_reason, fit->summary().iterations, fit->error(),
+                      frame.options()};
   }
 };
 

@@ -7,6 +7,7 @@
 
 #include "credent/core/error.hpp"
 #include "host/core/stopwatch.hpp"
+#include "host/reduce/fewest.hpp"
 #include "host/reduce/limits.hpp"
 #include "host/reduce/sampler.hpp"
 
@@ -44,29 +45,24 @@ std::vector<OptimalSample> samples_of_size(Context& context, std::span<const Sam
 }
 
 OptimalSample smallest_sample(Context& context, const Sampler& sampler, int most, double bound) {
-  const auto attempt = [&](int count) {
-    return std::move(samples_of_size(context, {&sampler, 1}, count).front());
-  };
-  int missed = std::min(most, sampler.spanning_count()) - 1;
-  int count = missed + 1;
-  OptimalSample best = attempt(count);
-  while (best.summary.error > bound && count < most) {
-    missed = std::exchange(count, std::min(most, 2 * count));
-    best = attempt(count);
-  }
-  const bool met = best.summary.error <= bound;
-  while (met && count - missed > 1) {
-    const int middle = (missed + count) / 2;
-    OptimalSample result = attempt(middle);
-    if (result.summary.error <= bound) {
-      best = std::move(result);
-      count = middle;
-    } else {
-      missed = middle;
+  std::optional<OptimalSample> best;
+  bool met = false;
+  // The search only doubles until it passes the most, so a bound out of reach fails early.
+  for (FewestSearch search(std::min(most, sampler.spanning_count()), 4 * most); !search.done();) {
+    if (met && search.next() >= most) {
+      search.record(true);
+      continue;
     }
+    const int count = std::min(search.next(), most);
+    OptimalSample result = std::move(samples_of_size(context, {&sampler, 1}, count)[0]);
+    const bool meets = result.summary.error <= bound;
+    if (meets || !met) best = std::move(result);
+    met = met || meets;
+    if (!met && count == most) break;
+    search.record(meets);
   }
-  best.summary.stop_reason = met ? StopReason::converged : StopReason::out_of_budget;
-  return best;
+  best.value().summary.stop_reason = met ? StopReason::converged : StopReason::out_of_budget;
+  return std::move(best).value();
 }
 
 }  // namespace

@@ -114,18 +114,21 @@ std::optional<WeakFit> Sampler::start(int count) const {
 }
 
 OptimalSample Sampler::finish(int count, const std::optional<WeakFit>& fit) const {
-  if (keeps_source(count)) return {std::get<PointSet>(target_), {.error = 0.0}};
+  if (keeps_source(count))
+    return {std::get<PointSet>(target_), {.error = 0.0, .weak = frame_.options()}};
   const bool exact = count >= spanning_count();
   if (!fit) {
     const PointSet centre(mean_.transpose());
     const double error = weak_distance(context_, target_, centre, frame_.options()).normalised;
-    return {PointSet(centre.points().replicate(count, 1)), {.error = error}, exact};
+    return {PointSet(centre.points().replicate(count, 1)),
+            {.error = error, .weak = frame_.options()},
+            exact};
   }
   if (!fit->error()) throw InvalidArgument("the spread is too far from the blur for float64");
   const Components& points = fit->result().components();
   return {PointSet(frame_.leave(points.means),
                    points.log_weights.unaryExpr([](double x) { return std::exp(x); })),
-          {fit->summary().stop_reason, fit->summary().iterations, fit->error()},
+          {fit->summary().stop_reason, fit->summary().iterations, fit->error(), frame_.options()},
           exact};
 }
 

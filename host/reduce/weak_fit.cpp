@@ -14,6 +14,10 @@ constexpr double exact_enough = 1e-13;
 /// The ISD gets this share of the blur, so that it stays finite for singular components.
 constexpr double isd_blur = 1e-10;
 
+double scale_of(const SquaredGap& start) {
+  return 1 / std::max(start.excess, exact_enough * start.own);
+}
+
 }  // namespace
 
 WeakFit::WeakFit(Components target, const Smoothing& smoothing, Parametrisation parameters,
@@ -57,11 +61,11 @@ void WeakFit::advance(WeakTerms& terms, std::int64_t index) {
   bool exact = true;
   for (int s = 0; s < std::ssize(smoothings_); ++s) {
     const SquaredGap gap = terms.gap(index, s);
-    if (first) scales_.push_back(1 / std::max(gap.excess, exact_enough * gap.own));
+    if (first) start_gaps_.push_back(gap);
+    const SquaredGap& start = start_gaps_[s];
     if (s == 0) error = gap.normalised();
-    const double ratio = gap.excess * scales_[s];
-    value += ratio;
-    no_worse = no_worse && (first || ratio <= 1);
+    value += gap.excess * scale_of(start);
+    no_worse = no_worse && gap.excess <= start.excess && gap.normalised() <= start.normalised();
     exact = exact && gap.excess <= exact_enough * gap.own;
   }
   // The kernel takes a NaN for a component that is far away.
@@ -74,7 +78,7 @@ void WeakFit::advance(WeakTerms& terms, std::int64_t index) {
   }
   // Where nothing is left to gain, a gradient of zero ends the search.
   for (int s = 0; s < std::ssize(smoothings_) && !exact; ++s) {
-    terms.add_gradient(index, s, scales_[s], descent_.gradient());
+    terms.add_gradient(index, s, scale_of(start_gaps_[s]), descent_.gradient());
   }
   descent_.advance(value);
   if (descent_.minimiser().done()) {

@@ -12,7 +12,8 @@ namespace credent {
 
 /// What the direct optimiser minimises for a target: WSD / WSD₀ + ISD / ISD₀, where ₀ marks the
 /// value at the start. Without the second term, which points do not have, components would collapse
-/// below the blur. The result is the best point at which neither term is above its start.
+/// below the blur. The result is the best point at which neither distance is above its start, be it
+/// plain or normalised.
 class WeakFit {
  public:
   /// `target` and `parameters` are in the frame of `smoothing`.
@@ -35,8 +36,7 @@ class WeakFit {
   Components target_;
   std::vector<Smoothing> smoothings_;
   Descent descent_;
-  /// One over each term's value at the start.
-  std::vector<double> scales_;
+  std::vector<SquaredGap> start_gaps_;
   Eigen::VectorXd best_;
   double best_value_;
   bool improved_ = false;

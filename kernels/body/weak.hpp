@@ -17,22 +17,24 @@ struct Sweep {
   /// Δ before, u after.
   V solved[S::capacity];
 
-  /// Returns log₂ of det(S)^−½ · exp(−Δᵀu / 2).
-  CREDENT_FN V run(S shape) {
+  /// Afterwards det(S)^−½ · exp(−Δᵀu / 2) = `factor` · 2^`exponent`.
+  V factor;
+  V exponent;
+
+  CREDENT_FN void run(S shape) {
     const int dimension = shape.dimension();
     V quadratic = T(0);
-    V determinant = T(1);
-    V log2_determinant = T(0);
+    V log2_inverses = T(0);
+    V inverses = T(1);
     for (int k = 0; k < dimension; ++k) {
-      const V pivot = matrix[S::at(k, k)];
-      const V inverse = T(1) / pivot;
+      const V inverse = T(1) / matrix[S::at(k, k)];
       const V step = solved[k] * inverse;
       quadratic = fma(step, solved[k], quadratic);
-      determinant = determinant * pivot;
-      if (k % 4 == 3 || k + 1 == dimension) {  // more pivots could overflow
-        log2_determinant = log2_determinant + log2(determinant);
-        determinant = T(1);
+      if (!S::fixed && k % 4 == 0) {  // more than four could overflow
+        log2_inverses = log2_inverses + log2(inverses);
+        inverses = T(1);
       }
+      inverses = inverses * inverse;
       V column[S::capacity];
       for (int i = 0; i < dimension; ++i) column[i] = matrix[i < k ? S::at(k, i) : S::at(i, k)];
       for (int i = 0; i < dimension; ++i) {
@@ -47,7 +49,8 @@ struct Sweep {
       matrix[S::at(k, k)] = -inverse;
       solved[k] = step;
     }
-    return fma(quadratic, Format<T>::log2e, log2_determinant) * T(-0.5);
+    factor = sqrt(inverses);
+    exponent = fma(quadratic, T(-0.5) * Format<T>::log2e, log2_inverses * T(0.5));
   }
 };
 
@@ -126,7 +129,8 @@ struct Body<Overlaps<T>> {
               task.left_points ? other : other + V::load(left + f * overlap_block);
         }
       }
-      const V term = bounded_exp2(pair.run(shape) + (V::load(left) + right[0]));
+      pair.run(shape);
+      const V term = pair.factor * bounded_exp2(pair.exponent + (V::load(left) + right[0]));
       sums[0] = sums[0] + term;
       for (int i = 0; i < dimension; ++i) {
         sums[1 + i] = fma(term, pair.solved[i], sums[1 + i]);

@@ -9,6 +9,7 @@ credent_test(greedy
 credent_test(optimiser
   SOURCES
     ../mixture/examples.cpp
+    automatic_test.cpp
     optimal_sample_test.cpp
     optimiser_test.cpp
     weak_discrete_test.cpp

@@ -88,6 +88,7 @@ void OptimalSampling::run(Session& session, const std::string& path,
   options_.seed = session.options().seed;
   table.weight = weight_;
   SamplingSource source = load_source(session, path, std::move(table));
+  session.context().report("placing points", 0);
   const OptimalSample result = optimal_sample(session.context(), source.distribution, options_);
   note_shortfalls(session, result, options_);
 
@@ -104,6 +105,7 @@ void OptimalSampling::run(Session& session, const std::string& path,
   report.fields["iterations"] = result.summary.iterations;
   report.fields["stop_reason"] = to_string(result.summary.stop_reason);
   report.fields["seconds"] = result.summary.seconds;
+  report_weak_options(result.summary.weak, report.fields);
   session.finish(report);
 }
 
