@@ -32,6 +32,11 @@ target_sources(scenario PRIVATE scenarios/kalman.cpp)
 target_link_libraries(scenario PRIVATE credent::filter)
 target_sources(scenario PRIVATE scenarios/reduce_auto.cpp)
 target_link_libraries(scenario PRIVATE credent::reduce)
+target_sources(scenario PRIVATE scenarios/reduce_greedy.cpp)
+target_link_libraries(scenario PRIVATE credent::reduce)
+
+credent_benchmark(eigen_runnalls peers/eigen_runnalls.cpp Eigen3::Eigen)
+target_compile_options(eigen_runnalls PRIVATE ${for_this_processor})
 
 if(ARMADILLO_FOUND)
   credent_benchmark(armadillo_peer peers/armadillo.cpp ${ARMADILLO_LIBRARIES})

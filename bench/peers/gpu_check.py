@@ -37,6 +37,7 @@ def steps(bench: Bench) -> Iterator[Step]:
     races = gpu_races.races()
     for race in races:
         yield race.work, 20, race.run_credent
+    yield "reductions", 20, gpu_races.reductions
     components, rows = bench.size(2048, 32), bench.size(2**20, 256)
     yield "every kernel", 40, partial(every_kernel, components=components, rows=rows)
     yield "fit", 30, gpu_races.default_fit

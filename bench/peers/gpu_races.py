@@ -73,6 +73,21 @@ def races() -> list[Race]:
     ]
 
 
+def reductions(bench: Bench) -> Iterator[Row]:
+    """The kernel makes one mixture of 64 components for every 64 rows."""
+    count, target_seconds = bench.size(10_000, 10), 0.01
+    pool = mixtures.overlapping(4, bench.size(4099, 67), spread=2)
+    model = mixtures.save(bench.scratch / "pool.json", pool)
+    (timing,) = time_kernels(bench, "^MergeNearest/", model, 64 * count).values()
+    yield Row(
+        f"{count:,} Runnalls reductions, 4-D, 64 to 8",
+        timing.seconds,
+        "s",
+        target=f"<= {quantity(target_seconds, 's')}",
+        met=timing.seconds <= target_seconds,
+    )
+
+
 def default_fit(bench: Bench) -> Iterator[Row]:
     """The whole command with every core; on a GPU, beside the same command without it."""
     rows = bench.size(200_000, 500)

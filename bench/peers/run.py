@@ -26,6 +26,7 @@ SECTIONS = (
     "kalman",
     "product",
     "reduce-auto",
+    "reduce-greedy",
     "qp",
     "lcd",
     "read-csv",

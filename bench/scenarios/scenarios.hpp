@@ -27,5 +27,7 @@ namespace credent::bench {
 
 /// The default reduction of a model, to a count, under a blur and a window.
 [[nodiscard]] nlohmann::json time_reduce_auto(const std::vector<std::string>& words);
+/// From a mixture on the host to one on the host, with the peak memory of the process.
+[[nodiscard]] nlohmann::json time_reduce_greedy(const std::vector<std::string>& words);
 
 }  // namespace credent::bench

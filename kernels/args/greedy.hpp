@@ -17,7 +17,7 @@ enum class GreedyStage {
   whole,
   /// Sorts and whitens the components.
   start,
-  /// Finds partners for the components from `begin` to `end`, which are multiples of 8.
+  /// Finds partners for the components from `begin` to `end`, which start whole blocks.
   pair_up,
   /// Removes components until `end` are left.
   shrink,
@@ -59,7 +59,7 @@ CREDENT_KERNEL_FAMILY(GreedyKernels, List<MergeNearest<double>, MergeOrPrune<dou
 /// Where one team keeps what, in numbers from the start of its working memory.
 struct GreedyLayout {
   /// Gaussians are stored in blocks of this many, field by field, which any lane width divides.
-  static constexpr int block = 8;
+  static constexpr int block = 16;
   /// The steps that `williams` keeps in view for each component: its pruning and its best merges.
   static constexpr int choices = 16;
   /// Pieces into which `williams` cuts a sum over all components.

@@ -11,7 +11,7 @@ inline constexpr int small_team = 64;
 inline constexpr int large_team = 256;
 /// Working memory up to this many numbers is shared memory: Runnalls on 64 components in 4-D fits,
 /// and leaves room for ten blocks on a multiprocessor of an H100.
-inline constexpr int shared_numbers = 1856;
+inline constexpr int shared_numbers = 1960;
 /// Several times what an H100 holds at once. Each block goes on to further mixtures.
 inline constexpr int most_teams = 1 << 14;
 inline constexpr std::int64_t most_scratch_bytes = 1 << 30;
@@ -44,6 +44,7 @@ struct BlockTeam {
   template <class F>
   CREDENT_FN void each(int count, std::int64_t /*effort*/, const F& work) const {
     wait();
+    CREDENT_KEEP_ROLLED
     for (int i = first; i < count; i += stride) work(i);
     wait();
   }
@@ -52,6 +53,7 @@ struct BlockTeam {
     exchange[first] = own;
     wait();
     if (first < group) {
+      CREDENT_KEEP_ROLLED
       for (int i = first + group; i < stride; i += group) own = own.with(exchange[i]);
       exchange[stride + first] = own;
     }

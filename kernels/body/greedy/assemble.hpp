@@ -9,6 +9,7 @@
 namespace credent::kernels::CREDENT_TARGET::greedy {
 
 CREDENT_FN void copy_component(const MixturesIn& in, int from, const MixturesOut& out, int to) {
+  CREDENT_KEEP_ROLLED
   for (int f = 0; f < field_count(in.dimension, false); ++f) {
     out.fields[f * out.stride() + to] = in.fields[f * in.stride() + from];
   }
@@ -109,6 +110,7 @@ CREDENT_FN void assemble(Team& team, const Workspace<S>& w, const MixturesOut& o
   const int numbers = w.weighted() > count ? w.weighted() : count;
   team.once([&] {
     // An heir has a lower number, so it has found its own head by then.
+    CREDENT_KEEP_ROLLED
     for (int k = 0; k < numbers; ++k) {
       next[k] = -1;
       chain[k] = k;
@@ -119,6 +121,7 @@ CREDENT_FN void assemble(Team& team, const Workspace<S>& w, const MixturesOut& o
       next[k] = next[head];
       next[head] = k;
     }
+    CREDENT_KEEP_ROLLED
     for (int k = 0, found = 0; k < numbers; ++k) {
       if (chain[k] == k) chain[found++] = k;
     }
@@ -132,8 +135,10 @@ CREDENT_FN void assemble(Team& team, const Workspace<S>& w, const MixturesOut& o
     double* log_weights = out.log_weights() + first;
     // The first has the heaviest head, so no term overflows.
     double total = 0;
+    CREDENT_KEEP_ROLLED
     for (int i = 0; i < count; ++i) total += ::exp(log_weights[i] - log_weights[0]);
     const double log_total = log_weights[0] + ::log(total);
+    CREDENT_KEEP_ROLLED
     for (int i = 0; i < count; ++i) log_weights[i] -= log_total;
   });
 }

@@ -6,9 +6,17 @@
 #include "kernels/body/elementary.hpp"
 #include "kernels/body/shape.hpp"
 
+// One GPU kernel holds all stages, and unrolling their long loops only costs registers.
+#if defined(__CUDA_ARCH__)
+#define CREDENT_KEEP_ROLLED _Pragma("unroll 1")
+#else
+#define CREDENT_KEEP_ROLLED
+#endif
+
 namespace credent::kernels::CREDENT_TARGET::greedy {
 
-using V = Lanes<double, 1>;
+/// A CPU needs two registers in flight to hide the latency of the divisions.
+using V = Lanes<double, (Lanes<double, 1>::size > 1 ? 2 : 1)>;
 
 inline constexpr int block = GreedyLayout::block;
 inline constexpr int weight_field = 0;

@@ -38,6 +38,7 @@ class Nearest {
       const int slot = begin + pack * V::size;
       const V numbers = V::load(number() + slot);
       Pairs pairs{never, never, unknown};
+      CREDENT_KEEP_ROLLED
       for (int other = 0; other < slot + V::size - 1; ++other) {
         const double other_number = other;
         const V cost = cost_of(w_.current().pack(slot), w_.current().single(other));
@@ -118,7 +119,7 @@ class Nearest {
   template <class Team>
   CREDENT_FN void search(Team& team, int slot, int count, double removed) const {
     const double own = number()[slot];
-    team.each(packs(count), w_.layout.pair_effort() * V::size, [&](int pack) {
+    team.each(packs(count), w_.layout.pair_effort() * V::size, [=, *this](int pack) {
       const int at = pack * V::size;
       const V numbers = V::load(number() + at);
       const V cost =

@@ -9,6 +9,7 @@ namespace credent::kernels::CREDENT_TARGET::greedy {
 /// How many of the falling `keys` are above `key`, or with `or_equal` not below it.
 CREDENT_FN int count_above(const double* keys, int count, double key, bool or_equal) {
   int low = 0;
+  CREDENT_KEEP_ROLLED
   while (count > 0) {
     const int half = count / 2;
     const bool above = (keys[low + half] > key) | (or_equal & (keys[low + half] == key));
@@ -71,6 +72,7 @@ class Frame {
       scale()[i] = 1 / extent;
       double total = 0;
       double sum = 0;
+      CREDENT_KEEP_ROLLED
       for (int k = 0; k < count; ++k) {
         total += weights()[k];
         sum += weights()[k] * offset(i, origin(k));
@@ -129,6 +131,7 @@ class Frame {
 
   CREDENT_FN double covariance(int i, int j, int count) const {
     double sum = 0;
+    CREDENT_KEEP_ROLLED
     for (int k = 0; k < count; ++k) {
       const int c = origin(k);
       double term = (offset(i, c) - centre()[i]) * (offset(j, c) - centre()[j]);

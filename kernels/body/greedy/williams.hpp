@@ -50,7 +50,7 @@ class Williams {
   template <class Team>
   CREDENT_FN void step(Team& team, int count) const {
     const int numbers = w_.weighted();
-    team.each(numbers, 100 * choices, [&](int k) { rate(k); });
+    team.each(numbers, 100 * choices, [*this](int k) { rate(k); });
     const int a = least_of(team, gain(), numbers).index();
     const Least neediest = least_of(team, complete(), numbers);
     const int choice = a * choices + static_cast<int>(best()[a]);
@@ -60,6 +60,7 @@ class Williams {
 
     const int kept = a < b ? a : b;
     const int needy = neediest.index();
+    CREDENT_KEEP_ROLLED
     for (int turn = 0; turn < 2; ++turn) {
       const bool wanted = turn == 0 ? a != b : neediest.value < 0 && needy != a && needy != b;
       if (wanted) draw_up(team, turn == 0 ? kept : needy, /*unchanged=*/false);
@@ -106,6 +107,7 @@ class Williams {
   CREDENT_FN V inner_product(Pack pack, const GaussianTable<S>& terms, int first, int step,
                              int count) const {
     V sum = 0.0;
+    CREDENT_KEEP_ROLLED
     for (int k = first; k < count; k += step) {
       const Single term = terms.single(k);
       if (term.at(weight_field) == 0) continue;
@@ -148,6 +150,7 @@ class Williams {
       if_less(0.0, others[weight_field], cost, never).store(costs() + pack * V::size);
     });
     Least next{0, 0, static_cast<double>(a)};
+    CREDENT_KEEP_ROLLED
     for (int c = 0; c < choices; ++c) {
       if (c > 0) next = least_of(team, costs(), numbers);
       team.once([&] {
@@ -212,6 +215,7 @@ class Williams {
     }
     int best_choice = 0;
     int missing = 0;
+    CREDENT_KEEP_ROLLED
     for (int c = 1; c < choices; ++c) {
       missing += partner()[a * choices + c] == lost ? 1 : 0;
       if (partner()[a * choices + c] < 0) continue;
@@ -233,6 +237,7 @@ class Williams {
     if (a == b) w_.tally(GreedyLayout::mass) -= weight(a);
 
     change().put(2, merged().single(choice));
+    CREDENT_KEEP_ROLLED
     for (int term = 0; term < 2; ++term) {
       const Single gone = w_.current().single(term == 0 ? a : b);
       change().put(term, gone);
@@ -248,7 +253,7 @@ class Williams {
 
   template <class Team>
   CREDENT_FN void update_choices(Team& team, int a, int b) const {
-    team.each(packs(w_.weighted() * choices), 2 * w_.layout.pair_effort() * V::size, [&](int pack) {
+    team.each(packs(w_.weighted() * choices), 2 * w_.layout.pair_effort() * V::size, [=, *this](int pack) {
       const int at = pack * V::size;
       if (weight(at / choices) == 0) return;
       const V added = inner_product(merged().pack(at), change(), 0, 1, a == b ? 1 : 3);

@@ -43,14 +43,24 @@ CREDENT_FN V counting_from(int first) {
   return V::generate([](int lane) { return lane; }) + static_cast<double>(first);
 }
 
+CREDENT_FN double lowest_lane(const V& value) {
+  alignas(16) double lanes[V::size];
+  value.store(lanes);
+  for (int half = V::size / 2; half > 0; half /= 2) {
+    for (int i = 0; i < half; ++i) lanes[i] = lanes[i + half] < lanes[i] ? lanes[i + half] : lanes[i];
+  }
+  return lanes[0];
+}
+
 /// The last pack of `values` is filled up with `never`.
 template <class Team>
 CREDENT_FN Least least_of(Team& team, const double* values, int count) {
   V best = never;
   V second = never;
-  V place = 0.0;
   V here = counting_from(team.rank() * V::size);
+  V place = here;
   const int step = team.size() * V::size;
+  CREDENT_KEEP_ROLLED
   for (int i = team.rank() * V::size; i < count; i += step) {
     const V value = V::load(values + i);
     second = lesser(max(value, best), second);
@@ -58,15 +68,9 @@ CREDENT_FN Least least_of(Team& team, const double* values, int count) {
     best = lesser(value, best);
     here = here + static_cast<double>(step);
   }
-  alignas(16) double lanes[3][V::size];
-  best.store(lanes[0]);
-  second.store(lanes[1]);
-  place.store(lanes[2]);
-  Least result{lanes[0][0], lanes[1][0], lanes[2][0]};
-  for (int lane = 1; lane < V::size; ++lane) {
-    result = result.with({lanes[0][lane], lanes[1][lane], lanes[2][lane]});
-  }
-  return team.join(result);
+  const double value = lowest_lane(best);
+  const double first = lowest_lane(if_less(value, best, never, place));
+  return team.join({value, lowest_lane(if_equal(place, first, second, best)), first});
 }
 
 /// Components are numbered by falling weight, and a merge keeps the lower number. Whole numbers

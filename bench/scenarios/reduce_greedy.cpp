@@ -1,0 +1,32 @@
+#include <sys/resource.h>
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "bench/scenarios/scenarios.hpp"
+#include "bench/scenarios/timing.hpp"
+#include "credent/mixture/model.hpp"
+#include "credent/reduce/reduce.hpp"
+
+namespace credent::bench {
+
+nlohmann::json time_reduce_greedy(const std::vector<std::string>& words) {
+  const std::map<std::string, ReduceMethod> methods = {
+      {"prune", ReduceMethod::prune},       {"west", ReduceMethod::west},
+      {"salmond", ReduceMethod::salmond},   {"runnalls", ReduceMethod::runnalls},
+      {"williams", ReduceMethod::williams}, {"wc", ReduceMethod::wc}};
+  Context context({.device = DeviceChoice::cpu, .threads = 1});
+  const GaussianMixture mixture = read_model(words[0]).mixture;
+  const ReduceOptions options{.method = methods.at(words[1]), .components = std::stoi(words[2])};
+  Eigen::VectorXd weights;
+  const double seconds =
+      best_seconds([&] { weights = reduce(context, mixture, options).mixture.weights(); });
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return {{"seconds", seconds},
+          {"weights", std::vector<double>(weights.begin(), weights.end())},
+          {"peak_bytes", usage.ru_maxrss * 1024}};
+}
+
+}  // namespace credent::bench
