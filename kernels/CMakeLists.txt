@@ -5,15 +5,20 @@ set(families
   algebra
   density
   kalman
+  program
   weak
   greedy
 )
 set(float32_families
   density
+  program
 )
 set_property(GLOBAL PROPERTY CREDENT_KERNEL_FAMILIES ${families})
 list(TRANSFORM families REPLACE ".+" "cpu/\\0.cpp" OUTPUT_VARIABLE cpu_sources)
 list(TRANSFORM families REPLACE ".+" "check/\\0.cpp" OUTPUT_VARIABLE check_sources)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(sleef REQUIRED IMPORTED_TARGET GLOBAL sleef)
 
 credent_module(kernels
   SOURCES context.cpp cpu/cpu_device.cpp cpu/thread_workers.cpp
@@ -22,7 +27,7 @@ credent_module(kernels
           check/check.cpp check/entries.cpp check/library_checks.cpp check/problems.cpp
           check/reference.cpp check/greedy_reference.cpp ${check_sources}
   PUBLIC credent::core
-  PRIVATE TBB::tbb fmt::fmt ${CMAKE_DL_LIBS})
+  PRIVATE PkgConfig::sleef TBB::tbb fmt::fmt ${CMAKE_DL_LIBS})
 
 # credent::<name> holds the flags that compile lane code for one instruction set, in a namespace of
 # that name. The global property CREDENT_INSTRUCTION_SETS lists the names.
@@ -30,6 +35,7 @@ function(credent_instruction_set name vector_bytes)
   add_library(credent_${name}_flags INTERFACE)
   add_library(credent::${name} ALIAS credent_${name}_flags)
   target_include_directories(credent_${name}_flags INTERFACE "${PROJECT_SOURCE_DIR}")
+  target_link_libraries(credent_${name}_flags INTERFACE PkgConfig::sleef)
   target_compile_definitions(credent_${name}_flags INTERFACE CREDENT_TARGET=${name}
                              CREDENT_VECTOR_BYTES=${vector_bytes})
   # Arrays of run-time length are filled only as far as they are read, which GCC cannot see.

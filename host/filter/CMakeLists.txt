@@ -22,12 +22,19 @@ credent_module(filter
     linearise.cpp
     step_checks.cpp
     equations/expression.cpp
+    equations/lane_program.cpp
+    equations/offsets.cpp
     equations/parser.cpp
     equations/scalar_program.cpp
     gated_model.cpp
     program.cpp
+    program_model.cpp
     relation.cpp
     row_layout.cpp
+    stage_builder.cpp
+    stage_densities.cpp
+    stage_draws.cpp
+    stage_program.cpp
     system.cpp
     system_file/document.cpp
     system_file/load.cpp

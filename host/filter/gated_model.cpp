@@ -85,4 +85,14 @@ void GatedModel::draw(double uniform, const double* normals, double* outputs) co
   }
 }
 
+LinearMoments linear_moments(const ConditionalMixture& model) {
+  const int outputs = model.outputs();
+  LinearMoments line{model.joint().mean().head(model.inputs()), Eigen::VectorXd(outputs),
+                     Eigen::MatrixXd(outputs, model.inputs()), Eigen::MatrixXd(outputs, outputs)};
+  GatedModel gated(model);
+  gated.condition(line.centre.data());
+  gated.moments(line.mean.data(), line.slope.data(), line.factor.data());
+  return line;
+}
+
 }  // namespace credent

@@ -37,4 +37,15 @@ class GatedModel {
   Eigen::VectorXd row_;
 };
 
+/// The moments of a model that has one component or no inputs. Its mean is affine in the inputs.
+struct LinearMoments {
+  /// The mean input, and the outputs' mean there.
+  Eigen::VectorXd centre;
+  Eigen::VectorXd mean;
+  Eigen::MatrixXd slope;
+  Eigen::MatrixXd factor;
+};
+
+[[nodiscard]] LinearMoments linear_moments(const ConditionalMixture& model);
+
 }  // namespace credent

@@ -61,9 +61,9 @@ Dependence Graph::dependence_of(const Operation& operation) const {
     case Op::normal_draw:
     case Op::uniform_draw:
       return affine;
-    case Op::mixture_draw:
-    case Op::mixture_log_density:
-    case Op::raster:
+    case Op::lookup:
+    case Op::log2_terms:
+    case Op::pick_term:
       return nonlinear;
     case Op::negate:
     case Op::add:
@@ -102,6 +102,14 @@ Node Graph::simplified(Op op, Node a, Node b, Node c) {
   switch (op) {
     case Op::negate:
       return negated(a);
+    case Op::abs: {
+      const Op inner = operations_[a].op;
+      return inner == Op::abs || inner == Op::exp || inner == Op::sqrt ? a : no_node;
+    }
+    case Op::log:
+      return operations_[a].op == Op::exp ? operations_[a].operands[0] : no_node;
+    case Op::snap:
+      return a == zero || b == zero ? a : no_node;
     case Op::add:
       if (a == zero) return b;
       if (negated(b) != no_node) return apply(Op::subtract, a, negated(b));
@@ -164,11 +172,15 @@ std::vector<int> Graph::leaves(Op op, std::span<const Node> roots) const {
   return indices;
 }
 
-std::vector<Node> Graph::import(const Graph& other, std::span<const Node> nodes) {
+std::vector<Node> Graph::import(const Graph& other, std::span<const Node> nodes, int first_state) {
   std::vector<Node> here(other.size());
   for (const Node node : other.reachable(nodes)) {
     Operation operation = other[node];
     for (Node& operand : operation.operands) operand = operand == no_node ? no_node : here[operand];
+    if (operation.op == Op::value && operation.index() >= first_state) {
+      operation.op = Op::state;
+      operation.number -= first_state;
+    }
     here[node] = insert(operation);
   }
   std::vector<Node> imported;

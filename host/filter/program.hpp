@@ -27,7 +27,7 @@ enum class Dependence : std::uint8_t { none, affine, nonlinear };
 struct Operation {
   Op op = Op::constant;
   std::array<Node, 3> operands{no_node, no_node, no_node};
-  /// The value of a constant; otherwise which state, value, draw, table or result is meant.
+  /// The value of a constant; otherwise which state, value, draw or table is meant.
   double number = 0;
 
   [[nodiscard]] int index() const { return static_cast<int>(number); }
@@ -48,8 +48,10 @@ class Graph {
   Node apply(Op op, Node a, Node b = no_node, Node c = no_node);
   /// Adds `operation` as it stands.
   Node insert(const Operation& operation);
-  /// Copies `nodes` from `other`, and returns their positions here.
-  std::vector<Node> import(const Graph& other, std::span<const Node> nodes);
+  /// Copies `nodes` from `other`, and returns their positions here. The values from `first_state`
+  /// on become states 0, 1, ...
+  std::vector<Node> import(const Graph& other, std::span<const Node> nodes,
+                           int first_state = max_nodes);
 
   [[nodiscard]] int size() const { return static_cast<int>(operations_.size()); }
   [[nodiscard]] Operation operator[](Node node) const { return operations_[node]; }

@@ -121,21 +121,14 @@ class MomentBuilder {
     if (term.family != NoiseFamily::mixture) return;
     if (term.model->inputs() > 0 && term.model->joint().size() > 1) return add_numeric(term);
 
-    // The moments are affine in the inputs, so those at one point describe them everywhere.
-    const int given = term.model->inputs();
-    const int size = term.model->outputs();
-    const Eigen::VectorXd centre = term.model->joint().mean();
-    Eigen::VectorXd offset(size);
-    Eigen::MatrixXd slope(size, given);
-    Eigen::MatrixXd lower(size, size);
-    GatedModel model(*term.model);
-    model.condition(centre.data());
-    model.moments(offset.data(), slope.data(), lower.data());
-    for (int i = 0; i < size; ++i) {
-      Expression value = zero_.constant(offset[i]);
-      for (int j = 0; j < given; ++j) value = value + slope(i, j) * (input(term, j) - centre[j]);
+    const LinearMoments line = linear_moments(*term.model);
+    for (int i = 0; i < line.mean.size(); ++i) {
+      Expression value = zero_.constant(line.mean[i]);
+      for (int j = 0; j < line.centre.size(); ++j) {
+        value = value + line.slope(i, j) * (input(term, j) - line.centre[j]);
+      }
       add_scaled(mean, term.outputs[i], value);
-      for (int j = 0; j <= i; ++j) set_factor(term, i, j, zero_.constant(lower(i, j)));
+      for (int j = 0; j <= i; ++j) set_factor(term, i, j, zero_.constant(line.factor(i, j)));
     }
   }
 
@@ -205,8 +198,7 @@ struct Relation::Compiled {
   std::vector<InputRange> ranges;
 
   int states;
-  std::vector<int> used_values;
-  std::vector<double> values;
+  equations::ValueWatch watch;
   /// The state and the numeric terms' moments there; current unless it starts with NaN.
   std::vector<double> extended;
 
@@ -214,7 +206,7 @@ struct Relation::Compiled {
     if (numeric.empty()) return x;
     if (std::equal(x, x + states, extended.begin())) return extended.data();
     std::copy_n(x, states, extended.begin());
-    const double* given = inputs.at(values.data(), x).data() + mean.result.size();
+    const double* given = inputs.at(watch.values(), x).data() + mean.result.size();
     for (NumericTerm& term : numeric) {
       term.model.condition(given + term.first_input);
       term.model.moments(&extended[term.first], &extended[term.first_slope],
@@ -250,7 +242,8 @@ Relation::Relation(Parts parts) : parts_(std::move(parts)) {
 
   std::vector<Node> all = moments.expressions;
   all.insert(all.end(), moments.scale.begin(), moments.scale.end());
-  used_values_ = graph.leaves(Op::value, all);
+  const equations::ValueWatch watch(graph, all);
+  used_values_ = watch.used();
 
   const std::vector<Node> jacobian = moments.jacobian();
   const std::vector<Node> slopes = equations::jacobian(graph, moments.expressions, states());
@@ -267,8 +260,7 @@ Relation::Relation(Parts parts) : parts_(std::move(parts)) {
                expressions,
                training_ranges(parts_.noise),
                states(),
-               used_values_,
-               std::vector<double>(used_values_.empty() ? 0 : used_values_.back() + 1, unset),
+               watch,
                std::vector<double>(moments.extended_states, unset)});
 }
 
@@ -278,9 +270,7 @@ bool Relation::gaussian() const {
   });
 }
 
-struct Evaluator::State : Relation::Compiled {
-  bool started = false;
-};
+struct Evaluator::State : Relation::Compiled {};
 
 Evaluator::Evaluator(const Relation& relation)
     : state_(std::make_unique<State>(State{*relation.compiled_})) {}
@@ -295,12 +285,7 @@ Evaluator& Evaluator::operator=(Evaluator other) noexcept {
 
 bool Evaluator::set_values(const double* values) {
   State& s = *state_;
-  bool changed = !std::exchange(s.started, true);
-  for (const int i : s.used_values) {
-    changed |= s.values[i] != values[i];
-    s.values[i] = values[i];
-  }
-  if (!changed) return false;
+  if (!s.watch.changed(values)) return false;
   s.mean.current = s.jacobian.current = s.factor.current = s.expressions.current = false;
   s.expressions_jacobian.current = s.scale.current = s.inputs.current = false;
   s.extended[0] = std::numeric_limits<double>::quiet_NaN();
@@ -308,21 +293,21 @@ bool Evaluator::set_values(const double* values) {
 }
 
 const Eigen::VectorXd& Evaluator::mean(const double* x) {
-  return state_->mean.at(state_->values.data(), state_->extend(x));
+  return state_->mean.at(state_->watch.values(), state_->extend(x));
 }
 
 const Eigen::MatrixXd& Evaluator::jacobian(const double* x) {
-  return state_->jacobian.at(state_->values.data(), state_->extend(x));
+  return state_->jacobian.at(state_->watch.values(), state_->extend(x));
 }
 
 const Eigen::MatrixXd& Evaluator::noise_factor(const double* x) {
-  return state_->factor.at(state_->values.data(), state_->extend(x));
+  return state_->factor.at(state_->watch.values(), state_->extend(x));
 }
 
 bool Evaluator::outside_training(const double* x) {
   if (state_->ranges.empty()) return false;
   const double* input =
-      state_->inputs.at(state_->values.data(), x).data() + state_->mean.result.size();
+      state_->inputs.at(state_->watch.values(), x).data() + state_->mean.result.size();
   return std::ranges::any_of(state_->ranges, [&](const InputRange& range) {
     const double value = *input++;
     return value < range.lowest || value > range.highest;
@@ -330,15 +315,15 @@ bool Evaluator::outside_training(const double* x) {
 }
 
 const Eigen::VectorXd& Evaluator::expressions(const double* x) {
-  return state_->expressions.at(state_->values.data(), x);
+  return state_->expressions.at(state_->watch.values(), x);
 }
 
 const Eigen::MatrixXd& Evaluator::expressions_jacobian(const double* x) {
-  return state_->expressions_jacobian.at(state_->values.data(), x);
+  return state_->expressions_jacobian.at(state_->watch.values(), x);
 }
 
 const Eigen::MatrixXd& Evaluator::scale(const double* x) {
-  return state_->scale.at(state_->values.data(), x);
+  return state_->scale.at(state_->watch.values(), x);
 }
 
 }  // namespace credent

@@ -4,6 +4,7 @@
 #include "kernels/args/density.hpp"
 #include "kernels/args/greedy.hpp"
 #include "kernels/args/kalman.hpp"
+#include "kernels/args/program.hpp"
 #include "kernels/args/weak.hpp"
 #include "kernels/args/probes.hpp"
 
@@ -14,6 +15,7 @@ namespace credent::kernels {
 using Families = List<
     AlgebraKernels,
     KalmanKernels,
+    ProgramKernels,
     WeakKernels,
     ProbeKernels,
     GreedyKernels,

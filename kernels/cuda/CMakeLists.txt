@@ -1,6 +1,10 @@
 # The CUDA plug-in. tests/emulator builds the same sources with the host compiler.
 set(sources dense.cpp graph.cpp plugin.cpp stream.cpp sort_scan.cu totals.cu)
+list(APPEND sources program_compiler.cpp program_launch.cpp)
 list(TRANSFORM sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
+include(embed_headers.cmake)
+embed_headers(kernels/body/program.hpp "${CMAKE_CURRENT_BINARY_DIR}/program_headers.cpp")
+list(APPEND sources "${CMAKE_CURRENT_BINARY_DIR}/program_headers.cpp")
 list(TRANSFORM families REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/\\0.cu"
      OUTPUT_VARIABLE double_sources)
 list(TRANSFORM float32_families APPEND .cu OUTPUT_VARIABLE float_sources)
@@ -64,7 +68,7 @@ compile_for_gpu(credent_cuda)
 target_link_libraries(credent_cuda PRIVATE ${CMAKE_DL_LIBS})
 target_link_options(credent_cuda PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
 
-# cuBLAS and cuSOLVER are looked for in this toolkit, then in the usual place for one.
+# cuBLAS, cuSOLVER and NVRTC are looked for in this toolkit, then in the usual place for one.
 set(toolkit_libraries ${CMAKE_CUDA_HOST_IMPLICIT_LINK_DIRECTORIES})
 list(FILTER toolkit_libraries EXCLUDE REGEX "/stubs$")
 list(APPEND toolkit_libraries /usr/local/cuda/lib64)

@@ -15,11 +15,11 @@ set_source_files_properties(fibres.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=
 
 get_property(back_end GLOBAL PROPERTY CREDENT_CUDA_SOURCES)
 set_source_files_properties(${back_end} PROPERTIES LANGUAGE CXX)
-add_library(credent_emulated MODULE ${back_end} dense.cpp)
+add_library(credent_emulated MODULE ${back_end} dense.cpp nvrtc.cpp)
 target_link_libraries(credent_emulated PRIVATE credent_emulated_runtime Eigen3::Eigen
                       ${CMAKE_DL_LIBS})
-# The plug-in is also its own cuBLAS and cuSOLVER, which dlopen finds by its soname.
-target_compile_definitions(credent_emulated PRIVATE CREDENT_DENSE_LIBRARY="libcredent_emulated.so")
+# The plug-in is also its own driver, cuBLAS, cuSOLVER and NVRTC, which dlopen finds by its soname.
+target_compile_definitions(credent_emulated PRIVATE CREDENT_TOOLKIT_LIBRARY="libcredent_emulated.so")
 target_link_options(credent_emulated PRIVATE LINKER:-soname,libcredent_emulated.so)
 
 # A GPU fuses multiply-adds. Without the instruction, each would be a call into the C library.
@@ -27,7 +27,10 @@ include(CheckCXXSourceRuns)
 check_cxx_source_runs("int main() { return !__builtin_cpu_supports(\"fma\"); }" CREDENT_HOST_HAS_FMA)
 if(CREDENT_HOST_HAS_FMA)
   target_compile_options(credent_emulated PRIVATE -mfma)
+  set(fma " -mfma")
 endif()
+set_source_files_properties(nvrtc.cpp PROPERTIES
+                            COMPILE_DEFINITIONS CREDENT_HOST_COMPILER="${CMAKE_CXX_COMPILER}${fma}")
 
 # Thrust's serial system. The distribution's copy needs no toolkit, whose headers clash with ours.
 find_path(CREDENT_THRUST_INCLUDE_DIR thrust/sort.h REQUIRED)

@@ -1,13 +1,13 @@
 #include "host/filter/equations/scalar_program.hpp"
 
-#include <algorithm>
 #include <utility>
 
 #include "host/filter/equations/arithmetic.hpp"
 
 namespace credent::equations {
 
-struct ScalarProgram::Code {
+template <class T>
+struct BasicScalarProgram<T>::Code {
   struct Move {
     int from;
     int to;
@@ -24,7 +24,7 @@ struct ScalarProgram::Code {
     std::vector<Instruction> instructions;
     std::vector<Move> stores;
 
-    void run(const double* inputs, double* registers, double* results) const {
+    void run(const double* inputs, T* registers, T* results) const {
       for (const Move& load : loads) registers[load.to] = inputs[load.from];
       for (const auto& [op, result, a, b, c] : instructions) {
         registers[result] = compute(op, registers[a], registers[b], registers[c]);
@@ -37,9 +37,10 @@ struct ScalarProgram::Code {
   Section varying;
 };
 
-ScalarProgram::ScalarProgram(const Graph& graph, std::span<const Node> roots) {
+template <class T>
+BasicScalarProgram<T>::BasicScalarProgram(const Graph& graph, std::span<const Node> roots) {
   Code code;
-  const auto section = [&](Node node) -> Code::Section& {
+  const auto section = [&](Node node) -> auto& {
     return graph.varies(node) ? code.varying : code.hoisted;
   };
   std::vector<int> places(graph.size());
@@ -61,12 +62,17 @@ ScalarProgram::ScalarProgram(const Graph& graph, std::span<const Node> roots) {
   code_ = std::make_shared<const Code>(std::move(code));
 }
 
-void ScalarProgram::set_values(const double* values, double* results) {
+template <class T>
+void BasicScalarProgram<T>::set_values(const double* values, T* results) {
   code_->hoisted.run(values, registers_.data(), results);
 }
 
-void ScalarProgram::set_state(const double* state, double* results) {
+template <class T>
+void BasicScalarProgram<T>::set_state(const double* state, T* results) {
   code_->varying.run(state, registers_.data(), results);
 }
+
+template class BasicScalarProgram<double>;
+template class BasicScalarProgram<long double>;
 
 }  // namespace credent::equations

@@ -10,6 +10,7 @@
 #include "credent/io/column_names.hpp"
 #include "host/filter/system_file/relation_reader.hpp"
 #include "host/io/cell.hpp"
+#include "kernels/args/program.hpp"
 
 namespace credent::system_file {
 namespace {
@@ -186,6 +187,9 @@ RelationReader::Term RelationReader::read_learned(const Entry& entry,
   const Model model = blaming(file, [&] { return read_model(path); });
   if (role_ == Role::prior && !model.given.empty()) {
     file.fail("the prior must be a plain density, but this model was fitted with --given");
+  }
+  if (model.mixture.dimension() > kernels::max_term_dimension) {
+    file.fail(fmt::format("a model here has at most {} columns", kernels::max_term_dimension));
   }
   const std::vector<int> order = inputs_first(model);
   const auto given = std::ssize(model.given);

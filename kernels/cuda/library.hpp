@@ -1,0 +1,49 @@
+#pragma once
+
+#include <dlfcn.h>
+
+#include <string>
+
+#include "credent/core/error.hpp"
+
+namespace credent::kernels::gpu {
+
+/// A toolkit library in the major version of its headers. It stays loaded.
+class Library {
+ public:
+  Library(const std::string& name, int major)
+      : file_("lib" + name + ".so." + std::to_string(major)) {
+#if defined(CREDENT_TOOLKIT_LIBRARY)
+    file_ = CREDENT_TOOLKIT_LIBRARY;
+#endif
+    handle_ = dlopen(file_.c_str(), RTLD_NOW | RTLD_LOCAL);
+    if (handle_ == nullptr) {
+      throw DeviceError(std::string(dlerror()) +
+                        "; install the CUDA toolkit's libraries or add them to LD_LIBRARY_PATH");
+    }
+  }
+
+  template <class Function>
+  [[nodiscard]] Function* find(const char* name) const {
+    void* symbol = dlsym(handle_, name);
+    if (symbol == nullptr) throw DeviceError(file_ + " has no " + name + "; update it");
+    return reinterpret_cast<Function*>(symbol);
+  }
+
+  /// All of them use 0 for success.
+  void check(int status, const char* function) const {
+    if (status == 0) return;
+    throw DeviceError(std::string(function) + " failed with status " + std::to_string(status));
+  }
+
+ private:
+  std::string file_;
+  void* handle_;
+};
+
+// The library's header supplies the function's type, so the compiler checks the arguments.
+#define CREDENT_FIND(library, function) (library).find<decltype(function)>(#function)
+#define CREDENT_CALL(library, function, ...) \
+  (library).check(CREDENT_FIND(library, function)(__VA_ARGS__), #function)
+
+}  // namespace credent::kernels::gpu
