@@ -9,6 +9,7 @@ option(CREDENT_WERROR "Treat compiler warnings as errors" OFF)
 set(CREDENT_SANITIZE "" CACHE STRING "Value of -fsanitize=, such as address,undefined or thread")
 
 include(tools/cmake/settings.cmake)
+include(tools/cmake/add_model.cmake)
 
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(fmt 8 REQUIRED)
@@ -28,6 +29,7 @@ add_subdirectory(host/filter)
 add_subdirectory(host/localize)
 add_subdirectory(tools/cli)
 add_subdirectory(tools/mpi)
+add_subdirectory(tools/examples/models EXCLUDE_FROM_ALL)
 
 if(CREDENT_TESTS)
   enable_testing()

@@ -37,6 +37,8 @@ target_link_libraries(scenario PRIVATE credent::reduce)
 
 credent_benchmark(eigen_runnalls peers/eigen_runnalls.cpp Eigen3::Eigen)
 target_compile_options(eigen_runnalls PRIVATE ${for_this_processor})
+target_sources(scenario PRIVATE scenarios/particles.cpp)
+target_link_libraries(scenario PRIVATE growth_model constant_velocity_model)
 
 if(ARMADILLO_FOUND)
   credent_benchmark(armadillo_peer peers/armadillo.cpp ${ARMADILLO_LIBRARIES})

@@ -6,12 +6,14 @@ set(families
   density
   kalman
   program
+  particles
   weak
   greedy
 )
 set(float32_families
   density
   program
+  particles
 )
 set_property(GLOBAL PROPERTY CREDENT_KERNEL_FAMILIES ${families})
 list(TRANSFORM families REPLACE ".+" "cpu/\\0.cpp" OUTPUT_VARIABLE cpu_sources)

@@ -15,6 +15,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import gpu_particles
 import gpu_races
 import gpu_tests
 import mixtures
@@ -38,10 +39,14 @@ def steps(bench: Bench) -> Iterator[Step]:
     for race in races:
         yield race.work, 20, race.run_credent
     yield "reductions", 20, gpu_races.reductions
+    particles = gpu_particles.Throughput(bench.size(10_000_000, 2000))
+    yield "particles", 20, particles.run_credent
+    yield "particle latency", 20, gpu_particles.latency
     components, rows = bench.size(2048, 32), bench.size(2**20, 256)
     yield "every kernel", 40, partial(every_kernel, components=components, rows=rows)
     yield "fit", 30, gpu_races.default_fit
     # The peers come last, so that a slow compiler cannot use up the time for anything else.
+    yield "particles in jitted JAX", 60, particles.run_jax
     for race in races:
         for package, name in gpu_races.PEERS.items():
             yield f"{race.work} in {name}", 70, partial(race.run_peer, package)

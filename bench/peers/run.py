@@ -28,6 +28,7 @@ SECTIONS = (
     "reduce-auto",
     "reduce-greedy",
     "qp",
+    "particle-filter",
     "lcd",
     "read-csv",
     "threads",

@@ -19,6 +19,9 @@ namespace credent::bench {
 
 /// Of two models, each cut into equal mixtures that are multiplied piece by piece.
 [[nodiscard]] nlohmann::json time_product(const std::vector<std::string>& arguments);
+/// One step of a bootstrap filter that always resamples, over a table of measurements. The model is
+/// "growth", "constant-velocity" or a system file; the device "cpu", "cuda" or an instruction set.
+[[nodiscard]] nlohmann::json time_particles(const std::vector<std::string>& arguments);
 
 /// min αᵀGα on the simplex, for a square matrix G of raw float64 values.
 [[nodiscard]] nlohmann::json time_qp(const std::vector<std::string>& paths);

@@ -21,6 +21,13 @@ credent_module(filter
     linear_model.cpp
     linearise.cpp
     step_checks.cpp
+    particles/bootstrap.cpp
+    particles/compiled.cpp
+    particles/conversion.cpp
+    particles/innovations.cpp
+    particles/particle_set.cpp
+    particles/store.cpp
+    particles/summary.cpp
     equations/expression.cpp
     equations/lane_program.cpp
     equations/offsets.cpp
@@ -43,7 +50,7 @@ credent_module(filter
     system_file/scope.cpp
     system_file/tables.cpp
   PUBLIC credent::mixture
-  PRIVATE credent::io fmt::fmt ${yaml})
+  PRIVATE credent::io credent::reduce fmt::fmt ${yaml})
 
 # Steps of fixed size unroll into scalar code, which vector instructions would only slow down.
 set(unrolled -O3 -fno-tree-vectorize)

@@ -12,16 +12,19 @@ void reject_size(std::string_view what, std::size_t size, std::size_t expected) 
   throw InvalidArgument(fmt::format("{} has {} entries, but needs {}", what, size, expected));
 }
 
+void check_sensor(int sensor, std::size_t sensors) {
+  if (sensor >= 0 && std::cmp_less(sensor, sensors)) return;
+  throw InvalidArgument(
+      fmt::format("there is no sensor {}: the system has {}, from 0", sensor, sensors));
+}
+
 void check_values(const System& system, std::size_t values) {
   check_size("the array of values", values, system.initial_values().size());
 }
 
 void check_reading(const System& system, int sensor, std::size_t measured, std::size_t values) {
   const std::vector<Sensor>& sensors = system.sensors();
-  if (sensor < 0 || std::cmp_greater_equal(sensor, sensors.size())) {
-    throw InvalidArgument(
-        fmt::format("there is no sensor {}: the system has {}, from 0", sensor, sensors.size()));
-  }
+  check_sensor(sensor, sensors.size());
   check_size("the measurement", measured, sensors[sensor].columns.size());
   check_values(system, values);
 }

@@ -16,6 +16,7 @@ inline void check_size(std::string_view what, std::size_t size, std::size_t expe
   if (size != expected) reject_size(what, size, expected);
 }
 
+void check_sensor(int sensor, std::size_t sensors);
 void check_values(const System& system, std::size_t values);
 void check_reading(const System& system, int sensor, std::size_t measured, std::size_t values);
 

@@ -5,6 +5,7 @@
 #include "kernels/args/greedy.hpp"
 #include "kernels/args/kalman.hpp"
 #include "kernels/args/program.hpp"
+#include "kernels/args/particles.hpp"
 #include "kernels/args/weak.hpp"
 #include "kernels/args/probes.hpp"
 
@@ -16,6 +17,7 @@ using Families = List<
     AlgebraKernels,
     KalmanKernels,
     ProgramKernels,
+    ParticleKernels,
     WeakKernels,
     ProbeKernels,
     GreedyKernels,

@@ -41,6 +41,41 @@ CREDENT_FN void store_pack(const V& pack, float* item) {
   }
 }
 
+#if defined(CREDENT_VECTOR_BYTES)
+/// `philox` with each word alone in a 64-bit lane, whose upper half may hold anything. That spares
+/// every round the packing of its products, and a third of its latency.
+template <class Bits>
+CREDENT_FN void philox_unpacked(Bits (&words)[4], std::uint64_t seed) {
+  using native::U64;
+  constexpr int count = 2 * Bits::parts;
+  U64 x[count][4];
+  CREDENT_UNROLL
+  for (int n = 0; n < count; ++n) {
+    CREDENT_UNROLL
+    for (int w = 0; w < 4; ++w) x[n][w] = U64(words[w].part[n / 2]) >> (n % 2 * 32);
+  }
+  CREDENT_UNROLL
+  for (std::uint64_t round = 0; round < 10; ++round) {
+    CREDENT_UNROLL
+    for (int n = 0; n < count; ++n) {
+      const U64 first = native::low_product(x[n][0], native::broadcast<std::uint64_t>(0xD2511F53));
+      const U64 second = native::low_product(x[n][2], native::broadcast<std::uint64_t>(0xCD9E8D57));
+      x[n][0] = (second >> 32) ^ (x[n][1] ^ (seed + round * 0x9E3779B9));
+      x[n][1] = second;
+      x[n][2] = (first >> 32) ^ (x[n][3] ^ ((seed >> 32) + round * 0xBB67AE85));
+      x[n][3] = first;
+    }
+  }
+  CREDENT_UNROLL
+  for (int n = 0; n < count; n += 2) {
+    CREDENT_UNROLL
+    for (int w = 0; w < 4; ++w) {
+      words[w].part[n / 2] = Native<std::uint32_t>((x[n][w] & 0xffffffff) | (x[n + 1][w] << 32));
+    }
+  }
+}
+#endif
+
 /// The random numbers of the pack at `item`. Different values of `draw` are independent.
 template <class V>
 class PackNoise {
@@ -74,7 +109,11 @@ class PackNoise {
   CREDENT_FN void uniforms(std::uint32_t draw, Quarter (&quarters)[4]) const {
     Bits words[4] = {groups_, Bits(draw), Bits(static_cast<std::uint32_t>(key_.step)),
                      Bits(static_cast<std::uint32_t>(key_.step >> 32))};
+#if defined(CREDENT_VECTOR_BYTES)
+    philox_unpacked(words, key_.seed);
+#else
     philox(words, key_.seed);
+#endif
     CREDENT_UNROLL
     for (int q = 0; q < 4; ++q) quarters[q] = CREDENT_TARGET::uniform<Quarter>(words[q], words[q]);
   }

@@ -70,14 +70,7 @@ struct Pair {
 /// The two uniform numbers of one block of Philox4x32-10.
 std::array<double, 2> uniforms(std::uint64_t seed, std::uint64_t number, std::uint64_t block,
                                int bits) {
-  constexpr std::uint64_t word = 0xffffffff;
-  std::array<std::uint64_t, 4> x = {number & word, number >> 32, block, 0};
-  for (std::uint64_t round = 0; round < 10; ++round) {
-    const std::uint64_t first = x[0] * 0xD2511F53;
-    const std::uint64_t second = x[2] * 0xCD9E8D57;
-    x = {((second >> 32) ^ x[1] ^ (seed + round * 0x9E3779B9)) & word, second & word,
-         ((first >> 32) ^ x[3] ^ ((seed >> 32) + round * 0xBB67AE85)) & word, first & word};
-  }
+  const std::array<std::uint64_t, 4> x = philox(seed, {number & 0xffffffff, number >> 32, block, 0});
   const auto fraction = [bits](std::uint64_t high, std::uint64_t low) {
     return std::ldexp(static_cast<double>((high << 32 | low) >> (64 - bits)), -bits);
   };
@@ -269,6 +262,18 @@ std::vector<Expected> overlap_sums(const Record& left, const std::vector<Record>
     });
   }
   return sums;
+}
+
+std::array<std::uint64_t, 4> philox(std::uint64_t seed, std::array<std::uint64_t, 4> counter) {
+  constexpr std::uint64_t word = 0xffffffff;
+  for (std::uint64_t round = 0; round < 10; ++round) {
+    const std::uint64_t first = counter[0] * 0xD2511F53;
+    const std::uint64_t second = counter[2] * 0xCD9E8D57;
+    counter = {((second >> 32) ^ counter[1] ^ (seed + round * 0x9E3779B9)) & word, second & word,
+               ((first >> 32) ^ counter[3] ^ ((seed >> 32) + round * 0xBB67AE85)) & word,
+               first & word};
+  }
+  return counter;
 }
 
 std::vector<Expected> draw(const std::vector<Record>& components, std::uint64_t seed,

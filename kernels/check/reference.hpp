@@ -2,6 +2,7 @@
 
 // What the kernels should compute, as plain float64 loops that share nothing with kernels/body.
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -63,6 +64,10 @@ struct WidthNode {
 /// Every field of `Overlaps` for one left component.
 [[nodiscard]] std::vector<Expected> overlap_sums(const Record& left,
                                                  const std::vector<Record>& right);
+
+/// Philox4x32-10, with one 32-bit word in each entry.
+[[nodiscard]] std::array<std::uint64_t, 4> philox(std::uint64_t seed,
+                                                  std::array<std::uint64_t, 4> counter);
 
 /// Draw `number` of `Sample`, from uniform numbers of `bits` bits.
 [[nodiscard]] std::vector<Expected> draw(const std::vector<Record>& components, std::uint64_t seed,

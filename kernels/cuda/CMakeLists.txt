@@ -49,6 +49,12 @@ foreach(architecture ${architectures})
   list(APPEND nvcc_options --generate-code=arch=compute_${oldest},code=sm_${architecture})
 endforeach()
 
+# For credent_add_model().
+find_library(CREDENT_CUDART cudart_static HINTS ${CMAKE_CUDA_HOST_IMPLICIT_LINK_DIRECTORIES} REQUIRED)
+set_property(GLOBAL PROPERTY CREDENT_CUDA_RUNTIME "${CREDENT_CUDART}" ${CMAKE_DL_LIBS} rt pthread)
+set_property(GLOBAL PROPERTY CREDENT_NVCC_COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} "${CREDENT_NVCC}"
+             -std=c++20 -O2 -Xcompiler=-fPIC ${nvcc_options})
+
 function(compile_for_gpu target)
   target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}"
                              "${PROJECT_SOURCE_DIR}/include")

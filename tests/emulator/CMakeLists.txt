@@ -32,6 +32,12 @@ endif()
 set_source_files_properties(nvrtc.cpp PROPERTIES
                             COMPILE_DEFINITIONS CREDENT_HOST_COMPILER="${CMAKE_CXX_COMPILER}${fma}")
 
+foreach(model constant_velocity_model growth_model rover_model)
+  add_library(${model}_emulated OBJECT model.cpp)
+  target_link_libraries(${model}_emulated PRIVATE ${model}_source credent::gpu)
+  target_link_libraries(credent_emulated PRIVATE ${model}_emulated)
+endforeach()
+
 # Thrust's serial system. The distribution's copy needs no toolkit, whose headers clash with ours.
 find_path(CREDENT_THRUST_INCLUDE_DIR thrust/sort.h REQUIRED)
 target_include_directories(credent_emulated SYSTEM PRIVATE "${CREDENT_THRUST_INCLUDE_DIR}")

@@ -9,7 +9,7 @@ limit_bytes=20000000
 
 rm -rf "$bundle"
 mkdir -p "$bundle"/{bin,lib,peers}
-cp "$build"/bin/{credent,kernel_bench} "$bundle/bin"
+cp "$build"/bin/{credent,kernel_bench,scenario} "$bundle/bin"
 for program in "$build"/bin/*_test; do
   if [[ $("$program" --gtest_list_tests) == */Cuda* ]]; then cp "$program" "$bundle/bin"; fi
 done
@@ -26,7 +26,7 @@ ldd "$bundle"/{bin,lib}/* |
 tar --create --directory "$bundle" --remove-files bin lib |
   xz --lzma2=preset=2,dict=64MiB >"$bundle/programs.tar.xz"
 
-cp "$peers"/{gpu_*,frameworks,harness,kernel*,mixtures,report,tables}.py "$bundle/peers"
+cp "$peers"/{gpu_*,frameworks,harness,kernel*,mixtures,particle_jax,particle_problems,report,tables}.py "$bundle/peers"
 cat >"$bundle/run" <<'END'
 #!/bin/sh
 exec python3 -B "$(dirname "$0")/peers/gpu_check.py" "$@"

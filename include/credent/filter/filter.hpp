@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 
+#include "credent/filter/particle_options.hpp"
 #include "credent/filter/system.hpp"
 #include "credent/kernels/context.hpp"
 
@@ -90,6 +91,8 @@ struct FilterOptions {
   std::uint64_t seed = 0;
   /// For `ukf`.
   SigmaPoints sigma_points;
+  /// For `particle`.
+  ParticleOptions particles;
 };
 
 /// What `automatic` stands for. `smoothing` leaves only `kalman` and `ukf` to choose from.

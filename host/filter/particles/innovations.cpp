@@ -1,0 +1,38 @@
+#include "host/filter/particles/innovations.hpp"
+
+namespace credent {
+
+void gaussian_of(const Estimate& estimate, FactoredGaussian& gaussian) {
+  gaussian.mean = estimate.mean;
+  if (factor_of(estimate.covariance, gaussian.factor)) return;
+  gaussian.factor = estimate.covariance.diagonal().cwiseSqrt().asDiagonal();
+}
+
+SystemObserver::SystemObserver(const System& system, const FilterOptions& options)
+    : system_(system),
+      gate_(options.gate, 0),
+      transition_(system.transition()),
+      belief_{system.prior_mean(), system.prior_factor(), angle_mask(system.angles())} {
+  for (const Sensor& sensor : system.sensors()) {
+    sensors_.emplace_back(*sensor.relation, options.sigma_points);
+    ranges_.emplace_back(*sensor.relation);
+    gate_.extend(sensor.relation->outputs());
+  }
+}
+
+bool SystemObserver::compare(int sensor, std::span<const double> measured, const double* values,
+                             const Estimate& predicted, Innovation& innovation) {
+  gaussian_of(predicted, belief_);
+  update_gaussian(sensors_[sensor].near(belief_, values), measured, gate_, belief_, innovation);
+  return innovation.outcome == UpdateOutcome::gated;
+}
+
+bool SystemObserver::outside_training(int sensor, const double* values, const double* state) {
+  const Relation& relation = sensor < 0 ? system_.transition() : *system_.sensors()[sensor].relation;
+  if (relation.inputs() == 0) return false;
+  Evaluator& evaluator = sensor < 0 ? transition_ : ranges_[sensor];
+  evaluator.set_values(values);
+  return evaluator.outside_training(state);
+}
+
+}  // namespace credent

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "kernels/body/qualifiers.hpp"
+
+namespace credent::kernels::CREDENT_TARGET {
+
+/// The CPU's team of threads has one member; see `cuda/team.hpp`.
+struct Solo {
+  static constexpr int size = 1;
+
+  CREDENT_FN static int rank() { return 0; }
+
+  template <class T>
+  CREDENT_FN static T largest(T own) {
+    return own;
+  }
+
+  template <class T, int Count, class Take>
+  CREDENT_FN static void sums(const T (&own)[Count], const Take& take) {
+    CREDENT_UNROLL
+    for (int n = 0; n < Count; ++n) take(n, own[n]);
+  }
+};
+
+}  // namespace credent::kernels::CREDENT_TARGET

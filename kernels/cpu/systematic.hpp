@@ -1,0 +1,94 @@
+#pragma once
+
+// Systematic resampling without gathers: a register of particles is permuted into registers of
+// their copies. Each store runs on into later slots, which the next ones then overwrite.
+
+#include <cstdint>
+
+#include "kernels/body/particle_resampling.hpp"
+
+namespace credent::kernels::CREDENT_TARGET {
+
+template <class S>
+class SystematicCopier {
+ public:
+  /// It writes nothing from `limit` on.
+  CREDENT_FN SystematicCopier(const ResampleSystematic<float>& args, S shape, std::int32_t limit)
+      : args_(args), shape_(shape), limit_(limit) {}
+
+  CREDENT_FN void fill_from(std::int32_t slot) const {
+    const std::int32_t slots = args_.plan[args_.ladder.tiles].first;
+    const std::int32_t end = slots < limit_ ? slots : limit_;
+    if (slot >= end) return;
+    std::int64_t tile = tile_of_slot(args_, slot);
+    int skipped = slot == args_.plan[tile].first ? 0 : ancestor_of_slot(args_, tile, slot);
+    for (; slot < end; ++tile, skipped = 0) {
+      const SlotEnds plan = SlotEnds::of(args_, tile);
+      const std::int32_t stop = plan.end < end ? plan.end : end;
+      for (std::int64_t item = tile * particle_tile + skipped / words * words; slot < stop;
+           item += words) {
+        const I32 ends = ends_at(plan, item);
+        const std::int32_t last = ends[words - 1] < stop ? ends[words - 1] : stop;
+        // Two registers nearly always do, which a processor can predict.
+        if (slot + 2 * words <= limit_) {
+          copy<true>(item, ends, slot);
+          copy<true>(item, ends, slot + words);
+          slot += 2 * words;
+        }
+        for (; slot < last; slot += words) {
+          slot + words <= limit_ ? copy<true>(item, ends, slot) : copy<false>(item, ends, slot);
+        }
+        slot = last;
+      }
+    }
+  }
+
+ private:
+  using I32 = native::I32;
+  static constexpr int words = native::words;
+
+  CREDENT_FN static I32 load(const void* source) {
+    I32 values;
+    __builtin_memcpy(&values, source, sizeof(values));
+    return values;
+  }
+
+  /// `SlotEnds::at` for a register of particles.
+  CREDENT_FN I32 ends_at(const SlotEnds& plan, std::int64_t item) const {
+    const I32 running = load(args_.ladder.running + item);
+    const auto position =
+        native::fma(__builtin_convertvector(running, native::F32), native::broadcast(plan.own.rate),
+                    native::broadcast(plan.own.fraction));
+    const I32 slot = __builtin_convertvector(position, I32) + plan.own.first;
+    const I32 end = native::broadcast(plan.end);
+    return running == plan.units ? end : (slot < end ? slot : end);
+  }
+
+  template <bool Whole>
+  CREDENT_FN void copy(std::int64_t item, I32 ends, std::int32_t slot) const {
+    const I32 wanted = native::lane_numbers() + slot;
+    I32 ancestor = native::broadcast(words - 1);
+    CREDENT_UNROLL
+    for (int step = words / 2; step > 0; step /= 2) {
+      const I32 earlier = ancestor - step;
+      ancestor = native::permute(ends, earlier) > wanted ? earlier : ancestor;
+    }
+    for (int i = 0; i < shape_.dimension(); ++i) {
+      const std::int64_t state = i * args_.target.stride;
+      const I32 copies = native::permute(load(args_.source + state + item), ancestor);
+      float* target = args_.target.states + state + slot;
+      if constexpr (Whole) {
+        __builtin_memcpy(target, &copies, sizeof(copies));
+      } else {
+        const I32 in_memory = copies;
+        __builtin_memcpy(target, &in_memory, (limit_ - slot) * sizeof(float));
+      }
+    }
+  }
+
+  const ResampleSystematic<float> args_;
+  S shape_;
+  std::int32_t limit_;
+};
+
+}  // namespace credent::kernels::CREDENT_TARGET
