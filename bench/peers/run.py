@@ -31,6 +31,7 @@ SECTIONS = (
     "particle-filter",
     "lcd",
     "read-csv",
+    "stream",
     "threads",
     "large-data",
     "ranks",

@@ -142,9 +142,11 @@ std::vector<std::string> StreamSummary::warnings() const {
         "has too little noise or the filter too few particles",
         readings(unexplained)));
   }
-  if (gated > 2 && gated > used / 5) {
-    lines.push_back(fmt::format("the gate left out {} of {}; the filter may have lost its way",
-                                gated, readings(gated + used)));
+  if (longest_gated_run >= 10 || (gated > 2 && gated > used / 5)) {
+    lines.push_back(fmt::format(
+        "the gate left out {} of {}, up to {} in a row; it may have locked out a filter that was "
+        "lost, so compare with a run without it",
+        gated, readings(gated + used), longest_gated_run));
   }
   if (outside_training > 0) {
     lines.push_back(
@@ -154,6 +156,7 @@ std::vector<std::string> StreamSummary::warnings() const {
   }
   for (const InnovationSummary& one : innovations) {
     const std::string column = list_names(std::span(&one.column, 1));
+    if (one.count == 0) lines.push_back(fmt::format("no reading of {} was used", column));
     if (one.oversized) {
       lines.push_back(fmt::format(
           "the innovations of {} are oversized, {:.3g} times their predicted deviation: the model "

@@ -41,6 +41,8 @@ struct Course {
   ErrorTally errors;
   /// By sensor and column.
   std::vector<std::vector<InnovationTally>> innovations;
+  /// By sensor, its readings that were gated since the last that was not.
+  std::vector<std::int64_t> gated_runs;
   /// Of the last step, or else of the first row.
   std::optional<double> time;
   std::int64_t predictions = 0;
@@ -63,6 +65,7 @@ Course first_course(const System& system, std::unique_ptr<Filter> filter) {
     const std::size_t series =
         sensor.landmarks.empty() ? 1 : system.landmarks()[sensor.landmarks[0]].ids.size();
     course.innovations.emplace_back(sensor.columns.size(), InnovationTally(series));
+    course.gated_runs.push_back(0);
   }
   return course;
 }
@@ -150,7 +153,10 @@ struct FilterStream::State {
   void update(Course& course, int sensor, int series, RowResult& taken) const {
     const Innovation& innovation = course.filter->update(sensor, cells, course.values);
     taken.log_likelihood += innovation.log_likelihood;
-    if (innovation.outcome == UpdateOutcome::gated) {
+    std::int64_t& run = course.gated_runs[sensor];
+    run = innovation.outcome == UpdateOutcome::gated ? run + 1 : 0;
+    if (run > 0) {
+      course.counts.longest_gated_run = std::max(course.counts.longest_gated_run, run);
       ++taken.gated;
       ++course.counts.gated;
     } else if (innovation.outcome == UpdateOutcome::unexplained) {
@@ -250,6 +256,7 @@ StreamSummary FilterStream::summary() const {
   for (std::size_t i = 0; i < course.innovations.size(); ++i) {
     const Sensor& sensor = state_->system.sensors()[i];
     for (std::size_t j = 0; j < sensor.columns.size(); ++j) {
+      if (state_->layout.measured[i][j] < 0) continue;
       InnovationSummary& one = summary.innovations.emplace_back(course.innovations[i][j].summary());
       one.sensor = sensor.name;
       one.column = sensor.columns[j];

@@ -3,6 +3,8 @@
 #include <fmt/compile.h>
 
 #include <algorithm>
+#include <cmath>
+#include <cstdint>
 #include <vector>
 
 #include "host/io/cell.hpp"
@@ -19,13 +21,22 @@ std::string header_cell(const std::string& name) {
   return cell + '"';
 }
 
+/// Flags and counts are whole, and an integer is written several times faster.
+char* format_cell(char* end, double value) {
+  constexpr double exact = 1e15;
+  const auto whole = static_cast<std::int64_t>(std::abs(value) < exact ? value : 0);
+  const bool is_whole = static_cast<double>(whole) == value && !(whole == 0 && std::signbit(value));
+  return is_whole ? fmt::format_to(end, FMT_COMPILE("{}"), whole)
+                  : fmt::format_to(end, FMT_COMPILE("{}"), value);
+}
+
 std::string format_rows(const Eigen::Ref<const Eigen::MatrixXd>& rows) {
   constexpr std::size_t longest_cell = sizeof("-1.2345678901234567e-308");
   std::string text(rows.size() * longest_cell, '\0');
   char* end = text.data();
   for (Eigen::Index row = 0; row < rows.rows(); ++row) {
     for (Eigen::Index column = 0; column < rows.cols(); ++column) {
-      end = fmt::format_to(end, FMT_COMPILE("{}"), rows(row, column));
+      end = format_cell(end, rows(row, column));
       *end++ = column + 1 < rows.cols() ? ',' : '\n';
     }
   }

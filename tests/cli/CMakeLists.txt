@@ -2,9 +2,11 @@ credent_test(cli SOURCES commands_test.cpp fit_test.cpp process_test.cpp program
                          prior_test.cpp
                          large_fit_test.cpp
              LINK nlohmann_json::nlohmann_json credent::kernels)
-credent_test(filter_command SOURCES filter_test.cpp program.cpp
+credent_test(filter_command SOURCES filter_examples_test.cpp filter_test.cpp program.cpp
              LINK nlohmann_json::nlohmann_json credent::core)
 add_dependencies(filter_command_test credent)
+target_compile_definitions(filter_command_test
+                           PRIVATE CREDENT_EXAMPLES="${PROJECT_SOURCE_DIR}/tools/examples")
 add_dependencies(cli_test credent credent_emulated)
 credent_test(weak_cli SOURCES program.cpp weak_test.cpp
              LINK nlohmann_json::nlohmann_json credent::kernels)

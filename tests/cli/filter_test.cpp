@@ -128,5 +128,12 @@ TEST_F(Filtering, NamesTheCauseOfBadInputAndKeepsTheOutput) {
   EXPECT_EQ(load("kept"), "as it was");
 }
 
+TEST_F(Filtering, DrawsItsEstimates) {
+  save("t.csv", "t,y,x\n0,2,1\n1,5,3\n");
+  json("filter walk.yaml t.csv -o track.csv");
+  EXPECT_THAT(json("plot - <track.csv")["svg"], HasSubstr(">truth<"));
+  EXPECT_THAT(refusal("plot t.csv"), HasSubstr("neither a model nor estimates"));
+}
+
 }  // namespace
 }  // namespace credent::test

@@ -80,7 +80,7 @@ TEST_F(Streaming, HoldsControlsOverIrregularAndRepeatedUnixTimes) {
   EXPECT_NEAR(stream.filter().estimate().mean[0], 2 * 2 - 1 * 2, rounding);
   EXPECT_NEAR(stream.filter().estimate().covariance(0, 0), 1 + 0.25 * 4, rounding);
   EXPECT_EQ(stream.summary().steps, 5);
-  EXPECT_EQ(stream.summary().used, 0);
+  EXPECT_THAT(stream.summary().warnings(), ElementsAre("no reading of \"gap\" was used"));
 }
 
 TEST_F(Streaming, TakesLandmarksByTextOrNumberAndReportsTheRest) {
@@ -149,6 +149,12 @@ TEST_F(Streaming, WarnsOnlyOfAWrongModel) {
   EXPECT_THAT(run_level("noise: {deviation: 0.1}", 0).warnings(), IsEmpty());
   EXPECT_THAT(run_level("noise: {deviation: 0.01}", 0).warnings(),
               Contains(HasSubstr("oversized")));
+}
+
+TEST_F(Streaming, WarnsOfAGateThatLocksTheFilterOut) {
+  FilterStream stream = open(level("noise: {deviation: 0.1}"), {"y"}, 0, {.gate = 0.001});
+  for (int row = 0; row < 200; ++row) stream.push(Row{row % 100 < 12 ? 9.0 : 0.0});
+  EXPECT_THAT(stream.summary().warnings(), Contains(HasSubstr("24 of 200 readings, up to 12 in")));
 }
 
 TEST_F(Streaming, CoversTheTruthOnceADriftingBiasIsDeclared) {

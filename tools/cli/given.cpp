@@ -6,6 +6,7 @@
 
 #include "credent/core/error.hpp"
 #include "credent/io/column_names.hpp"
+#include "credent/io/input_file.hpp"
 #include "credent/io/table_reader.hpp"
 #include "tools/cli/terminal.hpp"
 
@@ -16,7 +17,13 @@ void declare_given(Arguments& arguments, std::vector<std::string>& given) {
 }
 
 Model load_model(const std::string& path, const std::vector<std::string>& given) {
-  Model model = read_model(path);
+  InputFile file(path);
+  return load_model(file, given);
+}
+
+Model load_model(InputFile& file, const std::vector<std::string>& given) {
+  const std::string& path = file.name();
+  Model model = read_model(file);
   std::vector<int> inputs = match_columns(model.columns, model.given, path);
   for (const int column : match_columns(model.columns, given, path)) {
     if (std::ranges::count(inputs, column) == 0) model.given.push_back(model.columns[column]);

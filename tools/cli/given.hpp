@@ -14,6 +14,7 @@ void declare_given(Arguments& arguments, std::vector<std::string>& given);
 
 /// Reads a model, and makes it conditional on the columns `given` as well as on its own.
 [[nodiscard]] Model load_model(const std::string& path, const std::vector<std::string>& given);
+[[nodiscard]] Model load_model(InputFile& file, const std::vector<std::string>& given);
 
 /// The names of the inputs, and then of the outputs.
 [[nodiscard]] std::vector<std::string> ordered_columns(const Model& model);

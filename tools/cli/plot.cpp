@@ -5,6 +5,7 @@
 #include "credent/core/error.hpp"
 #include "credent/io/input_file.hpp"
 #include "credent/plot/conditional_plot.hpp"
+#include "credent/plot/track_plot.hpp"
 #include "tools/cli/given.hpp"
 
 namespace credent::cli {
@@ -20,7 +21,7 @@ bool is_model_file(const std::string& path) {
 class Plot final : public Command {
  public:
   void declare(Arguments& arguments) override {
-    arguments.file("MODEL", model_path_, "A model file");
+    arguments.file("MODEL", model_path_, "A model file, or estimates from credent filter");
     arguments.files("TABLE", paths_,
                     "Rows to draw under the density, and further models to draw over it",
                     /*required=*/false);
@@ -30,14 +31,16 @@ class Plot final : public Command {
     arguments.option("--max-columns N", options_.max_columns,
                      "The most columns to draw in pairs, or inputs");
     arguments.option("--max-points N", options_.max_points, "The most dots in a panel");
+    arguments.option("--path A,B", path_states_, "Estimates: the states of the path [x,y]");
     declare_table_options(arguments, table_);
   }
 
   void run(Session& session) override {
     session.protect({model_path_});
     session.protect(paths_);
-    const Model model =
-        select_columns(load_model(model_path_, given_), table_.columns, model_path_);
+    InputFile first(model_path_);
+    if (!first.starts_like_json()) return draw_track(session, first);
+    const Model model = select_columns(load_model(first, given_), table_.columns, model_path_);
     options_.column_names = ordered_columns(model);
     options_.label = model_path_ == "-" ? "standard input" : model_path_;
     std::erase_if(paths_, [&](const std::string& path) {
@@ -58,6 +61,11 @@ class Plot final : public Command {
     const ConditionalMixture mixture = conditional(model);
     const std::string picture = data ? conditional_plot(session.context(), mixture, *data, options_)
                                      : conditional_plot(session.context(), mixture, options_);
+    finish(session, report, picture);
+  }
+
+ private:
+  static void finish(Session& session, Report& report, const std::string& picture) {
     if (session.embeds_product()) {
       report.fields["svg"] = picture;
     } else {
@@ -66,7 +74,6 @@ class Plot final : public Command {
     session.finish(report);
   }
 
- private:
   /// With its columns in the order in which those of `main` are drawn.
   [[nodiscard]] GaussianMixture load_overlay(const std::string& path, const Model& main) const {
     const Model own = select_columns(load_model(path, main.given), table_.columns, path);
@@ -78,7 +85,21 @@ class Plot final : public Command {
         pair_columns(own.columns, path, options_.column_names, options_.label));
   }
 
+  void draw_track(Session& session, InputFile& file) const {
+    if (!paths_.empty() || !given_.empty()) {
+      throw InvalidArgument(file.name() + ": is not a model, and estimates are drawn alone");
+    }
+    const Table table = load_table(session, file, {.format = table_.format, .keep_missing = true});
+    const TrackPlotOptions options{.title = options_.title,
+                                   .states = table_.columns,
+                                   .max_states = options_.max_columns,
+                                   .path = path_states_};
+    Report report{.fields = {{"columns", table.columns}, {"rows", table.values.rows()}}};
+    finish(session, report, track_plot(table, file.name(), options));
+  }
+
   std::string model_path_;
+  std::vector<std::string> path_states_;
   std::vector<std::string> paths_;
   std::vector<std::string> given_;
   TableOptions table_;

@@ -15,7 +15,7 @@ need() {
       demo) packages+=(jq) ;;
       test)
         packages+=(libgmock-dev libgtest-dev librandom123-dev libthrust-dev libopenmpi-dev
-          openmpi-bin)
+          openmpi-bin python3)
         [[ $HOSTTYPE != x86_64 ]] || packages+=(g++-aarch64-linux-gnu qemu-user)
         ;;
       kernel-bench) packages+=(libbenchmark-dev python3 xz-utils) ;;

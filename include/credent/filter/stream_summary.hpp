@@ -47,6 +47,8 @@ struct StreamSummary {
   // Readings of one sensor in one row, by what became of them.
   std::int64_t used = 0;
   std::int64_t gated = 0;
+  /// The most of one sensor that were gated in a row.
+  std::int64_t longest_gated_run = 0;
   std::int64_t unexplained = 0;
   std::int64_t unknown_landmark = 0;
   /// Their row lacks the id or a column that the sensor reads.
