@@ -1,3 +1,4 @@
+find_package(BZip2 REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(FastFloat REQUIRED)
 
@@ -6,4 +7,4 @@ credent_module(io
           layout.cpp npy.cpp numeric_names.cpp output_file.cpp records.cpp
           spill_file.cpp table.cpp table_builder.cpp table_feed.cpp table_reader.cpp
   PUBLIC credent::core
-  PRIVATE FastFloat::fast_float fmt::fmt nlohmann_json::nlohmann_json ZLIB::ZLIB)
+  PRIVATE BZip2::BZip2 FastFloat::fast_float fmt::fmt nlohmann_json::nlohmann_json ZLIB::ZLIB)

@@ -1,5 +1,6 @@
 #include "credent/io/input_file.hpp"
 
+#include <bzlib.h>
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
@@ -18,8 +19,8 @@
 
 namespace credent {
 
-/// Reads a descriptor, and inflates it if it is gzip. zlib's gzread does both, but on a pipe it
-/// waits until its buffer is full.
+/// Reads a descriptor, and unpacks it if it is gzip or bzip2. Their libraries can do both, but on a
+/// pipe they wait until a buffer is full.
 class InputFile::Source {
  public:
   Source(int descriptor, const std::string& name) : descriptor_(descriptor), name_(name) {}
@@ -27,6 +28,7 @@ class InputFile::Source {
   Source& operator=(const Source&) = delete;
   ~Source() {
     inflateEnd(&stream_);
+    BZ2_bzDecompressEnd(&bzip2_);
     close(descriptor_);
   }
 
@@ -36,12 +38,14 @@ class InputFile::Source {
   std::size_t read(char* bytes, std::size_t count, bool wait) {
     waits_ = wait;
     count = std::min<std::size_t>(count, 1U << 30);
-    if (!packed_) {
-      packed_ = starts_member();
+    if (!packing_) {
+      packing_ = next_packing();
       constexpr int gzip_window = 16 + MAX_WBITS;
-      if (*packed_ && inflateInit2(&stream_, gzip_window) != Z_OK) throw std::bad_alloc();
+      if (packing_ == Packing::gzip && inflateInit2(&stream_, gzip_window) != Z_OK) {
+        throw std::bad_alloc();
+      }
     }
-    if (*packed_) return unzip(bytes, count);
+    if (packing_ != Packing::none) return unzip(bytes, count);
     if (stream_.avail_in == 0 && count >= buffer_.size()) return fetch(bytes, count);
     hold(1);
     count = std::min<std::size_t>(count, stream_.avail_in);
@@ -52,6 +56,8 @@ class InputFile::Source {
   }
 
  private:
+  enum class Packing { none, gzip, bzip2 };
+
   std::size_t fetch(void* bytes, std::size_t count) {
     pollfd request{.fd = descriptor_, .events = POLLIN};
     while (!ended_ && (waits_ || poll(&request, 1, 0) > 0)) {
@@ -79,26 +85,67 @@ class InputFile::Source {
     return true;
   }
 
-  bool starts_member() {
-    return hold(2) && stream_.next_in[0] == 0x1F && stream_.next_in[1] == 0x8B;
+  /// Waits for no more bytes than tell it apart from `start`.
+  bool comes_next(std::string_view start, std::size_t offset = 0) {
+    return std::ranges::all_of(start, [&](char byte) {
+      return hold(++offset) && stream_.next_in[offset - 1] == static_cast<Bytef>(byte);
+    });
+  }
+
+  Packing next_packing() {
+    if (comes_next("\x1F\x8B")) return Packing::gzip;
+    // After the block size comes the mark of a block, or of the end.
+    if (comes_next("BZh") && (comes_next("1AY&SY", 4) || comes_next("\x17rE8P\x90", 4))) {
+      return Packing::bzip2;
+    }
+    return Packing::none;
+  }
+
+  /// Does for bzip2 what `inflate` does, with its stream and its results.
+  int expand_bzip2() {
+    if (bzip2_.state == nullptr && BZ2_bzDecompressInit(&bzip2_, 0, 0) != BZ_OK) return Z_MEM_ERROR;
+    bzip2_.next_in = reinterpret_cast<char*>(stream_.next_in);
+    bzip2_.avail_in = stream_.avail_in;
+    bzip2_.next_out = reinterpret_cast<char*>(stream_.next_out);
+    bzip2_.avail_out = stream_.avail_out;
+    const int status = BZ2_bzDecompress(&bzip2_);
+    const bool starved = bzip2_.avail_out == stream_.avail_out;
+    stream_.next_in = reinterpret_cast<Bytef*>(bzip2_.next_in);
+    stream_.avail_in = bzip2_.avail_in;
+    stream_.avail_out = bzip2_.avail_out;
+    switch (status) {
+      case BZ_OK:
+        return starved ? Z_BUF_ERROR : Z_OK;
+      case BZ_STREAM_END:
+        BZ2_bzDecompressEnd(&bzip2_);
+        return Z_STREAM_END;
+      case BZ_MEM_ERROR:
+        return Z_MEM_ERROR;
+      default:
+        return Z_DATA_ERROR;
+    }
   }
 
   std::size_t unzip(char* bytes, std::size_t count) {
+    const bool gzip = packing_ == Packing::gzip;
     stream_.next_out = reinterpret_cast<Bytef*>(bytes);
     stream_.avail_out = count;
     while (stream_.avail_out == count) {
       if (status_ == Z_STREAM_END) {
         // Files may be joined, and padded after the last.
-        if (!starts_member()) break;
-        inflateReset(&stream_);
+        if (next_packing() != packing_) break;
+        if (gzip) inflateReset(&stream_);
       }
-      status_ = inflate(&stream_, Z_NO_FLUSH);
+      status_ = gzip ? inflate(&stream_, Z_NO_FLUSH) : expand_bzip2();
       if (status_ == Z_MEM_ERROR) throw std::bad_alloc();
       if (status_ == Z_OK || status_ == Z_STREAM_END) continue;
       if (status_ == Z_BUF_ERROR && hold(1)) continue;
-      if (status_ == Z_BUF_ERROR && !ended_) break;
-      throw InvalidArgument(fmt::format("{}: the gzip data is {}; copy or pack the file again",
-                                        name_, status_ == Z_BUF_ERROR ? "cut short" : "damaged"));
+      if (status_ == Z_BUF_ERROR && !waits_) break;
+      const std::string message =
+          fmt::format("{}: the {} data is {}; copy or pack the file again", name_,
+                      gzip ? "gzip" : "bzip2", status_ == Z_BUF_ERROR ? "cut short" : "damaged");
+      if (status_ == Z_BUF_ERROR) throw CutShort(message);
+      throw InvalidArgument(message);
     }
     return count - stream_.avail_out;
   }
@@ -109,7 +156,8 @@ class InputFile::Source {
   /// Its input is what the buffer holds, also of a file that is not packed.
   z_stream stream_{};
   int status_ = Z_OK;
-  std::optional<bool> packed_;
+  bz_stream bzip2_{};
+  std::optional<Packing> packing_;
   std::int64_t fetched_ = 0;
   bool waits_ = true;
   bool ended_ = false;

@@ -1,6 +1,17 @@
+find_package(FastFloat REQUIRED)
+find_package(PNG REQUIRED)
+
 credent_module(localize
   SOURCES
+    build_map.cpp
+    files/carmen_lines.cpp
+    files/json_lines.cpp
+    files/laser_log.cpp
+    files/map_file.cpp
+    files/netpbm.cpp
+    files/png.cpp
     occupancy_map.cpp
     scan.cpp
   PUBLIC credent::mixture
-  PRIVATE credent::io fmt::fmt)
+  PRIVATE credent::filter credent::io FastFloat::fast_float fmt::fmt nlohmann_json::nlohmann_json
+          PNG::PNG)

@@ -15,6 +15,13 @@ ContextOptions with_progress_bar(ContextOptions options) {
   return options;
 }
 
+std::filesystem::path resolved(const std::string& path) {
+  std::error_code unreadable;
+  const auto result =
+      std::filesystem::weakly_canonical(std::filesystem::path(".") / path, unreadable);
+  return unreadable ? std::filesystem::path(path) : result;
+}
+
 }  // namespace
 
 void CommonOptions::declare(Arguments& arguments) {
@@ -48,14 +55,30 @@ OutputFile& Session::product() {
   return output_;
 }
 
-void Session::protect(const std::vector<std::string>& inputs) const {
-  if (!writes_file()) return;
-  for (const std::string& input : inputs) {
-    std::error_code absent;
-    if (std::filesystem::equivalent(input == "-" ? "/dev/stdin" : input, options_.output, absent)) {
-      throw InvalidArgument(options_.output + ": is also an input; name another file after -o");
-    }
+OutputFile& Session::by_product(const std::string& path) {
+  bool taken = resolved(path) == resolved(options_.output);
+  for (const auto& other : by_products_) taken = taken || resolved(path) == resolved(other.first);
+  if (taken && path != "/dev/null") throw InvalidArgument(path + ": is named for two outputs");
+  OutputFile& file = by_products_.try_emplace(path, path).first->second;
+  if (file.is_standard_output()) {
+    throw InvalidArgument(path + ": standard output is taken; name a file");
   }
+  remove_on_signal(file.temporary_path());
+  return file;
+}
+
+void Session::protect(const std::vector<std::string>& inputs) const {
+  const auto check = [&](const std::string& path, const OutputFile& file, const char* advice) {
+    if (file.temporary_path().empty()) return;
+    for (const std::string& input : inputs) {
+      std::error_code absent;
+      if (std::filesystem::equivalent(input == "-" ? "/dev/stdin" : input, path, absent)) {
+        throw InvalidArgument(path + ": is also an input; name another file" + advice);
+      }
+    }
+  };
+  check(options_.output, output_, " after -o");
+  for (const auto& [path, file] : by_products_) check(path, file, "");
 }
 
 std::string Session::json_text(const Report& report) const {
@@ -76,11 +99,12 @@ void Session::finish(const Report& report) {
   if (!has_product_) output_.write(text);
   if (output_.is_standard_output()) {
     if (has_product_) std::fputs(text.c_str(), stderr);
-    return;
+  } else if (has_product_ || options_.json) {
+    OutputFile("-").write(text);
   }
-  // Replacing the output cannot be undone, so it comes after all else that can fail.
-  if (has_product_ || options_.json) OutputFile("-").write(text);
-  output_.commit();
+  // Replacing an output cannot be undone, so it comes after all else that can fail.
+  for (auto& entry : by_products_) entry.second.commit();
+  if (!output_.is_standard_output()) output_.commit();
 }
 
 }  // namespace credent::cli

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <nlohmann/json.hpp>
 #include <string>
 #include <vector>
@@ -49,7 +50,10 @@ class Session {
   [[nodiscard]] bool embeds_product() const;
   /// Where to write the product otherwise.
   [[nodiscard]] OutputFile& product();
-  /// Throws InvalidArgument if the product would replace one of these inputs.
+  /// A further output, which `finish` replaces too. Throws InvalidArgument if it cannot be written
+  /// or is one of the others.
+  [[nodiscard]] OutputFile& by_product(const std::string& path);
+  /// Throws InvalidArgument if a product would replace one of these inputs.
   void protect(const std::vector<std::string>& inputs) const;
 
   /// Whether the output is a file that is replaced, and not a stream.
@@ -63,6 +67,7 @@ class Session {
   Stopwatch stopwatch_;
   CommonOptions options_;
   OutputFile output_;
+  std::map<std::string, OutputFile> by_products_;
   Context context_;
   std::vector<std::string> notes_;
   bool has_product_ = false;
@@ -87,6 +92,7 @@ class Command {
 [[nodiscard]] std::unique_ptr<Command> filter_command();
 [[nodiscard]] std::unique_ptr<Command> reduce_command();
 [[nodiscard]] std::unique_ptr<Command> multiply_command();
+[[nodiscard]] std::unique_ptr<Command> map_command();
 [[nodiscard]] std::unique_ptr<Command> plot_command();
 [[nodiscard]] std::unique_ptr<Command> devices_command();
 

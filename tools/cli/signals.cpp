@@ -12,11 +12,11 @@
 namespace credent::cli {
 namespace {
 
-std::array<char, PATH_MAX> unfinished_path{};
-std::atomic<bool> has_unfinished_path = false;
+std::array<std::array<char, PATH_MAX>, 4> unfinished_paths{};
+std::atomic<std::size_t> unfinished_count = 0;
 
 void end_by(int signal) {
-  if (has_unfinished_path) unlink(unfinished_path.data());
+  for (std::size_t i = 0; i < unfinished_count; ++i) unlink(unfinished_paths[i].data());
   erase_progress();
   std::signal(signal, SIG_DFL);
   std::raise(signal);
@@ -32,8 +32,8 @@ void handle_signals() {
 }
 
 void remove_on_signal(const std::string& path) {
-  path.copy(unfinished_path.data(), unfinished_path.size() - 1);
-  has_unfinished_path = true;
+  path.copy(unfinished_paths.at(unfinished_count).data(), PATH_MAX - 1);
+  ++unfinished_count;
 }
 
 }  // namespace credent::cli

@@ -8,7 +8,7 @@ namespace credent::cli {
 /// work stands. The program clears up and dies by the signal, so that a shell loop stops too.
 void handle_signals();
 
-/// Names the file that a signal must not leave behind. Call it at most once.
+/// Names a file that a signal must not leave behind. Call it at most four times.
 void remove_on_signal(const std::string& path);
 
 }  // namespace credent::cli

@@ -54,7 +54,7 @@ class TreeBuilder : public YAML::EventHandler {
 
   void OnDocumentStart(const YAML::Mark& mark) override {
     if (std::exchange(started_, true)) {
-      entry_at(mark, Kind::empty).fail("unexpected text after the system; a file holds one");
+      entry_at(mark, Kind::empty).fail("unexpected text after the document; a file holds one");
     }
   }
   void OnDocumentEnd() override {}
@@ -71,7 +71,8 @@ class TreeBuilder : public YAML::EventHandler {
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& value) override {
     Entry entry = entry_at(mark, Kind::scalar);
-    if (tag.size() > 1) entry.fail("system files have no tags; for negation, write \"not\"");
+    if (tag.size() > 1)
+      entry.fail("YAML tags are not supported; to negate a condition, write \"not\"");
     entry.text = value;
     add(std::move(entry), anchor);
   }

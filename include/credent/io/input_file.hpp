@@ -5,11 +5,19 @@
 #include <string>
 #include <string_view>
 
+#include "credent/core/error.hpp"
+
 namespace credent {
 
-/// The bytes of a file, a pipe or standard input ("-"), unpacked if they are gzip and without a
-/// UTF-8 byte-order mark. Members throw InvalidArgument for what cannot be opened, read or
-/// unpacked.
+/// Packed data ends early. `InputFile::read_arrived` throws it only after all that came before.
+class CutShort : public InvalidArgument {
+ public:
+  using InvalidArgument::InvalidArgument;
+};
+
+/// The bytes of a file, a pipe or standard input ("-"), unpacked if they are gzip or bzip2 and
+/// without a UTF-8 byte-order mark. Members throw InvalidArgument for what cannot be opened, read
+/// or unpacked.
 class InputFile {
  public:
   explicit InputFile(const std::string& path);

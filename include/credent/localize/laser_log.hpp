@@ -11,9 +11,11 @@
 
 namespace credent {
 
+class InputFile;
+
 /// One thing that a robot's log tells.
 struct LogRecord {
-  enum class Kind { odometry, scan, reset };
+  enum class Kind { odometry, scan, reset, damaged };
 
   Kind kind = Kind::scan;
   double time = 0;
@@ -23,6 +25,8 @@ struct LogRecord {
   /// Of a reset's x, y and heading, if given.
   std::optional<Eigen::Matrix3d> covariance;
   Scan scan;
+  /// Where a damaged line is and what is wrong with it.
+  std::string problem;
 };
 
 /// What a log held, and what was odd about it.
@@ -32,10 +36,8 @@ struct LogCounts {
   std::int64_t empty_scans = 0;
   /// Scans stamped earlier than the one before. They are passed on, in file order.
   std::int64_t backward_stamps = 0;
-  /// Lines that are cut off or garbled. They are left out.
+  /// Lines that are cut off or garbled.
   std::int64_t damaged_lines = 0;
-  /// Where the first of them is and what is wrong with it.
-  std::string first_damage;
   /// Whether compressed data ended early. All before the cut is passed on.
   bool cut_short = false;
 };
@@ -50,12 +52,11 @@ class LogReader {
   LogReader& operator=(const LogReader&) = delete;
   ~LogReader();
 
-  /// Fills `record` as soon as its line has arrived. Returns false at the end.
+  /// Fills `record` as soon as its line has arrived. Returns false at the end, or throws
+  /// InvalidArgument if there was no scan at all.
   bool next(LogRecord& record);
 
-  [[nodiscard]] const std::string& name() const;
-  /// The share of the file that has been read; 0 for a pipe.
-  [[nodiscard]] double fraction() const;
+  [[nodiscard]] const InputFile& file() const;
   [[nodiscard]] const LogCounts& counts() const;
 
  private:

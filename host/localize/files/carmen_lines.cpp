@@ -1,0 +1,226 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numbers>
+#include <utility>
+
+#include "credent/core/error.hpp"
+#include "host/io/bare_number.hpp"
+#include "host/io/cell.hpp"
+#include "host/localize/files/log_lines.hpp"
+
+namespace credent::log_lines {
+namespace {
+
+constexpr double one_degree = std::numbers::pi / 180;
+
+std::optional<double> number_in(std::string_view word) {
+  double value = 0;
+  const char* end = word.data() + word.size();
+  if (word.empty() || io::read_bare_number(word.data(), end, '.', value) != end) return {};
+  return value;
+}
+
+}  // namespace
+
+class Carmen::Words {
+ public:
+  explicit Words(std::string_view line) : rest_(line) {}
+
+  /// Empty at the end of the line.
+  std::string_view next() {
+    const auto blank = [](char byte) { return byte == ' ' || byte == '\t' || byte == '\r'; };
+    const auto* begin = std::find_if_not(rest_.begin(), rest_.end(), blank);
+    const auto* end = std::find_if(begin, rest_.end(), blank);
+    rest_ = {end, rest_.end()};
+    return {begin, end};
+  }
+
+  double any_number() {
+    const std::string_view word = next();
+    if (word.empty()) throw InvalidArgument("the line is cut off");
+    if (const auto value = number_in(word)) return *value;
+    throw InvalidArgument(io::quote(word) + " stands where a number belongs");
+  }
+
+  double number() {
+    const double value = any_number();
+    if (!std::isfinite(value)) throw InvalidArgument("only a range may be NaN or infinite");
+    return value;
+  }
+
+  std::size_t count() {
+    const double value = number();
+    if (value < 0 || value > max_beams || value != std::floor(value)) {
+      throw InvalidArgument(fmt::format("a scan has 0 to {} readings, not {}", max_beams, value));
+    }
+    return static_cast<std::size_t>(value);
+  }
+
+  void skip(std::size_t numbers) {
+    while (numbers-- > 0) any_number();
+  }
+
+  Pose pose() {
+    const double x = number();
+    const double y = number();
+    return checked_pose(x, y, number());
+  }
+
+  std::vector<float> ranges() {
+    std::vector<float> ranges(count());
+    for (float& range : ranges) range = static_cast<float>(any_number());
+    return ranges;
+  }
+
+  [[nodiscard]] int remaining() const {
+    int count = 0;
+    for (Words ahead = *this; !ahead.next().empty();) ++count;
+    return count;
+  }
+
+  struct Stamps {
+    double measured;
+    double logged;
+  };
+
+  /// Reads what ends every line.
+  Stamps stamps() {
+    const double measured = number();
+    next();
+    const double logged = number();
+    if (remaining() > 0) throw InvalidArgument("the line is longer than its counts say");
+    return {measured, logged};
+  }
+
+ private:
+  std::string_view rest_;
+};
+
+void Carmen::parse(std::string_view line, bool ended, std::deque<LogRecord>& ready) {
+  Words words(line);
+  const std::string_view kind = words.next();
+  if (kind == "FLASER") {
+    offer(Source::front, read_front(words), ready);
+  } else if (kind == "ROBOTLASER1") {
+    offer(Source::robot, read_configured(words, Source::robot), ready);
+  } else if (kind == "RAWLASER1") {
+    offer(Source::raw, read_configured(words, Source::raw), ready);
+  } else if (kind == "ODOM") {
+    offer(Source::raw, read_odometry(words), ready);
+  } else if (kind == "PARAM") {
+    read_parameter(words);
+  } else if (!ended && words.remaining() == 0) {
+    throw InvalidArgument("the line is cut off");
+  }
+}
+
+void Carmen::read_parameter(Words& words) {
+  const std::string_view name = words.next();
+  const double value = number_in(words.next()).value_or(std::numeric_limits<double>::quiet_NaN());
+  if (!(std::abs(value) < 1e4)) return;
+  if (name == "robot_frontlaser_offset") offset_ = value;
+  if (name == "robot_frontlaser_side_offset") side_offset_ = value;
+  if (name == "robot_frontlaser_angular_offset") angular_offset_ = value;
+  if (value <= 0) return;
+  if (name == "robot_front_laser_max") range_max_ = value;
+  if (name == "laser_front_laser_resolution") angle_step_ = value * one_degree;
+  // Radians in some versions of CARMEN, degrees in others.
+  if (name == "laser_front_laser_fov") field_of_view_ = value < 7 ? value : value * one_degree;
+}
+
+LogRecord Carmen::read_front(Words& words) const {
+  LogRecord record;
+  Scan& scan = record.scan;
+  scan.ranges = words.ranges();
+  record.pose = words.pose();
+  words.skip(3);
+  record.time = scan.time = words.stamps().logged;
+  scan.range_max = range_max_;
+  if (configured_.ranges.size() == scan.ranges.size()) {
+    scan.angle_min = configured_.angle_min;
+    scan.angle_increment = configured_.angle_increment;
+    scan.range_max = std::min(range_max_, configured_.range_max);
+  } else {
+    guess_angles(scan);
+  }
+  return record;
+}
+
+void Carmen::guess_angles(Scan& scan) const {
+  const auto beams = static_cast<double>(scan.ranges.size());
+  double span = field_of_view_.value_or(180 * one_degree);
+  double step = span / std::max(beams - 1, 1.0);
+  // A SICK laser's last beam is often left out.
+  const double steps = 2 * std::floor(beams / 2);
+  if (field_of_view_ && angle_step_ && std::abs(span / *angle_step_ - beams + 0.5) < 1) {
+    step = *angle_step_;
+  } else if (steps == 180 || steps == 360 || steps == 400 || steps == 720) {
+    span = (steps == 400 ? 100 : 180) * one_degree;
+    step = span / steps;
+  }
+  scan.angle_min = -span / 2;
+  scan.angle_increment = step;
+}
+
+LogRecord Carmen::read_configured(Words& words, Source source) {
+  LogRecord record;
+  Scan& scan = record.scan;
+  words.skip(1);
+  scan.angle_min = words.number();
+  words.skip(1);
+  scan.angle_increment = words.number();
+  // "No return" lies a little under the stated maximum: 81.91 m where that is 81.92 m.
+  const double maximum = words.number();
+  scan.range_max = maximum > 0 ? 0.998 * maximum : range_max_;
+  words.skip(2);
+  scan.ranges = words.ranges();
+  words.skip(words.count());
+  if (source == Source::robot) {
+    record.pose = words.pose();
+    // The robot's pose, two velocities and two safety distances; later versions add a turn axis.
+    words.skip(words.remaining() > 10 ? 8 : 7);
+  }
+  const Words::Stamps stamps = words.stamps();
+  // Odometry is interpolated to a scan without a pose, which takes the times of measurement.
+  record.time = scan.time = record.pose ? stamps.logged : stamps.measured;
+  if (scan.angle_increment == 0) guess_angles(scan);
+  configured_ = scan;
+  return record;
+}
+
+LogRecord Carmen::read_odometry(Words& words) const {
+  LogRecord record{.kind = LogRecord::Kind::odometry};
+  record.pose = compose(words.pose(), {offset_, side_offset_, angular_offset_});
+  words.skip(3);
+  record.time = words.stamps().measured;
+  return record;
+}
+
+void Carmen::offer(Source source, LogRecord record, std::deque<LogRecord>& ready) {
+  if (source_ == Source::undecided && source == Source::front) source_ = source;
+  if (source_ != Source::undecided) {
+    if (source == source_) ready.push_back(std::move(record));
+    return;
+  }
+  if (source == Source::raw) {
+    // Of the odometry before the first scan, only the last matters.
+    if (held_raw_scans_ == 0 && held_raw_.size() > 16) held_raw_.erase(held_raw_.begin());
+    if (record.kind == LogRecord::Kind::scan) ++held_raw_scans_;
+  }
+  (source == Source::raw ? held_raw_ : held_robot_).push_back(std::move(record));
+  // Raw scans may come many times as often as the others.
+  if (held_robot_.size() == 3 || held_raw_scans_ == 50 || held_raw_.size() == 10'000) finish(ready);
+}
+
+void Carmen::finish(std::deque<LogRecord>& ready) {
+  if (source_ != Source::undecided) return;
+  source_ = held_robot_.empty() ? Source::raw : Source::robot;
+  for (LogRecord& record : source_ == Source::raw ? held_raw_ : held_robot_) {
+    ready.push_back(std::move(record));
+  }
+}
+
+}  // namespace credent::log_lines

@@ -1,0 +1,112 @@
+#include "tools/cli/localize_arguments.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "credent/core/error.hpp"
+
+namespace credent::cli {
+namespace {
+
+std::array<double, 3> three_numbers(const std::string& text) {
+  std::vector<std::string> words;
+  parse_value(text, words);
+  if (words.size() != 3) throw InvalidArgument("expected three numbers between commas");
+  std::array<double, 3> numbers{};
+  for (std::size_t i = 0; i < 3; ++i) parse_value(words[i], numbers[i]);
+  return numbers;
+}
+
+void declare_three(Arguments& arguments, const std::string& usage,
+                   const std::array<double*, 3>& values, const std::string& help) {
+  const auto set = [values](const std::string& text) {
+    const std::array<double, 3> numbers = three_numbers(text);
+    for (std::size_t i = 0; i < 3; ++i) *values[i] = numbers[i];
+  };
+  arguments.add(usage, set, help, fmt::format("{},{},{}", *values[0], *values[1], *values[2]));
+}
+
+void declare_real(Arguments& arguments, const std::string& usage, double& value,
+                  const std::string& help) {
+  arguments.option(usage, value, fmt::format("{} [{}]", help, value));
+}
+
+}  // namespace
+
+void LocalizeArguments::declare(Arguments& arguments) {
+  arguments.section("Start and particles");
+  const auto set_start = [this](const std::string& text) {
+    const auto [x, y, heading] = three_numbers(text);
+    options_.start = {x, y, heading};
+  };
+  arguments.add("--start X,Y,HEADING", set_start,
+                "The pose at the first scan, in metres and radians; without it, anywhere", "");
+  const auto set_deviations = [this](const std::string& text) {
+    const Eigen::Vector3d deviations(three_numbers(text).data());
+    if (deviations.minCoeff() < 0) throw InvalidArgument("a deviation cannot be negative");
+    options_.start_covariance = deviations.cwiseAbs2().asDiagonal();
+  };
+  const Eigen::Vector3d usual = options_.start_covariance.diagonal().cwiseSqrt();
+  arguments.add("--start-deviation X,Y,HEADING", set_deviations, "Of the start, and of resets",
+                fmt::format("{:g},{:g},{:g}", usual[0], usual[1], usual[2]));
+  arguments.option("--particles N", options_.particles, "The most; fewer are used where enough");
+  arguments.flag("--fixed-count", options_.fixed_count, "Always use all particles");
+  arguments.option("--budget SECONDS", options_.budget_seconds,
+                   "Use fewer particles if a scan would take longer");
+  declare_real(arguments, "--lost-fit SHARE", options_.lost_fit,
+               "Lost once the map keeps explaining less of each scan");
+  arguments.flag("--no-search", no_search_, "Never search the map, and so never recover");
+  arguments.flag("--no-hold", no_hold_, "Weigh every scan, also while the robot stands still");
+  declare_motion(arguments);
+  declare_laser(arguments);
+}
+
+void LocalizeArguments::declare_motion(Arguments& arguments) {
+  MotionOptions& motion = options_.motion;
+  arguments.section("Motion");
+  arguments.choice(
+      "--drive", motion.drive,
+      {{"differential", Drive::differential}, {"omnidirectional", Drive::omnidirectional}},
+      "How the robot can move");
+  declare_three(
+      arguments, "--position-noise A,B,C",
+      {&motion.position_per_scan, &motion.position_per_metre, &motion.position_per_radian},
+      "Metres of error for each scan, metre driven and radian turned");
+  declare_three(arguments, "--heading-noise A,B,C",
+                {&motion.heading_per_scan, &motion.heading_per_metre, &motion.heading_per_radian},
+                "The same in radians");
+  declare_real(arguments, "--reversal P", motion.reversal,
+               "The chance of moving against the direction that odometry reports");
+}
+
+void LocalizeArguments::declare_laser(Arguments& arguments) {
+  LaserOptions& laser = options_.laser;
+  arguments.section("Laser");
+  declare_three(arguments, "--mount X,Y,HEADING",
+                {&laser.mount.x, &laser.mount.y, &laser.mount.heading},
+                "The laser's pose on the robot; CARMEN's poses are the laser's already");
+  arguments.flag("--upside-down", laser.upside_down, "Its angles run clockwise, seen from above");
+  arguments.choice("--beam-model", laser.model,
+                   {{"field", BeamModel::likelihood_field}, {"ray-cast", BeamModel::ray_cast}},
+                   "Score the beams' ends, or cast each through the map");
+  arguments.option("--beams N", laser.beams, "The most returns of a scan to use");
+  declare_real(arguments, "--independent-beams N", laser.independent_beams,
+               "A scan weighs as much as this many beams at most");
+  arguments.option("--max-range METRES", run_.max_range, "Longer ranges are no returns");
+  arguments.option("--range-deviation METRES", laser.deviation,
+                   "Of a range and the map together [0.1, or a cell if larger]");
+  arguments.option("--range-errors MODEL", model_path_,
+                   "A density of measured minus true range, from credent fit");
+}
+
+LocalizerOptions LocalizeArguments::load(std::uint64_t seed) const {
+  LocalizerOptions options = options_;
+  options.seed = seed;
+  options.search = !no_search_;
+  options.hold_when_parked = !no_hold_;
+  if (!model_path_.empty()) options.laser.range_errors = read_model(model_path_);
+  return options;
+}
+
+}  // namespace credent::cli
