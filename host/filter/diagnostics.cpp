@@ -106,10 +106,11 @@ std::optional<Accuracy> ErrorTally::summary() const {
   if (rows_ == 0) return std::nullopt;
   const auto rows = static_cast<double>(regular_rows_);
   Accuracy accuracy{.rows = rows_,
+                    .singular_rows = rows_ - regular_rows_,
                     .nll = nll_ / rows,
                     .nees = nees_ / rows,
                     .expected_nees = static_cast<double>(degrees_) / rows,
-                    .coverage = static_cast<double>(covered_) / rows};
+                    .coverage = static_cast<double>(covered_) / static_cast<double>(rows_)};
   for (std::size_t i = 0; i < counts_.size(); ++i) {
     if (counts_[i] == 0) continue;
     accuracy.states.push_back(system_.states()[i]);
@@ -153,6 +154,12 @@ std::vector<std::string> StreamSummary::warnings() const {
         fmt::format("a learned model's inputs lay outside its training range at {} step{}, where "
                     "it only guesses",
                     outside_training, outside_training == 1 ? "" : "s"));
+  }
+  if (accuracy && accuracy->singular_rows > 0) {
+    lines.push_back(
+        fmt::format("NLL and NEES leave out {} of {} rows, at which the belief had collapsed and "
+                    "gave the truth no density",
+                    accuracy->singular_rows, accuracy->rows));
   }
   for (const InnovationSummary& one : innovations) {
     const std::string column = list_names(std::span(&one.column, 1));

@@ -113,16 +113,19 @@ struct FilterStream::State {
   void advance(Course& course, double time) const {
     const double start = course.time.value_or(time);
     // Without a time column the step is exact, however far the times have grown.
-    const Steps steps = system.steps(layout.time < 0 && course.time ? system.dt() : time - start);
+    // Subtracting first keeps the digits of a Unix stamp.
+    const double scale = layout.time_scale;
+    const Steps steps =
+        system.steps(layout.time < 0 && course.time ? system.dt() : scale * (time - start));
     for (std::int64_t step = 1; step <= steps.count; ++step) {
       course.values[dt_value] = steps.dt;
       course.values[time_value] =
-          step == steps.count ? time : start + static_cast<double>(step) * steps.dt;
+          step == steps.count ? scale * time : scale * start + static_cast<double>(step) * steps.dt;
       course.filter->predict(course.values);
     }
     course.predictions += steps.count;
     course.time = steps.count > 0 ? time : start;
-    course.values[time_value] = time;
+    course.values[time_value] = scale * time;
   }
 
   /// Makes the row's landmarks current, and returns the position of the first, or else 0. Gives
@@ -185,7 +188,17 @@ struct FilterStream::State {
 
 FilterStream::FilterStream(const System& system, std::unique_ptr<Filter> filter, RowLayout layout,
                            const ReplayOptions& replay) {
-  Replay<Course, StreamRow> history(first_course(system, std::move(filter)), replay);
+  if (!(layout.time_scale > 0) || std::isinf(layout.time_scale)) {
+    throw InvalidArgument("the time scale must be positive");
+  }
+  if (layout.time < 0 && (layout.time_scale != 1 || replay.horizon > 0)) {
+    throw InvalidArgument(fmt::format(
+        "a horizon or a time scale needs the time of each row, but there is no column \"{}\"",
+        system.time_column()));
+  }
+  ReplayOptions scaled = replay;
+  scaled.horizon /= layout.time_scale;
+  Replay<Course, StreamRow> history(first_course(system, std::move(filter)), scaled);
   state_ = std::make_unique<State>(State{system, std::move(layout), std::move(history)});
 }
 
@@ -248,7 +261,8 @@ StreamSummary FilterStream::summary() const {
   summary.steps = arrivals.steps;
   summary.replayed = arrivals.replayed;
   summary.too_late = arrivals.too_late;
-  summary.longest_delay = arrivals.longest_delay;
+  summary.longest_delay = state_->layout.time_scale * arrivals.longest_delay;
+  summary.predictions = course.predictions;
   summary.unknown_ids = arrivals.unknown_ids;
   summary.log_likelihood = course.filter->log_likelihood();
   summary.outside_training = course.filter->steps_outside_training();

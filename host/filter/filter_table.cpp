@@ -40,6 +40,11 @@ class EstimateRows {
       columns.push_back("true_" + states[i]);
     }
     columns.insert(columns.end(), {"log_likelihood", "gated", "unexplained", "ignored", "late"});
+    for (const std::string& name : states) {
+      if (std::ranges::count(columns, name) == 1) continue;
+      throw InvalidArgument(fmt::format(
+          "the estimates have another column \"{}\", so give that state a different name", name));
+    }
     constexpr Eigen::Index piece_cells = 1 << 17;
     piece_.resize(std::ssize(columns), piece_cells / std::ssize(columns));
     sink.start(columns);
@@ -91,8 +96,23 @@ RowLayout match_feed(const System& system, const TableFeed& feed, const std::str
     throw InvalidArgument(fmt::format("{}: has {} columns, but {} names are given", source,
                                       feed.names().size(), options.names.size()));
   }
-  return match_rows(system, options.names.empty() ? feed.names() : options.names, source,
-                    options.time);
+  RowLayout layout = match_rows(system, options.names.empty() ? feed.names() : options.names,
+                                source, options.time);
+  layout.time_scale = options.time_scale;
+  return layout;
+}
+
+/// Advice if `time` could be a Unix stamp of 2001 to 2096 in a unit smaller than seconds.
+std::optional<std::string> advice_on_unit(double time) {
+  for (const auto& [unit, digits] : {std::pair("milli", 3), {"micro", 6}, {"nano", 9}}) {
+    const double seconds = time / std::pow(10, digits);
+    if (seconds < 1e9 || seconds > 4e9) continue;
+    return fmt::format(
+        "the times look like Unix stamps in {}seconds; if the system counts seconds, add "
+        "--time-scale 1e-{}",
+        unit, digits);
+  }
+  return std::nullopt;
 }
 
 class TableRun {
@@ -116,7 +136,7 @@ class TableRun {
       stream_.observe([this](const RowResult& result) { keep(result); });
     }
     double done = 0;
-    while (const std::optional<Eigen::MatrixXd> chunk = feed_.next()) {
+    while (const std::optional<Eigen::MatrixXd> chunk = next_chunk()) {
       pass_notes(feed_.take_notes());
       take_chunk(*chunk, done, file_.fraction());
       done = file_.fraction();
@@ -133,6 +153,15 @@ class TableRun {
     for (const std::string& note : notes) sink_.note(note);
   }
 
+  std::optional<Eigen::MatrixXd> next_chunk() {
+    try {
+      return file_.interrupted() ? std::nullopt : feed_.next();
+    } catch (const Cancelled&) {
+      if (!file_.interrupted()) throw;
+      return std::nullopt;
+    }
+  }
+
   void select_columns() {
     const RowLayout& layout = stream_.layout();
     pass_notes(layout.notes);
@@ -140,6 +169,7 @@ class TableRun {
     FeedSelection selection{.empty_rows =
                                 layout.time < 0 && layout.columns.size() == feed_.names().size()};
     for (const int position : layout.columns) selection.columns.push_back({position});
+    if (layout.time >= 0) selection.columns[layout.time].dates = true;
     for (int set = 0; set < std::ssize(layout.landmarks); ++set) {
       if (layout.landmarks[set] < 0) continue;
       selection.columns[layout.landmarks[set]].code = [this, set](const std::string& id) {
@@ -165,6 +195,7 @@ class TableRun {
       stride = seconds < 1e-5 * static_cast<double>(i) ? std::min<Eigen::Index>(2 * stride, 64) : 1;
       next_look = i + stride;
       if (seconds < flushed + pause_seconds) continue;
+      if (file_.interrupted()) break;
       flushed = seconds;
       output_.flush();
       context_.report("filtering", from + (to - from) * static_cast<double>(i) /
@@ -178,7 +209,19 @@ class TableRun {
     const RowLayout& layout = stream_.layout();
     const auto is_empty = [](double cell) { return std::isnan(cell); };
     if (layout.time >= 0 && std::ranges::all_of(row, is_empty)) return;
+    if (layout.time >= 0 && layout.time_scale == 1 && std::isinf(stream_.time())) {
+      if (const auto advice = advice_on_unit(row[layout.time])) {
+        sink_.note(fmt::format("{}: {}", file_.name(), *advice));
+      }
+    }
     const RowResult& result = push(row);
+    // One time far in the future makes all others late, and a pipe's summary may be hours away.
+    if (result.arrival == Arrival::too_late && file_.size() == 0 && !std::exchange(lost_, true)) {
+      sink_.note(
+          fmt::format("{}: row {} is the first to be left out as too late: it is for time {}, "
+                      "after a row for {}",
+                      file_.name(), records_, result.time, stream_.time()));
+    }
     // A late row's truth is not that of the estimate in its line.
     const bool current =
         result.arrival == Arrival::in_order || (smooths_ && result.arrival == Arrival::replayed);
@@ -195,6 +238,7 @@ class TableRun {
     try {
       return stream_.push(row);
     } catch (const InvalidArgument& error) {
+      output_.flush();
       throw InvalidArgument(fmt::format("{}: row {}: {}", file_.name(), records_, error.what()));
     }
   }
@@ -233,6 +277,8 @@ class TableRun {
   FilterStream stream_;
   EstimateRows output_;
   std::int64_t records_ = 0;
+  /// Whether a row has come too late.
+  bool lost_ = false;
   std::vector<double> truth_;
   /// For smoothing: the latest word on each row, and the true states one after the other.
   std::vector<RowResult> kept_;

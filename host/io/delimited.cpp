@@ -6,6 +6,7 @@
 
 #include "credent/core/error.hpp"
 #include "credent/io/column_names.hpp"
+#include "host/io/date.hpp"
 #include "host/io/layout.hpp"
 #include "host/io/memory.hpp"
 #include "host/io/sheet.hpp"
@@ -61,6 +62,16 @@ class BlockReader {
     block.line = line_;
     block.lines = count_lines(block.text);
     line_ += block.lines;
+  }
+
+  /// Cuts the block that `next` gave last before one of its lines, and gives the rest again.
+  void take_back(Block& block, std::int64_t line) {
+    std::size_t size = 0;
+    for (std::int64_t i = block.line; i < line; ++i) size = block.text.find('\n', size) + 1;
+    text_.insert(0, block.text, size);
+    block.text.resize(size);
+    block.lines = line - block.line;
+    line_ = line;
   }
 
  private:
@@ -130,7 +141,7 @@ class BlockReader {
   bool ended_ = false;
 };
 
-enum class Use { none, numbers, labels };
+enum class Use { none, numbers, times, labels };
 
 std::vector<Use> column_uses(const Header& header, const TableOptions& options,
                              const std::string& source) {
@@ -159,8 +170,19 @@ struct Piece {
   std::int64_t rows = 0;
   std::int64_t comments = 0;
   std::int64_t blank_rows = 0;
-  /// Why parsing stopped, from the line number on. Thrown in file order, whichever thread is first.
+  bool has_dates = false;
+  /// Why and where parsing stopped. Thrown in file order, whichever thread is first.
   std::string error;
+  std::int64_t error_line = 0;
+
+  /// The first line that cannot be read, or else `otherwise`.
+  [[nodiscard]] std::int64_t faulty_line(std::int64_t otherwise) const {
+    std::int64_t line = error.empty() ? otherwise : error_line;
+    for (const Column& column : columns) {
+      if (column.first_flaw) line = std::min(line, column.first_flaw->line);
+    }
+    return line;
+  }
 };
 
 std::string shape_error(const Record& record, const Header& header) {
@@ -225,24 +247,28 @@ Piece parse(const Block& block, const Layout& layout, const std::vector<Use>& us
   // Empty lines count as lines, so the bytes bound the rows too.
   const auto rows = std::min<std::size_t>(block.lines, block.text.size() / uses.size()) + 1;
   for (Column& column : piece.columns) column.values.reserve(rows);
-  const bool all_numbers = std::ranges::count(uses, Use::numbers) == std::ssize(uses);
+  const auto is_numeric = [](Use use) { return use == Use::numbers || use == Use::times; };
+  const bool all_numbers = std::ranges::all_of(uses, is_numeric);
   for (Record record; scanner.next(record);) {
     if (record.kind == RecordKind::comment) {
       ++piece.comments;
       continue;
     }
     if (record.kind != RecordKind::cells || record.cells.size() != uses.size()) {
-      if (const std::string error = shape_error(record, layout.header); !error.empty()) {
-        piece.error = fmt::format("{}: {}", record.start.line, error);
-        break;
-      }
+      piece.error = shape_error(record, layout.header);
+      piece.error_line = record.start.line;
+      if (!piece.error.empty()) break;
       record.cells.resize(uses.size());
       record.numbers.resize(uses.size(), missing_value);
     }
     for (std::size_t j = 0; j < uses.size(); ++j) {
       const std::string_view cell = record.cells[j];
-      if (uses[j] == Use::numbers) {
-        add_cell(piece.columns[j], cell, record.numbers[j], layout.numbers, record.start.line);
+      if (is_numeric(uses[j])) {
+        const std::optional<double> date =
+            uses[j] == Use::times && std::isnan(record.numbers[j]) ? read_date(cell) : std::nullopt;
+        piece.has_dates = piece.has_dates || date.has_value();
+        add_cell(piece.columns[j], cell, date.value_or(record.numbers[j]), layout.numbers,
+                 record.start.line);
       } else if (uses[j] == Use::labels) {
         piece.columns[j].values.push_back(cell.empty() ? missing_value
                                                        : piece.labels.number(std::string(cell)));
@@ -259,7 +285,9 @@ Piece parse(const Block& block, const Layout& layout, const std::vector<Use>& us
 }
 
 void append(Sheet& sheet, Piece& piece, const std::vector<Use>& uses) {
-  if (!piece.error.empty()) throw InvalidArgument(fmt::format("{}:{}", sheet.source, piece.error));
+  if (!piece.error.empty()) {
+    throw InvalidArgument(fmt::format("{}:{}: {}", sheet.source, piece.error_line, piece.error));
+  }
   for (std::size_t j = 0; j < uses.size(); ++j) {
     Column& column = sheet.columns[j];
     Column& more = piece.columns[j];
@@ -298,7 +326,8 @@ class DelimitedReader final : public SheetReader {
   void select(const FeedSelection& selection) override {
     std::ranges::fill(uses_, Use::none);
     for (const FeedColumn& column : selection.columns) {
-      uses_[column.position] = column.code ? Use::labels : Use::numbers;
+      uses_[column.position] = column.dates ? Use::times : Use::numbers;
+      if (column.code) uses_[column.position] = Use::labels;
     }
     layout_.empty_rows = selection.empty_rows;
     layout_.blank_rows = selection.empty_rows && uses_.size() == 1;
@@ -348,6 +377,7 @@ class DelimitedReader final : public SheetReader {
     executor_.for_each(count, 1, [&](std::int64_t begin, std::int64_t end) {
       for (std::int64_t i = begin; i < end; ++i) pieces_[i] = parse(blocks_[i], layout_, uses_);
     });
+    if (portion_ == Portion::arrival) put_off_fault(blocks_[0], pieces_[0]);
     std::int64_t rows = sheet.rows;
     for (const Piece& piece : pieces_) rows += piece.rows;
     for (std::size_t j = 0; j < uses_.size(); ++j) {
@@ -358,7 +388,19 @@ class DelimitedReader final : public SheetReader {
       append(sheet, piece, uses_);
       comments_ += piece.comments;
       blank_rows_ += piece.blank_rows;
+      if (piece.has_dates && !std::exchange(has_dates_, true)) {
+        sheet.notes.push_back(sheet.source + ": dates are read as seconds since 1970");
+      }
     }
+  }
+
+  /// A pipe cannot be read again, so the rows before a faulty one must get through.
+  void put_off_fault(Block& block, Piece& piece) {
+    const std::int64_t end = block.line + block.lines + 1;
+    const std::int64_t line = piece.faulty_line(end);
+    if (line == block.line || line == end) return;
+    reader_.take_back(block, line);
+    piece = parse(block, layout_, uses_);
   }
 
   Executor& executor_;
@@ -371,6 +413,7 @@ class DelimitedReader final : public SheetReader {
   std::vector<Piece> pieces_;
   std::int64_t comments_ = 0;
   std::int64_t blank_rows_ = 0;
+  bool has_dates_ = false;
   /// The cells that the sheet may still take.
   std::int64_t room_ = 0;
 };

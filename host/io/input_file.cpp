@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <cstring>
 #include <new>
@@ -33,6 +34,15 @@ class InputFile::Source {
   }
 
   [[nodiscard]] std::int64_t consumed() const { return fetched_ - stream_.avail_in; }
+
+  void interrupt() {
+    interrupted_ = true;
+    // A read that restarts, or is just about to begin, then finds the end instead of waiting.
+    const int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    dup2(nothing, descriptor_);
+    close(nothing);
+  }
+  [[nodiscard]] bool interrupted() const { return interrupted_; }
 
   /// Gives some bytes; none at the end, or if it may not `wait` for them, as the first call may.
   std::size_t read(char* bytes, std::size_t count, bool wait) {
@@ -62,6 +72,7 @@ class InputFile::Source {
     pollfd request{.fd = descriptor_, .events = POLLIN};
     while (!ended_ && (waits_ || poll(&request, 1, 0) > 0)) {
       const ssize_t got = ::read(descriptor_, bytes, count);
+      if (interrupted_) throw Cancelled();
       if (got < 0 && errno == EINTR) continue;
       if (got < 0) {
         throw InvalidArgument(fmt::format("{}: cannot read: {}", name_, std::strerror(errno)));
@@ -161,6 +172,7 @@ class InputFile::Source {
   std::int64_t fetched_ = 0;
   bool waits_ = true;
   bool ended_ = false;
+  std::atomic<bool> interrupted_ = false;
 };
 
 InputFile::InputFile(const std::string& path) : name_(path == "-" ? "standard input" : path) {
@@ -216,6 +228,10 @@ bool InputFile::read_arrived(std::size_t count, std::string& bytes) {
   unpack(0, count - held, bytes);
   return true;
 }
+
+void InputFile::interrupt() { source_->interrupt(); }
+
+bool InputFile::interrupted() const { return source_->interrupted(); }
 
 void InputFile::unpack(std::size_t fewest, std::size_t most, std::string& bytes) {
   const std::size_t start = bytes.size();

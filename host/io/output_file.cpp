@@ -68,6 +68,12 @@ void OutputFile::write(std::string_view bytes) {
   }
 }
 
+void OutputFile::publish() {
+  if (temporary_.empty()) return;
+  if (!open() || std::rename(temporary_.c_str(), target_.c_str()) != 0) throw Error(failure());
+  temporary_.clear();
+}
+
 void OutputFile::commit() {
   const bool replaces = !temporary_.empty();
   if (!open() || (replaces && fsync(descriptor_) != 0) ||

@@ -20,7 +20,7 @@ namespace {
                                     quote(sheet.names[column]), quote(flaw.text), cause));
 }
 
-std::string cause_of(const Flaw& flaw, const Sheet& sheet) {
+std::string cause_of(const Flaw& flaw, const Sheet& sheet, bool dates) {
   if (flaw.kind == CellKind::foreign) {
     return "leaves the decimal mark in doubt; write all numbers alike, or say which it is with "
            "--decimal point or --decimal comma";
@@ -29,12 +29,16 @@ std::string cause_of(const Flaw& flaw, const Sheet& sheet) {
     return fmt::format("is not a number; if this line holds the column names, add --header {}",
                        flaw.line);
   }
+  if (flaw.kind == CellKind::word && dates) {
+    return "is neither a number nor a date such as 2024-05-31 or 2024-05-31T12:30:05.25";
+  }
   return fmt::format("is not {}; leave the cell empty if the value is missing",
                      flaw.kind == CellKind::word ? "a number" : "finite");
 }
 
 /// Throws for the first faulty cell in these columns.
-void check_cells(const Sheet& sheet, const std::vector<int>& columns) {
+void check_cells(const Sheet& sheet, const std::vector<int>& columns,
+                 const FeedSelection& selection) {
   const Flaw* first = nullptr;
   int first_column = 0;
   for (const int column : columns) {
@@ -43,7 +47,11 @@ void check_cells(const Sheet& sheet, const std::vector<int>& columns) {
     first = &*flaw;
     first_column = column;
   }
-  if (first != nullptr) refuse(sheet, first_column, *first, cause_of(*first, sheet));
+  if (first == nullptr) return;
+  const bool dates = std::ranges::any_of(selection.columns, [&](const FeedColumn& column) {
+    return column.position == first_column && column.dates;
+  });
+  refuse(sheet, first_column, *first, cause_of(*first, sheet, dates));
 }
 
 std::vector<int> named_columns(const Sheet& sheet, const std::vector<std::string>& names,
@@ -82,7 +90,7 @@ bool TableBuilder::read() {
   Sheet sheet = reading_.sheets->next();
   table_.notes.insert(table_.notes.end(), sheet.notes.begin(), sheet.notes.end());
   if (reading_.used.empty()) start(sheet);
-  check_cells(sheet, reading_.used);
+  check_cells(sheet, reading_.used, selection_);
   note_brackets(sheet);
   if (ends_in_total(sheet)) {
     --sheet.rows;

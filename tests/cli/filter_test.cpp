@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <cmath>
+#include <csignal>
 #include <numbers>
 #include <thread>
 
@@ -35,6 +36,15 @@ sensors: {meter: {equations: {y: x}, noise: {variance: 1}}}
     std::vector<double> cells;
     for (const Json& row : report["values"]) cells.push_back(row.at(position));
     return cells;
+  }
+
+  /// Whether a file comes to have this many lines.
+  static bool grows_to(const std::string& path, int lines) {
+    for (int tries = 0; tries < 10'000; ++tries) {
+      if (std::ranges::count(load(path), '\n') == lines) return true;
+      std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    }
+    return false;
   }
 
   /// The closed forms take a few operations.
@@ -72,15 +82,52 @@ TEST_F(Filtering, AnswersEachRowOfAPipeBeforeTheNextIsWritten) {
   int lines = 1;
   for (const std::string_view row : {"t,y\n0,2\n", "1,\n", "1,5\n"}) {
     ASSERT_EQ(write(pipe, row.data(), row.size()), std::ssize(row));
-    ++lines;
-    const auto answered = [&] { return std::ranges::count(load("out"), '\n') == lines; };
-    for (int tries = 0; tries < 10'000 && !answered(); ++tries) {
-      std::this_thread::sleep_for(std::chrono::milliseconds(2));
-    }
-    EXPECT_TRUE(answered()) << row;
+    EXPECT_TRUE(grows_to("out", ++lines)) << row;
   }
   close(pipe);
   EXPECT_THAT(finish(process).err, StartsWith("kalman: 3 steps"));
+}
+
+TEST_F(Filtering, KeepsItsFileAndReportsWhenAnEndlessPipeIsStopped) {
+  ASSERT_EQ(mkfifo("pipe", 0600), 0);
+  for (const int signal : {SIGINT, SIGTERM}) {
+    save("track.csv", "");
+    const pid_t process = start("filter walk.yaml pipe -o track.csv");
+    const int pipe = open("pipe", O_WRONLY);
+    // The last row is still on its way.
+    const std::string_view rows = "t,y\n0,2\n5,1\n1,3\n6,12";
+    ASSERT_EQ(write(pipe, rows.data(), rows.size()), std::ssize(rows));
+    EXPECT_TRUE(grows_to("track.csv", 4));
+    EXPECT_THAT(load("err"), HasSubstr("row 3 is the first to be left out as too late"));
+    kill(process, signal);
+    const Outcome outcome = finish(process);
+    close(pipe);
+    EXPECT_EQ(outcome.status, -signal);
+    EXPECT_THAT(outcome.out, StartsWith("kalman: 2 steps"));
+    EXPECT_TRUE(grows_to("track.csv", 4));
+  }
+}
+
+TEST_F(Filtering, KeepsTheEstimatesOfAPipeUpToABrokenRow) {
+  const std::string good = run("filter walk.yaml " + save("t.csv", "t,y\n0,1\n1,2\n")).out;
+  for (const std::string broken : {"2,oops", ",3", "2"}) {
+    const std::string source = "printf 't,y\\n0,1\\n1,2\\n" + broken + "\\n3,4\\n' |";
+    EXPECT_EQ(run("filter walk.yaml - -o track.csv", source).status, 2);
+    EXPECT_EQ(load("track.csv"), good) << broken;
+  }
+}
+
+TEST_F(Filtering, TakesDatesAndStampsInOtherUnits) {
+  save("t.csv", "t,y\n0,2\n2,1\n1.5,5\n");
+  const std::vector<double> x = column(json("filter walk.yaml t.csv --horizon 1"), "x");
+  save("dates.csv", "t,y\n2024-05-31 23:59:59,2\n2024-06-01 00:00:01,1\n2024-06-01 00:00:00.5,5\n");
+  EXPECT_EQ(column(json("filter walk.yaml dates.csv --horizon 1"), "x"), x);
+  save("ms.csv", "t,y\n1700000000000,2\n1700000002000,1\n1700000001500,5\n");
+  const Json scaled = json("filter walk.yaml ms.csv --horizon 1 --time-scale 1e-3");
+  EXPECT_EQ(column(scaled, "x"), x);
+  EXPECT_EQ(column(scaled, "t")[0], 1.7e12);
+  EXPECT_EQ(scaled["longest_delay"], 0.5);
+  EXPECT_THAT(json("filter walk.yaml ms.csv")["notes"][0], HasSubstr("add --time-scale 1e-3"));
 }
 
 TEST_F(Filtering, FlagsLateAndGatedRows) {
@@ -125,6 +172,8 @@ TEST_F(Filtering, NamesTheCauseOfBadInputAndKeepsTheOutput) {
   EXPECT_THAT(refused("t,y\n"), HasSubstr("no rows"));
   EXPECT_THAT(refused("t,y\n0,1\n", " --set start"), HasSubstr("NAME=VALUE"));
   EXPECT_THAT(refused("t,y\n0,1\n", " --smooth --method particle"), HasSubstr("smoothing needs"));
+  EXPECT_THAT(refused("y\n1\n", " --horizon 1"), HasSubstr("no column \"t\""));
+  EXPECT_THAT(refused("t,y\n0,1\n", " --time-scale 0"), HasSubstr("must be positive"));
   EXPECT_EQ(load("kept"), "as it was");
 }
 

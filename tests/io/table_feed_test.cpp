@@ -53,6 +53,7 @@ TEST_F(Feed, GivesEachRowOfAPipeAsItArrives) {
   send("\n1,\r\n# a remark\r\n2,3");
   EXPECT_THAT(cells(feed), ElementsAre(IsNan(), 1));
   send(".5\r\n3,x\r\n");
+  EXPECT_THAT(cells(feed), ElementsAre(3.5, 2));
   EXPECT_THAT(refusal_of([&] { return feed.next(); }), HasSubstr(":6: column \"y\""));
 }
 
@@ -89,6 +90,36 @@ TEST_F(Feed, CodesIdsAndIgnoresOtherText) {
   TableFeed feed(executor_, file, {}, {"y"});
   feed.select({{{0, [](const std::string& id) { return id.size(); }}, {2}}});
   EXPECT_THAT(cells(feed), ElementsAre(5, 1, IsNan(), 2, IsNan(), 3, 2, 4));
+}
+
+TEST_F(Feed, GivesTheRowsOfAPipeBeforeOneThatIsCutShort) {
+  send("t,y\n0,1\n1,2\n2,3\n3");
+  hang_up();
+  InputFile file(pipe_path());
+  TableFeed feed(executor_, file, {}, {"y"});
+  feed.select({{{1}}});
+  EXPECT_THAT(cells(feed), ElementsAre(1, 2, 3));
+  EXPECT_THAT(refusal_of([&] { return feed.next(); }), HasSubstr(":5: column \"y\": the row ends"));
+}
+
+TEST_F(Feed, ReadsDatesAsUnixTime) {
+  const auto times = [&](const std::string& rows) {
+    InputFile file(save("t", "t;y\n" + rows));
+    TableFeed feed(executor_, file, {}, {"y"});
+    feed.select({{{.position = 0, .dates = true}}});
+    return cells(feed);
+  };
+  // As `date +%s` gives it.
+  constexpr double day = 1709164800;
+  EXPECT_THAT(times("2024-02-29;1\n2024-02-29 01:02;1\n2024-02-29T00:00:05.25Z;1\n"
+                    "2024-02-29 02:00:00,5+02:00;1\n2024-02-28T23:00:00-0130;1\n"
+                    "2024-02-29 00:00:01 UTC;1\n1969-12-31;1\n7;1\n"),
+              ElementsAre(day, day + 3720, day + 5.25, day + 0.5, day + 1800, day + 1, -86400, 7));
+  for (const std::string cell :
+       {"2023-02-29", "01-02-2024", "01/02/2024", "2024-02-29 25:00", "2024-02-29 1:00 PM"}) {
+    EXPECT_THAT(refusal_of([&] { return times("0;1\n" + cell + ";1\n"); }),
+                HasSubstr(":3: column \"t\": \"" + cell + "\" is neither a number nor a date"));
+  }
 }
 
 TEST_F(Feed, TakesEmptyLinesWithinASingleColumnAsMissing) {

@@ -5,6 +5,7 @@
 #include "tools/cli/filter_arguments.hpp"
 #include "tools/cli/filter_report.hpp"
 #include "tools/cli/inputs.hpp"
+#include "tools/cli/signals.hpp"
 #include "tools/cli/system_arguments.hpp"
 #include "tools/cli/table_product.hpp"
 
@@ -13,19 +14,26 @@ namespace {
 
 class EstimateProduct final : public EstimateSink {
  public:
-  EstimateProduct(Session& session, Report& report) : session_(session), report_(report) {}
+  EstimateProduct(Session& session, Report& report, InputFile& input)
+      : session_(session), report_(report), input_(input) {}
 
   void start(const std::vector<std::string>& columns) override {
     table_.emplace(session_, report_, columns);
   }
 
   void append(const Eigen::MatrixXd& rows) override {
-    if (!table_) return;
-    if (table_->has_room(rows.rows())) return table_->append(rows);
-    // The summary of a long run is worth having without them.
-    table_.reset();
-    report_.fields.erase("values");
-    note("the estimates are too many for the JSON object; write them with -o FILE");
+    // A pipe may never end and cannot be read again, so whatever was made of it stays.
+    const bool goes_live = input_.size() == 0 && !live_;
+    if (goes_live) live_.emplace(input_);
+    if (table_ && table_->has_room(rows.rows())) {
+      table_->append(rows);
+    } else if (table_) {
+      // The summary of a long run is worth having without them.
+      table_.reset();
+      report_.fields.erase("values");
+      note("the estimates are too many for the JSON object; write them with -o FILE");
+    }
+    if (goes_live && session_.writes_file()) session_.product().publish();
   }
 
   void note(const std::string& message) override { session_.note(message); }
@@ -33,7 +41,9 @@ class EstimateProduct final : public EstimateSink {
  private:
   Session& session_;
   Report& report_;
+  InputFile& input_;
   std::optional<TableProduct> table_;
+  std::optional<InputEndsOnSignal> live_;
 };
 
 class FilterCommand final : public Command {
@@ -50,6 +60,8 @@ class FilterCommand final : public Command {
     declare_filter_options(arguments, options_.filter);
     declare_format_options(arguments, options_.format);
     arguments.option("--time COLUMN", options_.time, "The time column, if not the system's");
+    arguments.option("--time-scale F", options_.time_scale,
+                     "Multiplies the times, such as 1e-9 for stamps in nanoseconds");
     arguments.option("--names A,B", options_.names, "Names for all columns, in their order");
   }
 
@@ -63,7 +75,7 @@ class FilterCommand final : public Command {
     }
     InputFile table(table_path_);
     Report report;
-    EstimateProduct product(session, report);
+    EstimateProduct product(session, report, table);
     const StreamSummary summary = filter_table(session.context(), system, table, product, options_);
     report_stream(summary, method_name(filter.method), report);
     report.fields["smoothed"] = options_.smooth;

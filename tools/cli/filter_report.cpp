@@ -18,6 +18,7 @@ void report_accuracy(const Accuracy& accuracy, Report& report) {
   report.fields.update({{"truth_rows", accuracy.rows},
                         {"rmse", accuracy.rmse},
                         {"state_rmse", by_state},
+                        {"singular_rows", accuracy.singular_rows},
                         {"nll", accuracy.nll},
                         {"nees", accuracy.nees},
                         {"expected_nees", accuracy.expected_nees},
@@ -47,6 +48,7 @@ void report_stream(const StreamSummary& summary, const std::string& method, Repo
   }
   report.fields.update({{"method", method},
                         {"steps", summary.steps},
+                        {"predictions", summary.predictions},
                         {"log_likelihood", summary.log_likelihood},
                         {"used", summary.used},
                         {"gated", summary.gated},
@@ -62,6 +64,9 @@ void report_stream(const StreamSummary& summary, const std::string& method, Repo
                         {"warnings", warnings}});
   report.text = fmt::format("{}: {}, {} used", method, count_of(summary.steps, "step"),
                             count_of(summary.used, "reading"));
+  if (summary.predictions > summary.steps) {
+    report.text += ", " + count_of(summary.predictions, "prediction");
+  }
   if (summary.gated > 0) report.text += fmt::format(", {} gated", summary.gated);
   if (summary.replayed > 0) {
     report.text += fmt::format(", {} replayed", count_of(summary.replayed, "late row"));

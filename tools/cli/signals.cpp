@@ -7,6 +7,7 @@
 #include <climits>
 #include <csignal>
 
+#include "credent/io/input_file.hpp"
 #include "tools/cli/terminal.hpp"
 
 namespace credent::cli {
@@ -22,6 +23,18 @@ void end_by(int signal) {
   std::raise(signal);
 }
 
+std::atomic<InputFile*> endless_input = nullptr;
+std::atomic<int> put_off_signal = 0;
+
+void end_input(int signal) {
+  if (put_off_signal != 0) return end_by(put_off_signal);
+  put_off_signal = signal;
+  endless_input.load()->interrupt();
+  constexpr unsigned grace_seconds = 5;
+  std::signal(SIGALRM, end_input);
+  alarm(grace_seconds);
+}
+
 }  // namespace
 
 void handle_signals() {
@@ -34,6 +47,16 @@ void handle_signals() {
 void remove_on_signal(const std::string& path) {
   path.copy(unfinished_paths.at(unfinished_count).data(), PATH_MAX - 1);
   ++unfinished_count;
+}
+
+InputEndsOnSignal::InputEndsOnSignal(InputFile& input) {
+  endless_input = &input;
+  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, end_input);
+}
+
+InputEndsOnSignal::~InputEndsOnSignal() {
+  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, end_by);
+  if (put_off_signal != 0) end_by(put_off_signal);
 }
 
 }  // namespace credent::cli

@@ -19,6 +19,8 @@ struct RowLayout {
   /// The row's cells, as positions among the columns that the layout was made from.
   std::vector<int> columns;
   int time = -1;
+  /// What 1 in the time column is in the system's unit of time, which the horizon has too.
+  double time_scale = 1;
   /// In the order of the system's lists.
   std::vector<int> inputs;
   std::vector<int> landmarks;
@@ -57,7 +59,8 @@ struct RowResult {
 /// has a reading of. After a late row, belief and summary are those of the rows in order of time.
 class FilterStream {
  public:
-  /// `filter` is one for `system`.
+  /// `filter` is one for `system`. Throws InvalidArgument for a time scale or an option out of
+  /// range.
   FilterStream(const System& system, std::unique_ptr<Filter> filter, RowLayout layout,
                const ReplayOptions& replay = {});
   ~FilterStream();

@@ -19,6 +19,8 @@ struct FilterTableOptions {
   std::vector<std::string> names;
   /// The time column, in place of the system's.
   std::string time;
+  /// What 1 in that column is in the system's unit of time, such as 1e-9 for nanoseconds.
+  double time_scale = 1;
   /// Gives each row the estimate from all rows. They are then held in memory until the table ends.
   bool smooth = false;
   /// Adds the covariance of each pair of states.
@@ -40,7 +42,8 @@ class EstimateSink {
 
 /// Runs a `FilterStream` over a table, and gives `sink` one row for each of its rows before it
 /// waits for more. A late row gets the belief at the latest time. Throws InvalidArgument with the
-/// place and cause for a table that is broken or does not suit `system`.
+/// place and cause for a table that is broken or does not suit `system`. After
+/// `InputFile::interrupt` it ends early, with the summary of the rows so far.
 [[nodiscard]] StreamSummary filter_table(Context& context, const System& system, InputFile& table,
                                          EstimateSink& sink,
                                          const FilterTableOptions& options = {});

@@ -29,7 +29,9 @@ struct Accuracy {
   std::vector<double> state_rmse;
   /// The root of the sum of the squares of `state_rmse`.
   double rmse = 0;
-  // The rest leaves out rows whose covariance is singular, and is NaN if that is all of them.
+  /// Rows whose belief has no density at the truth, as when all particles are the same. They count
+  /// as not covered, and are left out of `nll` and `nees`, which are NaN if that is all rows.
+  std::int64_t singular_rows = 0;
   /// The mean of −ln(the belief's density at the truth).
   double nll = 0;
   /// The mean squared Mahalanobis length of the error, and its value for an honest filter.
@@ -42,6 +44,8 @@ struct Accuracy {
 struct StreamSummary {
   /// Rows that the filter took: all but those that were too late.
   std::int64_t steps = 0;
+  /// How often it applied the transition.
+  std::int64_t predictions = 0;
   double log_likelihood = 0;
 
   // Readings of one sensor in one row, by what became of them.

@@ -41,6 +41,11 @@ class InputFile {
   /// Appends up to `count` bytes, and waits only if none has arrived. Returns false at the end.
   bool read_arrived(std::size_t count, std::string& bytes);
 
+  /// Makes reading throw Cancelled once it needs more bytes. Safe in a signal handler, which also
+  /// ends the wait of the thread that it runs on.
+  void interrupt();
+  [[nodiscard]] bool interrupted() const;
+
  private:
   /// Appends at least `fewest` bytes, unless the file ends, and up to `most` if they have arrived.
   void unpack(std::size_t fewest, std::size_t most, std::string& bytes);

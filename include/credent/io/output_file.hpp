@@ -20,6 +20,9 @@ class OutputFile {
 
   /// Unbuffered. Throws Error when the system refuses, as on a full disk.
   void write(std::string_view bytes);
+  /// Replaces the target with the bytes so far. Later ones go straight there and are never
+  /// discarded, which suits a log that cannot be made again. Throws as `commit` does.
+  void publish();
   /// Flushes to disk and replaces the target. Throws Error, leaving the target as it was.
   void commit();
 

@@ -22,6 +22,8 @@ struct FeedColumn {
   /// For a column of ids, which may be text: the value of a cell that is not empty. Called in the
   /// order of the rows.
   std::function<double(const std::string&)> code;
+  /// Whether a cell may also be an ISO 8601 date, which becomes the seconds since 1970.
+  bool dates = false;
 };
 
 struct FeedSelection {
@@ -33,7 +35,7 @@ struct FeedSelection {
 
 /// The rows of one table in constant memory: those of a file in chunks of a few megabytes, and
 /// those of a pipe as soon as they arrive. A pipe's layout is judged from what has arrived with its
-/// first row. Members throw as `read_table` does.
+/// first row. Members throw as `read_table` does, on a pipe only after the rows before the fault.
 class TableFeed {
  public:
   /// Reads up to the first row of `file`, which must outlive the feed. The `expected` names help to

@@ -1,7 +1,8 @@
 """Turns a folder of the UTIAS MRCLAM data set into tables for `credent filter`.
 
-Writes landmarks.csv, a copy of system.yaml and one table for each robot, in which odometry,
-sightings and the true pose at every tenth of a second stand in the order of time.
+Writes landmarks.csv, copies of the system files and one table for each robot, in which odometry,
+sightings and the true pose at every tenth of a second stand in the order of time. Prints the command
+that filters each table from the robot's starting pose.
 """
 
 import argparse
@@ -69,7 +70,8 @@ def main() -> None:
     if not (raw / "Barcodes.dat").exists():
         parser.error(f"{raw} has no Barcodes.dat")
     folder.mkdir(parents=True, exist_ok=True)
-    shutil.copy(Path(__file__).with_name("system.yaml"), folder)
+    for system in Path(__file__).parent.glob("*.yaml"):
+        shutil.copy(system, folder)
     barcodes = {line[0]: line[1] for line in read(raw / "Barcodes.dat")}
     posts = read(raw / "Landmark_Groundtruth.dat")
     lines = [f"{barcodes[subject]},{x},{y}\n" for subject, x, y, *_ in posts]
