@@ -10,8 +10,12 @@ credent_module(localize
     files/map_file.cpp
     files/netpbm.cpp
     files/png.cpp
+    localize_log.cpp
+    map_plot.cpp
     occupancy_map.cpp
+    range_errors.cpp
     scan.cpp
+    traced_beams.cpp
   PUBLIC credent::mixture
-  PRIVATE credent::filter credent::io FastFloat::fast_float fmt::fmt nlohmann_json::nlohmann_json
-          PNG::PNG)
+  PRIVATE credent::filter credent::io credent::plot FastFloat::fast_float fmt::fmt
+          nlohmann_json::nlohmann_json PNG::PNG)

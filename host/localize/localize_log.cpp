@@ -51,6 +51,7 @@ class LogRun {
       localizer_.add_odometry({record.time, *record.pose});
       latest_odometry_ = record.time;
     }
+    if (record.kind != LogRecord::Kind::reset && record.pose) ++summary_.odometry;
     // A reset, and a scan with a pose, refer to the odometry so far, so they cannot wait.
     const bool urgent = log_.file().size() == 0 || record.kind == LogRecord::Kind::reset ||
                         (record.kind == LogRecord::Kind::scan && record.pose);

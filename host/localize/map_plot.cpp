@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <cstdint>
 #include <limits>
 #include <utility>
 #include <vector>
@@ -76,11 +78,17 @@ void draw_cells(plot::Svg& svg, const MapView& view, const OccupancyMap& map) {
   const int width = points(view.box.width);
   const int height = points(view.box.height);
   std::vector<std::int8_t> values;
+  const double spacing = view.x.width() / width;
+  const Pose step = between({0, 0, map.origin().heading}, {spacing / map.resolution(), 0, 0});
   for (int row = 0; row < height; ++row) {
+    const Pose first = between(map.origin(), {view.x.low + spacing / 2,
+                                              view.y.low + view.y.width() * (row + 0.5) / height});
     for (int column = 0; column < width; ++column) {
-      const auto cell = map.cell_of(view.x.low + view.x.width() * (column + 0.5) / width,
-                                    view.y.low + view.y.width() * (row + 0.5) / height);
-      values.push_back(cell ? map.at(cell->column, cell->row) : OccupancyMap::unknown);
+      const double x = first.x / map.resolution() + column * step.x;
+      const double y = first.y / map.resolution() + column * step.y;
+      const bool inside = x >= 0 && x < map.width() && y >= 0 && y < map.height();
+      values.push_back(inside ? map.at(static_cast<int>(x), static_cast<int>(y))
+                              : OccupancyMap::unknown);
     }
   }
   for_each_known_cell(map, [&](std::int8_t cell, double east, double north) {
@@ -94,7 +102,8 @@ void draw_cells(plot::Svg& svg, const MapView& view, const OccupancyMap& map) {
     const int grey = cell == OccupancyMap::unknown ? 224 : 255 - 2 * cell;
     return std::array{static_cast<std::uint8_t>(grey), std::uint8_t{255}};
   };
-  svg.image(view.box, map_image::write_png({width, height, 1, {}, std::move(values)}, shade, false));
+  svg.image(view.box,
+            map_image::write_png({width, height, 1, {}, std::move(values)}, shade, false));
 }
 
 void draw_way(plot::Svg& svg, const MapView& view, std::span<const Waypoint> path) {
@@ -157,7 +166,8 @@ std::string map_plot(const OccupancyMap& map, std::span<const Waypoint> path,
                      {views[0].box.right() + plot::y_axis_width + 8, top, 320, 320}});
   }
   const double right = views.back().box.right();
-  plot::Svg svg(right + plot::margin, views[0].box.bottom() + plot::x_axis_height);
+  const double bottom = std::max(views.front().box.bottom(), views.back().box.bottom());
+  plot::Svg svg(right + plot::margin, bottom + plot::x_axis_height);
   const std::string caption =
       fmt::format("{} poses, {} lost; cells of {:g} m, grey where unknown", path.size(),
                   std::ranges::count(path, true, &Waypoint::lost), map.resolution());

@@ -40,6 +40,23 @@ std::string through(const Polyline& points) {
   return commands;
 }
 
+std::string base64(std::string_view bytes) {
+  constexpr std::string_view digits =
+      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  std::string text;
+  for (std::size_t first = 0; first < bytes.size(); first += 3) {
+    const std::string_view group = bytes.substr(first, 3);
+    unsigned bits = 0;
+    for (std::size_t i = 0; i < group.size(); ++i) {
+      bits |= static_cast<unsigned char>(group[i]) << (16 - 8 * i);
+    }
+    for (std::size_t i = 0; i < 4; ++i) {
+      text += i <= group.size() ? digits[bits >> (18 - 6 * i) & 63U] : '=';
+    }
+  }
+  return text;
+}
+
 }  // namespace
 
 Svg::Svg(double width, double height)
@@ -84,6 +101,14 @@ void Svg::dots(std::span<const Point> centres, const Paint& paint) {
     }
     path(commands, paint);
   }
+}
+
+void Svg::image(const Box& box, std::string_view png) {
+  body_ += fmt::format(R"(<image xmlns:xlink="http://www.w3.org/1999/xlink" x="{:g}" y="{:g}" )"
+                       R"(width="{:g}" height="{:g}" preserveAspectRatio="none" )"
+                       R"(xlink:href="data:image/png;base64,{}"/>)"
+                       "\n",
+                       box.left, box.top, box.width, box.height, base64(png));
 }
 
 void Svg::text(Point baseline, std::string_view content, const TextStyle& style) {

@@ -45,6 +45,8 @@ class Svg {
   void region(std::span<const Polyline> outlines, const Paint& paint);
   /// Round dots with the colour and width of the stroke. They darken where they pile up.
   void dots(std::span<const Point> centres, const Paint& paint);
+  /// The bytes of a PNG file, stretched over `box`.
+  void image(const Box& box, std::string_view png);
   /// Any bytes stay text: markup is escaped, and what XML cannot hold becomes U+FFFD.
   void text(Point baseline, std::string_view content, const TextStyle& style);
   /// Hides whatever `draw` puts outside `box`.

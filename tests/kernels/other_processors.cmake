@@ -28,20 +28,22 @@ if(NOT CREDENT_ARM_COMPILER)
   return()
 endif()
 
+# The sources of this build's own kernels and checks, less the checks that need libraries.
+get_target_property(launchers credent_sse2 SOURCES)
+get_target_property(checks credent_kernels SOURCES)
+list(FILTER checks INCLUDE REGEX "^check/")
+list(REMOVE_ITEM checks check/check.cpp check/library_checks.cpp)
 set(objects)
 set(root "${PROJECT_SOURCE_DIR}")
-get_property(families GLOBAL PROPERTY CREDENT_KERNEL_FAMILIES)
-list(TRANSFORM families REPLACE ".+" "kernels/cpu/\\0;kernels/check/\\0")
-foreach(source ${families} kernels/cpu/launch kernels/check/entries kernels/check/problems
-               kernels/check/reference kernels/check/greedy_reference
-               kernels/check/plain_gaussians
-               tests/kernels/neon_check)
+foreach(source ${launchers} ${checks} ../tests/kernels/neon_check.cpp)
   string(MAKE_C_IDENTIFIER ${source} name)
   set(object "${CMAKE_CURRENT_BINARY_DIR}/${name}.arm.o")
-  add_custom_command(OUTPUT "${object}" DEPENDS "${root}/${source}.cpp" DEPFILE "${object}.d"
+  get_filename_component(source "${root}/kernels/${source}" ABSOLUTE)
+  add_custom_command(OUTPUT "${object}" DEPENDS "${source}" DEPFILE "${object}.d"
     COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} ${CREDENT_ARM_COMPILER} -std=c++20 -O1 ${cxx_options}
-            -Wno-maybe-uninitialized -DCREDENT_TARGET=neon -DCREDENT_VECTOR_BYTES=16 "-I${root}"
-            "-I${root}/include" -MD -MF "${object}.d" -c "${root}/${source}.cpp" -o "${object}")
+            -Wno-maybe-uninitialized -DCREDENT_TARGET=neon -DCREDENT_VECTOR_BYTES=16
+            -DCREDENT_MOST_FIXED=4 "-I${root}" "-I${root}/include" -MD -MF "${object}.d"
+            -c "${source}" -o "${object}")
   list(APPEND objects "${object}")
 endforeach()
 add_custom_command(OUTPUT neon_check DEPENDS ${objects}

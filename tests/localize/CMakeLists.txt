@@ -1,3 +1,8 @@
 # One test program for each part of the module.
 
-credent_test(maps SOURCES geometry_test.cpp LINK credent::localize credent::io fmt::fmt)
+find_package(BZip2 REQUIRED)
+find_package(PNG REQUIRED)
+find_package(ZLIB REQUIRED)
+
+credent_test(maps SOURCES build_map_test.cpp geometry_test.cpp laser_log_test.cpp map_file_test.cpp
+             LINK credent::localize credent::io BZip2::BZip2 fmt::fmt PNG::PNG ZLIB::ZLIB)

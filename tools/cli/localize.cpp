@@ -74,6 +74,7 @@ class LocalizeCommand final : public Command {
     if (2 * localizer.counts().lost_scans > localizer.counts().scans) {
       session.note("the robot was lost at most scans; check the map, the laser's mount and angles");
     }
+    if (run.odometry == 0) session.note("the log has no odometry, so the robot is taken to stand");
     report_log(session, log, report);
     report_run(localizer, run, report);
     session.finish(report);

@@ -2,30 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <array>
-
 #include "credent/core/error.hpp"
+#include "tools/cli/pose_arguments.hpp"
 
 namespace credent::cli {
 namespace {
-
-std::array<double, 3> three_numbers(const std::string& text) {
-  std::vector<std::string> words;
-  parse_value(text, words);
-  if (words.size() != 3) throw InvalidArgument("expected three numbers between commas");
-  std::array<double, 3> numbers{};
-  for (std::size_t i = 0; i < 3; ++i) parse_value(words[i], numbers[i]);
-  return numbers;
-}
-
-void declare_three(Arguments& arguments, const std::string& usage,
-                   const std::array<double*, 3>& values, const std::string& help) {
-  const auto set = [values](const std::string& text) {
-    const std::array<double, 3> numbers = three_numbers(text);
-    for (std::size_t i = 0; i < 3; ++i) *values[i] = numbers[i];
-  };
-  arguments.add(usage, set, help, fmt::format("{},{},{}", *values[0], *values[1], *values[2]));
-}
 
 void declare_real(Arguments& arguments, const std::string& usage, double& value,
                   const std::string& help) {
@@ -83,10 +64,7 @@ void LocalizeArguments::declare_motion(Arguments& arguments) {
 void LocalizeArguments::declare_laser(Arguments& arguments) {
   LaserOptions& laser = options_.laser;
   arguments.section("Laser");
-  declare_three(arguments, "--mount X,Y,HEADING",
-                {&laser.mount.x, &laser.mount.y, &laser.mount.heading},
-                "The laser's pose on the robot; CARMEN's poses are the laser's already");
-  arguments.flag("--upside-down", laser.upside_down, "Its angles run clockwise, seen from above");
+  declare_mount(arguments, laser.mount, laser.upside_down);
   arguments.choice("--beam-model", laser.model,
                    {{"field", BeamModel::likelihood_field}, {"ray-cast", BeamModel::ray_cast}},
                    "Score the beams' ends, or cast each through the map");

@@ -26,16 +26,18 @@ Eigen::MatrixXd scan_row(const Localization& e) {
                           real(e.modes), e.mode_weight}};
 }
 
-Json json_answer(const LogRecord& record, const Localizer& localizer) {
-  switch (record.kind) {
-    case LogRecord::Kind::odometry: return {{"type", "odometry"}, {"time", record.time}};
-    case LogRecord::Kind::reset: return {{"type", "reset"}};
-    case LogRecord::Kind::damaged: return {{"type", "error"}, {"message", record.problem}};
-    case LogRecord::Kind::scan: break;
-  }
-  Json answer = {{"type", "estimate"}};
-  answer.update(estimate_fields(localizer.estimate()));
-  return answer;
+void write_json_line(OutputFile& file, const char* type, const Json& fields) {
+  Json object = {{"type", type}};
+  object.update(fields);
+  file.write(object.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + '\n');
+}
+
+PoseFormat format_for(const Session& session, PoseFormat wanted) {
+  if (session.embeds_product()) return PoseFormat::csv;
+  if (wanted != PoseFormat::automatic) return wanted;
+  const std::string& path = session.options().output;
+  if (path.ends_with(".csv")) return PoseFormat::csv;
+  return path.ends_with(".jsonl") ? PoseFormat::jsonl : PoseFormat::tum;
 }
 
 OutputFile* wanted_file(Session& session, const std::string& path) {
@@ -60,10 +62,12 @@ Json estimate_fields(const Localization& estimate) {
 
 void LocalizeFiles::declare(Arguments& arguments) {
   arguments.section("Results");
-  arguments.choice(
-      "--format", format,
-      {{"tum", PoseFormat::tum}, {"csv", PoseFormat::csv}, {"jsonl", PoseFormat::jsonl}},
-      "A trajectory, the table of --table, or an answer to each line");
+  arguments.choice("--format", format,
+                   {{"auto", PoseFormat::automatic},
+                    {"tum", PoseFormat::tum},
+                    {"csv", PoseFormat::csv},
+                    {"jsonl", PoseFormat::jsonl}},
+                   "A trajectory, the table of --table, or JSON Lines; auto goes by -o's ending");
   arguments.option("--table FILE", table, "Each scan's covariance, ESS, lost flag and latency");
   arguments.option("--plot FILE", plot, "Map, path and last particles, as SVG");
   arguments.option("--modes FILE", modes, "All modes after the last scan, as a model file");
@@ -71,7 +75,8 @@ void LocalizeFiles::declare(Arguments& arguments) {
 
 LocalizeOutput::LocalizeOutput(Session& session, Report& report, const LocalizeFiles& files)
     : session_(session),
-      format_(session.embeds_product() ? PoseFormat::csv : files.format),
+      report_(report),
+      format_(format_for(session, files.format)),
       table_(wanted_file(session, files.table)),
       plot_(wanted_file(session, files.plot)),
       modes_(wanted_file(session, files.modes)) {
@@ -80,12 +85,14 @@ LocalizeOutput::LocalizeOutput(Session& session, Report& report, const LocalizeF
 }
 
 void LocalizeOutput::answer(const LogRecord& record, const Localizer& localizer) {
-  if (format_ == PoseFormat::jsonl) {
-    session_.product().write(
-        json_answer(record, localizer).dump(-1, ' ', true, Json::error_handler_t::replace) + '\n');
+  const bool as_json = format_ == PoseFormat::jsonl;
+  if (as_json && record.kind == LogRecord::Kind::damaged) {
+    write_json_line(session_.product(), "error",
+                    {{"line", record.line}, {"message", record.problem}});
   }
   if (record.kind != LogRecord::Kind::scan) return;
   const Localization& estimate = localizer.estimate();
+  if (as_json) write_json_line(session_.product(), "estimate", estimate_fields(estimate));
   if (format_ == PoseFormat::tum) session_.product().write(tum_line(estimate.time, estimate.pose));
   if (rows_ || table_ != nullptr) add_row(estimate);
   if (plot_ != nullptr) path_.push_back({estimate.pose, estimate.lost});
@@ -94,13 +101,18 @@ void LocalizeOutput::answer(const LogRecord& record, const Localizer& localizer)
 void LocalizeOutput::add_row(const Localization& estimate) {
   const Eigen::MatrixXd row = scan_row(estimate);
   if (table_ != nullptr) write_csv_rows(session_.context(), *table_, row);
-  if (rows_ && !rows_->append_if_room(row)) rows_.reset();
+  if (!rows_) return;
+  if (rows_->has_room(1)) return rows_->append(row);
+  rows_.reset();
+  report_.fields.erase("values");
+  session_.note("the estimates are too many for the JSON object; write them with -o FILE");
 }
 
 void LocalizeOutput::finish(const OccupancyMap& map, const Localizer& localizer,
                             const std::string& title) {
   if (plot_ != nullptr) plot_->write(map_plot(map, path_, localizer.particles(), title));
-  if (modes_ != nullptr) modes_->write(format_model({{"x", "y", "heading"}, {}, localizer.modes()}));
+  if (modes_ != nullptr)
+    modes_->write(format_model({{"x", "y", "heading"}, {}, localizer.modes()}));
 }
 
 }  // namespace credent::cli

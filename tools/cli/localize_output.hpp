@@ -11,11 +11,11 @@
 
 namespace credent::cli {
 
-enum class PoseFormat { tum, csv, jsonl };
+enum class PoseFormat { automatic, tum, csv, jsonl };
 
 /// What `localize` writes. A path is empty if that file is not wanted.
 struct LocalizeFiles {
-  PoseFormat format = PoseFormat::tum;
+  PoseFormat format = PoseFormat::automatic;
   std::string table;
   std::string plot;
   std::string modes;
@@ -23,7 +23,7 @@ struct LocalizeFiles {
   void declare(Arguments& arguments);
 };
 
-/// Writes the answer to each record at once, and the picture and the modes at the end.
+/// Writes the answer to each scan at once, and the picture and the modes at the end.
 class LocalizeOutput {
  public:
   /// Throws InvalidArgument for a file that cannot be written.
@@ -37,6 +37,7 @@ class LocalizeOutput {
   void add_row(const Localization& estimate);
 
   Session& session_;
+  Report& report_;
   PoseFormat format_;
   OutputFile* table_;
   OutputFile* plot_;

@@ -7,8 +7,10 @@
 
 namespace credent::cli {
 
-void note_damage(Session& session, const LogReader& log, const LogRecord& record) {
-  if (log.counts().damaged_lines <= 5) session.note(record.problem + "; it is left out");
+void DamageNotes::add(const LogRecord& record) {
+  if (record.kind != LogRecord::Kind::damaged || count_ == 5) return;
+  ++count_;
+  session_.note(record.problem + "; it is left out");
 }
 
 void report_log(Session& session, const LogReader& log, Report& report) {

@@ -5,8 +5,17 @@
 
 namespace credent::cli {
 
-/// Notes what is wrong with a damaged line that `log` has just given, if it is among the first.
-void note_damage(Session& session, const LogReader& log, const LogRecord& record);
+/// Tells what is wrong with the first few damaged lines of a log.
+class DamageNotes {
+ public:
+  explicit DamageNotes(Session& session) : session_(session) {}
+
+  void add(const LogRecord& record);
+
+ private:
+  Session& session_;
+  int count_ = 0;
+};
 
 /// Adds the counts of a log that has been read.
 void report_log(Session& session, const LogReader& log, Report& report);

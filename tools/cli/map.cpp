@@ -1,9 +1,14 @@
 #include <fmt/core.h>
 
+#include <array>
+#include <utility>
+
 #include "credent/core/error.hpp"
+#include "credent/io/csv_writer.hpp"
 #include "credent/localize/build_map.hpp"
 #include "credent/localize/map_file.hpp"
 #include "tools/cli/log_report.hpp"
+#include "tools/cli/pose_arguments.hpp"
 #include "tools/cli/terminal.hpp"
 
 namespace credent::cli {
@@ -46,6 +51,9 @@ class MapCommand final : public Command {
         {{"trinary", MapMode::trinary}, {"scale", MapMode::scale}, {"raw", MapMode::raw}},
         "How the image's shades stand for cells");
     arguments.flag("--png", format_.png, "Write the image as PNG, not PGM");
+    arguments.option("--range-errors FILE", errors_path_,
+                     "Each beam's range and its error against the map, as CSV for credent fit");
+    declare_mount(arguments, options_.mount, options_.upside_down);
   }
 
   void run(Session& session) override {
@@ -55,13 +63,15 @@ class MapCommand final : public Command {
     const std::string& path = session.options().output;
     const std::string image_path = format_.image_path(path);
     OutputFile& image = session.by_product(image_path);
+    OutputFile* errors = errors_path_.empty() ? nullptr : &session.by_product(errors_path_);
     session.protect({log_path_});
 
     LogReader log(log_path_);
+    DamageNotes notes(session);
     std::vector<LogRecord> scans;
     for (LogRecord record; log.next(record);) {
-      if (record.kind == LogRecord::Kind::damaged) note_damage(session, log, record);
-      if (record.kind == LogRecord::Kind::scan) scans.push_back(record);
+      notes.add(record);
+      if (record.kind == LogRecord::Kind::scan) scans.push_back(std::exchange(record, {}));
     }
     const BuiltMap built = build_map(scans, options_);
     if (built.agreement < 0.7) {
@@ -71,6 +81,10 @@ class MapCommand final : public Command {
     const MapFiles files = encode_map(built.map, path, format_);
     image.write(files.image);
     session.product().write(files.yaml);
+    if (errors != nullptr) {
+      write_csv_header(*errors, std::array<std::string, 2>{"range", "error"});
+      write_csv_rows(session.context(), *errors, range_errors(built.map, scans, options_));
+    }
 
     Report report;
     report_log(session, log, report);
@@ -80,6 +94,7 @@ class MapCommand final : public Command {
 
  private:
   std::string log_path_;
+  std::string errors_path_;
   MapOptions options_;
   MapFormat format_;
 };

@@ -20,6 +20,7 @@ need() {
         ;;
       kernel-bench) packages+=(libbenchmark-dev python3 xz-utils) ;;
       peers) packages+=(libarmadillo-dev libopenblas-dev python3-venv time) ;;
+      jetpack) packages+=(g++-11) ;;
       lint) packages+=(clang-format clang-tidy git python3-venv shellcheck) ;;
     esac
   done
@@ -59,4 +60,19 @@ use_python_packages() {
     cp tools/requirements.txt "$venv"
   fi
   PATH=$venv/bin:$PATH
+}
+
+# use_jetpack_tools <folder> puts JetPack 6's versions of CMake and CUDA first on the PATH.
+use_jetpack_tools() {
+  local packages=(cmake=3.22 cuda-version=12.6 cuda-nvcc-impl cuda-cudart-static cuda-driver-dev
+    cuda-nvrtc-dev libcublas-dev libcusolver-dev)
+  if ! cmp --silent <(echo "${packages[*]}") "$1/packages.txt"; then
+    command -v micromamba >/dev/null ||
+      fail "CMake 3.22 and CUDA 12.6 come from conda-forge; install micromamba to fetch them"
+    rm -rf "$1"
+    micromamba create --yes --quiet --prefix "$1" --override-channels --channel conda-forge \
+      "${packages[@]}"
+    echo "${packages[*]}" >"$1/packages.txt"
+  fi
+  PATH=$1/bin:$PATH
 }

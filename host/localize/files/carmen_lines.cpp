@@ -16,32 +16,35 @@ namespace {
 
 constexpr double one_degree = std::numbers::pi / 180;
 
-std::optional<double> number_in(std::string_view word) {
-  double value = 0;
-  const char* end = word.data() + word.size();
-  if (word.empty() || io::read_bare_number(word.data(), end, '.', value) != end) return {};
-  return value;
-}
+bool is_blank(char byte) { return byte == ' ' || byte == '\t' || byte == '\r'; }
 
 }  // namespace
 
 class Carmen::Words {
  public:
-  explicit Words(std::string_view line) : rest_(line) {}
+  explicit Words(std::string_view line) : next_(line.data()), end_(next_ + line.size()) {}
 
   /// Empty at the end of the line.
   std::string_view next() {
-    const auto blank = [](char byte) { return byte == ' ' || byte == '\t' || byte == '\r'; };
-    const auto* begin = std::find_if_not(rest_.begin(), rest_.end(), blank);
-    const auto* end = std::find_if(begin, rest_.end(), blank);
-    rest_ = {end, rest_.end()};
-    return {begin, end};
+    const char* begin = skip_blanks();
+    next_ = std::find_if(begin, end_, is_blank);
+    return {begin, next_};
+  }
+
+  /// Takes the next word if it is a number.
+  std::optional<double> number_if_any() {
+    const char* begin = skip_blanks();
+    double value = 0;
+    const char* end = io::read_bare_number(begin, end_, '.', value);
+    if (end == begin || (end != end_ && !is_blank(*end))) return std::nullopt;
+    next_ = end;
+    return value;
   }
 
   double any_number() {
+    if (const std::optional<double> value = number_if_any()) return *value;
     const std::string_view word = next();
     if (word.empty()) throw InvalidArgument("the line is cut off");
-    if (const auto value = number_in(word)) return *value;
     throw InvalidArgument(io::quote(word) + " stands where a number belongs");
   }
 
@@ -96,20 +99,39 @@ class Carmen::Words {
   }
 
  private:
-  std::string_view rest_;
+  const char* skip_blanks() {
+    while (next_ != end_ && is_blank(*next_)) ++next_;
+    return next_;
+  }
+
+  const char* next_;
+  const char* end_;
 };
 
-void Carmen::parse(std::string_view line, bool ended, std::deque<LogRecord>& ready) {
+void Carmen::parse(std::string_view line, std::int64_t number, bool ended,
+                   std::deque<LogRecord>& ready) {
   Words words(line);
+  const auto offer_scan = [&](Source source, LogRecord record) {
+    // A cut within the last stamp leaves a sound line, except that the stamp lacks digits.
+    const bool whole_stamp = line.find('.', line.find_last_of(" \t")) != std::string_view::npos;
+    if (!ended && !whole_stamp && record.time < last_time_) {
+      throw InvalidArgument("the line is cut off");
+    }
+    if (record.pose) last_time_ = record.time;
+    record.line = number;
+    offer(source, std::move(record), ready);
+  };
   const std::string_view kind = words.next();
   if (kind == "FLASER") {
-    offer(Source::front, read_front(words), ready);
+    offer_scan(Source::front, read_front(words));
   } else if (kind == "ROBOTLASER1") {
-    offer(Source::robot, read_configured(words, Source::robot), ready);
+    offer_scan(Source::robot, read_configured(words, Source::robot));
   } else if (kind == "RAWLASER1") {
-    offer(Source::raw, read_configured(words, Source::raw), ready);
+    offer_scan(Source::raw, read_configured(words, Source::raw));
   } else if (kind == "ODOM") {
-    offer(Source::raw, read_odometry(words), ready);
+    LogRecord record = read_odometry(words);
+    record.line = number;
+    offer(Source::raw, std::move(record), ready);
   } else if (kind == "PARAM") {
     read_parameter(words);
   } else if (!ended && words.remaining() == 0) {
@@ -119,7 +141,7 @@ void Carmen::parse(std::string_view line, bool ended, std::deque<LogRecord>& rea
 
 void Carmen::read_parameter(Words& words) {
   const std::string_view name = words.next();
-  const double value = number_in(words.next()).value_or(std::numeric_limits<double>::quiet_NaN());
+  const double value = words.number_if_any().value_or(std::numeric_limits<double>::quiet_NaN());
   if (!(std::abs(value) < 1e4)) return;
   if (name == "robot_frontlaser_offset") offset_ = value;
   if (name == "robot_frontlaser_side_offset") side_offset_ = value;
@@ -151,18 +173,15 @@ LogRecord Carmen::read_front(Words& words) const {
 
 void Carmen::guess_angles(Scan& scan) const {
   const auto beams = static_cast<double>(scan.ranges.size());
-  double span = field_of_view_.value_or(180 * one_degree);
-  double step = span / std::max(beams - 1, 1.0);
-  // A SICK laser's last beam is often left out.
-  const double steps = 2 * std::floor(beams / 2);
-  if (field_of_view_ && angle_step_ && std::abs(span / *angle_step_ - beams + 0.5) < 1) {
-    step = *angle_step_;
-  } else if (steps == 180 || steps == 360 || steps == 400 || steps == 720) {
-    span = (steps == 400 ? 100 : 180) * one_degree;
-    step = span / steps;
-  }
+  // A SICK laser sweeps 180 degrees, or 100 in 400 steps, and its last beam is often left out.
+  const double even = 2 * std::floor(beams / 2);
+  const bool sick = even == 180 || even == 360 || even == 400 || even == 720;
+  const double span = field_of_view_.value_or((even == 400 ? 100 : 180) * one_degree);
   scan.angle_min = -span / 2;
-  scan.angle_increment = step;
+  scan.angle_increment = span / (sick ? even : std::max(beams - 1, 1.0));
+  if (field_of_view_ && angle_step_ && std::abs(span / *angle_step_ - beams + 0.5) < 1) {
+    scan.angle_increment = *angle_step_;
+  }
 }
 
 LogRecord Carmen::read_configured(Words& words, Source source) {

@@ -20,6 +20,8 @@ struct Pixel {
   int alpha = 0;
   /// The largest value of one channel.
   int full = 0;
+
+  friend bool operator==(const Pixel&, const Pixel&) = default;
 };
 inline constexpr int no_alpha = -1;
 
@@ -29,13 +31,17 @@ struct Cells {
   /// Throws InvalidArgument past the limits of a map.
   Cells(double columns, double rows);
 
-  std::int8_t& at_pixel(std::size_t x, std::size_t y) {
-    return values[(height - 1 - y) * width + x];
+  /// Most pixels of a map are like the one before, and are not interpreted again.
+  void set(std::size_t x, std::size_t y, const Pixel& pixel, const Interpretation& interpret) {
+    if (pixel != last_pixel) last_value = interpret(last_pixel = pixel);
+    values[(height - 1 - y) * width + x] = last_value;
   }
 
   int width = 0;
   int height = 0;
   std::vector<std::int8_t> values;
+  Pixel last_pixel;
+  std::int8_t last_value = 0;
 };
 
 /// Each throws InvalidArgument, without the file's name.

@@ -53,16 +53,19 @@ struct LogReader::State {
   void parse(std::string_view line) {
     line.remove_prefix(std::min(line.find_first_not_of(" \t\r"), line.size()));
     if (line.empty() || line.front() == '#') return;
+    if (counts.scans == 0 && line.find('\0') != std::string_view::npos) is_binary = true;
     try {
       if (finished && counts.cut_short) throw InvalidArgument("the line is cut off");
       if (is_json || line.front() == '{') {
         ready.push_back(log_lines::parse_json(line));
+        ready.back().line = lines;
         is_json = true;
       } else {
-        carmen.parse(line, !finished, ready);
+        carmen.parse(line, lines, !finished, ready);
       }
     } catch (const InvalidArgument& error) {
       ready.push_back({.kind = LogRecord::Kind::damaged,
+                       .line = lines,
                        .problem = fmt::format("{}:{}: {}", file.name(), lines, error.what())});
     }
   }
@@ -84,6 +87,7 @@ struct LogReader::State {
     std::string cause = "expected FLASER, ROBOTLASER1 or RAWLASER1 lines, or JSON Lines";
     if (counts.cut_short) cause = "its compressed data is cut short";
     if (!first_problem.empty()) cause = first_problem;
+    if (is_binary) cause = "it is not UTF-8 text, nor that packed by gzip or bzip2";
     throw InvalidArgument(fmt::format("{}: the log has no laser scan; {}", file.name(), cause));
   }
 
@@ -94,6 +98,7 @@ struct LogReader::State {
   std::int64_t lines = 0;
   bool finished = false;
   bool is_json = false;
+  bool is_binary = false;
   log_lines::Carmen carmen;
   std::deque<LogRecord> ready;
   LogCounts counts;
@@ -126,7 +131,7 @@ std::vector<LogRecord> read_scans(const std::string& path) {
   LogReader log(path);
   std::vector<LogRecord> scans;
   for (LogRecord record; log.next(record);) {
-    if (record.kind == LogRecord::Kind::scan) scans.push_back(record);
+    if (record.kind == LogRecord::Kind::scan) scans.push_back(std::exchange(record, {}));
   }
   return scans;
 }

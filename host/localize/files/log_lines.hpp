@@ -4,6 +4,7 @@
 // is damaged, and can go on with the next.
 
 #include <cstddef>
+#include <cstdint>
 #include <deque>
 #include <optional>
 #include <string_view>
@@ -27,7 +28,7 @@ inline constexpr std::size_t max_beams = 1 << 16;
 class Carmen {
  public:
   /// Appends the records that are ready. `ended` is whether the line has its line break.
-  void parse(std::string_view line, bool ended, std::deque<LogRecord>& ready);
+  void parse(std::string_view line, std::int64_t number, bool ended, std::deque<LogRecord>& ready);
   /// Appends those still held back.
   void finish(std::deque<LogRecord>& ready);
 
@@ -46,6 +47,8 @@ class Carmen {
   std::vector<LogRecord> held_robot_;
   std::vector<LogRecord> held_raw_;
   int held_raw_scans_ = 0;
+  /// The logger's stamp of the latest scan that has one.
+  double last_time_ = 0;
   /// The latest scan that stated its own angles.
   Scan configured_;
 

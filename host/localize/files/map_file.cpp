@@ -205,7 +205,7 @@ MapFiles encode_map(const OccupancyMap& map, const std::string& path, const MapF
                       yaml_file_name(std::filesystem::path(format.image_path(path)).filename()),
                       map_mode_names.at(static_cast<std::size_t>(format.mode)),
                       yaml_number(map.resolution()), yaml_number(origin.x), yaml_number(origin.y),
-                      yaml_number(origin.heading), scale ? "1.0" : "0.65", scale ? "0.0" : "0.196"),
+                      yaml_number(origin.heading), scale ? 0.999 : 0.65, scale ? 0.001 : 0.196),
           takes_png(format) ? map_image::write_png(map, shade, scale)
                             : map_image::write_pgm(map, shade)};
 }

@@ -95,7 +95,7 @@ Cells read_netpbm(InputFile& file, const Interpretation& interpret) {
     for (int x = 0; x < width; ++x) {
       const int first = sample();
       const int colour = grey ? 3 * first : first + sample() + sample();
-      cells.at_pixel(x, y) = interpret({colour, no_alpha, full});
+      cells.set(x, y, {colour, no_alpha, full}, interpret);
     }
   }
   return cells;

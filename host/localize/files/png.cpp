@@ -74,7 +74,7 @@ class PngDecoder {
       };
       for (int x = pass.x; x < cells.width; x += pass.x_step) {
         const int colour = sample() + sample() + sample();
-        cells.at_pixel(x, y) = interpret({colour, has_alpha ? sample() : no_alpha, 65535});
+        cells.set(x, y, {colour, has_alpha ? sample() : no_alpha, 65535}, interpret);
       }
     }
   }

@@ -18,6 +18,8 @@ struct LogRecord {
   enum class Kind { odometry, scan, reset, damaged };
 
   Kind kind = Kind::scan;
+  /// Where it stands in the log, from 1.
+  std::int64_t line = 0;
   double time = 0;
   /// The odometry's pose, which a scan has if its line gives one. In a log with corrected poses it
   /// is the place in the map. For a reset it is the new place, or nothing for "anywhere".
@@ -43,7 +45,7 @@ struct LogCounts {
 };
 
 /// Reads a CARMEN log or JSON Lines, plain, gzip or bzip2, from a file, a pipe or standard input
-/// ("-"). docs/localising.md describes both formats. The poses of a CARMEN log are the laser's.
+/// ("-"). docs/maps.md describes both formats. The poses of a CARMEN log are the laser's.
 class LogReader {
  public:
   /// Throws InvalidArgument if `path` cannot be opened.

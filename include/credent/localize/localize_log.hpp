@@ -16,6 +16,8 @@ struct LogRunOptions {
 };
 
 struct LogRunSummary {
+  /// Readings of the odometry, on their own or with a scan.
+  std::int64_t odometry = 0;
   std::int64_t resets = 0;
   /// Resets and scans that the localizer did not take, such as a pose outside the map.
   std::int64_t refused = 0;
