@@ -38,6 +38,7 @@ credent_module(filter
     program_model.cpp
     relation.cpp
     row_layout.cpp
+    simulate.cpp
     stage_builder.cpp
     stage_densities.cpp
     stage_draws.cpp

@@ -4,107 +4,23 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
+#include <limits>
 #include <optional>
 #include <random>
 #include <utility>
 
 #include "credent/core/error.hpp"
 #include "credent/io/column_names.hpp"
-#include "host/filter/definition.hpp"
-#include "host/filter/equations/scalar_program.hpp"
-#include "host/filter/gated_model.hpp"
+#include "credent/io/table_feed.hpp"
+#include "host/filter/sampler.hpp"
 #include "host/io/cell.hpp"
 
 namespace credent {
-namespace {
 
-/// Draws the outputs of one relation.
-class Sampler {
- public:
-  explicit Sampler(const Relation& relation)
-      : relation_(relation),
-        evaluator_(relation),
-        unit_(relation.outputs()),
-        drawn_(relation.outputs()),
-        noise_(Eigen::VectorXd::Zero(relation.outputs())),
-        outputs_(relation.outputs()) {
-    for (const NoiseTerm& term : relation.noise()) {
-      if (term.model) models_.emplace_back(*term.model);
-    }
-  }
-
-  const Eigen::VectorXd& draw(const Eigen::VectorXd& values, const Eigen::VectorXd& x,
-                              std::mt19937_64& engine) {
-    evaluator_.set_values(values.data());
-    const Eigen::VectorXd& expressions = evaluator_.expressions(x.data());
-    auto model = models_.begin();
-    for (const NoiseTerm& term : relation_.noise()) {
-      const auto size = std::ssize(term.outputs);
-      for (double& number : unit_.head(size)) {
-        number = term.family == NoiseFamily::uniform ? 2 * uniform_(engine) - 1 : normal_(engine);
-      }
-      drawn_ = unit_;
-      if (term.family == NoiseFamily::student) {
-        drawn_.head(size) *= std::sqrt(term.degrees / std::chi_squared_distribution(term.degrees)(engine));
-      } else if (term.model) {
-        model->condition(expressions.data() + relation_.outputs() + term.first_input);
-        (model++)->draw(uniform_(engine), unit_.data(), drawn_.data());
-      }
-      for (int i = 0; i < size; ++i) noise_[term.outputs[i]] = drawn_[i];
-    }
-    outputs_ = expressions.head(outputs_.size()) + evaluator_.scale(x.data()).lazyProduct(noise_);
-    for (int i = 0; i < outputs_.size(); ++i) {
-      if (relation_.angles()[i]) outputs_[i] = std::remainder(outputs_[i], 2 * std::numbers::pi);
-    }
-    return outputs_;
-  }
-
- private:
-  const Relation& relation_;
-  Evaluator evaluator_;
-  std::vector<GatedModel> models_;
-  std::normal_distribution<> normal_;
-  std::uniform_real_distribution<> uniform_;
-  /// One term's standard numbers and what they become, then those of all terms.
-  Eigen::VectorXd unit_;
-  Eigen::VectorXd drawn_;
-  Eigen::VectorXd noise_;
-  Eigen::VectorXd outputs_;
-};
-
-/// Tells whether the map, if any, rules a state out.
-class MapTest {
- public:
-  explicit MapTest(const SystemDefinition& system) : raster_(system.raster) {
-    if (system.map) program_.emplace(*system.graph, std::span(&*system.map, 1));
-    if (raster_) program_.emplace(*system.graph, raster_->coordinates);
-    if (program_) program_->set_values(system.initial_values.data(), results_);
-  }
-
-  bool allows(const Eigen::VectorXd& x) {
-    if (!program_) return true;
-    program_->set_state(x.data(), results_);
-    if (!raster_) return results_[0] > 0;
-    const auto cell = [&](int axis) {
-      return std::floor((results_[axis] - raster_->origin[axis]) / raster_->resolution[axis]);
-    };
-    const Eigen::MatrixXd& cells = raster_->cells;
-    return cell(0) >= 0 && cell(0) < cells.rows() && cell(1) >= 0 && cell(1) < cells.cols() &&
-           cells(static_cast<int>(cell(0)), static_cast<int>(cell(1))) > 0;
-  }
-
- private:
-  const std::optional<Raster>& raster_;
-  std::optional<equations::ScalarProgram> program_;
-  double results_[2] = {};
-};
-
-}  // namespace
-
+/// A row holds the time, the states, the inputs, the landmarks and the readings.
 struct Simulator::State {
-  State(const System& simulated, const SimulateOptions& options)
-      : system(simulated),
+  State(System simulated, const SimulateOptions& options)
+      : system(std::move(simulated)),
         engine(options.seed),
         prior(*system.definition().prior),
         transition(system.transition()),
@@ -113,6 +29,9 @@ struct Simulator::State {
         inputs(system.inputs().size()),
         values(system.initial_values()),
         x(Eigen::VectorXd::Zero(system.dimension())),
+        first_input(1 + system.dimension()),
+        first_landmark(first_input + static_cast<int>(inputs.size())),
+        first_reading(first_landmark + static_cast<int>(system.landmarks().size())),
         columns(system.truth_columns()) {
     columns.insert(columns.begin(), system.time_column());
     for (const InputColumn& input : system.inputs()) columns.push_back(input.name);
@@ -130,6 +49,30 @@ struct Simulator::State {
     row.resize(std::ssize(columns));
   }
 
+  /// The columns that a table may give.
+  [[nodiscard]] std::vector<std::string> givable() const {
+    std::vector<std::string> names{columns[0]};
+    names.insert(names.end(), columns.begin() + first_input, columns.begin() + first_reading);
+    return names;
+  }
+
+  /// For each of a row's cells up to the readings, its place among `names`, or -1.
+  [[nodiscard]] std::vector<int> match(const std::vector<std::string>& names,
+                                       const std::string& source) const {
+    std::vector<int> places(first_reading, -1);
+    for (int j = 0; j < first_reading; j = j == 0 ? first_input : j + 1) {
+      const int place = find_column(names, columns[j], source).value_or(-1);
+      // A name in another letter case does not take the column of the one that is spelled so.
+      const bool taken =
+          place >= 0 && names[place] != columns[j] &&
+          (std::ranges::count(columns, names[place]) > 0 || std::ranges::count(places, place) > 0);
+      if (!taken) places[j] = place;
+    }
+    if (std::ranges::max(places) >= 0) return places;
+    throw InvalidArgument(fmt::format("{}: has none of the columns {}, but {}", source,
+                                      list_names(givable()), list_names(names)));
+  }
+
   /// Dividing by a whole rate gives 0.3 where multiplying by 0.1 does not.
   [[nodiscard]] double regular_time() const {
     const double rate = 1 / system.dt();
@@ -137,7 +80,7 @@ struct Simulator::State {
     return regular_start + (rate == std::round(rate) ? steps / rate : steps * system.dt());
   }
 
-  void move(Sampler& sampler) {
+  void move(RelationSampler& sampler) {
     constexpr int most_tries = 100'000;
     for (int tries = 0; tries < most_tries; ++tries) {
       const Eigen::VectorXd& next = sampler.draw(values, x, engine);
@@ -148,74 +91,136 @@ struct Simulator::State {
     throw InvalidArgument(fmt::format("the map ruled out {} draws of the state", most_tries));
   }
 
-  void advance(double time) {
-    if (std::isnan(time)) throw InvalidArgument("it has no time");
+  void advance(std::optional<double> given) {
+    if (given && std::isnan(*given)) throw InvalidArgument("it has no time");
     const double start = values[time_value];
+    if (given && rows > 0 && *given < start) {
+      throw InvalidArgument(
+          fmt::format("its time {} is before {}; sort the table by time", *given, start));
+    }
+    if (given) {
+      regular_start = *given;
+      regular_steps = 0;
+    }
+    const double time = regular_time();
+    ++regular_steps;
     const Steps steps = rows == 0 ? Steps{} : system.steps(time - start);
     if (rows == 0) move(prior);
     for (std::int64_t step = 1; step <= steps.count; ++step) {
-      values[time_value] = step == steps.count ? time : start + static_cast<double>(step) * steps.dt;
+      values[time_value] =
+          step == steps.count ? time : start + static_cast<double>(step) * steps.dt;
       values[dt_value] = steps.dt;
       move(transition);
     }
-    values[time_value] = time;
+    values[time_value] = row[0] = time;
+    row.segment(1, x.size()) = x;
   }
 
-  /// `given(i)` is the value of input i, or nothing.
-  template <class Given>
-  void fill_row(double time, const Given& given) {
-    advance(time);
-    double* cell = row.data();
-    *cell++ = time;
-    cell = std::copy(x.begin(), x.end(), cell);
-    double* input_cell = std::exchange(cell, cell + inputs.size());
-    for (const Landmarks& set : system.landmarks()) {
-      const auto position = static_cast<int>(rows % std::ssize(set.ids));
-      set.select(position, values.data());
-      const double id = labels[cell - row.data()].empty() ? set.numbers[position] : position;
-      *cell++ = id;
+  [[nodiscard]] double cell_of(int column, int position) const {
+    const Landmarks& set = system.landmarks()[column - first_landmark];
+    return labels[column].empty() ? set.numbers[position] : position;
+  }
+
+  void set_landmark(int column, std::optional<double> given) {
+    const Landmarks& set = system.landmarks()[column - first_landmark];
+    const auto count = std::ssize(set.ids);
+    const double cell = given.value_or(cell_of(column, static_cast<int>(rows % count)));
+    row[column] = cell;
+    if (std::isnan(cell)) return;
+    const double position = !given                   ? static_cast<double>(rows % count)
+                            : labels[column].empty() ? set.find(cell)
+                                                     : cell;
+    if (position < 0 || position >= static_cast<double>(count))
+      refuse_id(set, fmt::format("{}", cell));
+    set.select(static_cast<int>(position), values.data());
+  }
+
+  [[noreturn]] static void refuse_id(const Landmarks& set, const std::string& id) {
+    throw InvalidArgument(fmt::format("{} is not among the landmarks of {}: {}", io::quote(id),
+                                      io::quote(set.column), list_names(set.ids)));
+  }
+
+  void check_finite(Eigen::Index first, Eigen::Index count) const {
+    for (Eigen::Index j = first; j < first + count; ++j) {
+      if (std::isfinite(row[j])) continue;
+      throw InvalidArgument(
+          fmt::format("{} is {}: the system diverges, or an equation left its domain",
+                      io::quote(columns[j]), std::isnan(row[j]) ? "no number" : "infinite"));
     }
+  }
+
+  void read_sensors() {
+    const auto lacks = [&](const std::vector<int>& needed, int first) {
+      return std::ranges::any_of(needed, [&](int i) { return std::isnan(row[first + i]); });
+    };
+    Eigen::Index first = first_reading;
+    for (std::size_t i = 0; i < sensors.size(); ++i) {
+      const Sensor& sensor = system.sensors()[i];
+      auto cells = row.segment(first, std::ssize(sensor.columns));
+      if (lacks(sensor.inputs, first_input) || lacks(sensor.landmarks, first_landmark)) {
+        cells.setConstant(std::numeric_limits<double>::quiet_NaN());
+      } else {
+        cells = sensors[i].draw(values, x, engine);
+        check_finite(first, cells.size());
+      }
+      first += cells.size();
+    }
+  }
+
+  /// `given(j)` is the row's cell j, or nothing.
+  template <class Given>
+  void fill_row(const Given& given) {
+    advance(given(0));
+    check_finite(1, x.size());
+    for (int j = first_landmark; j < first_reading; ++j) set_landmark(j, given(j));
     input_program.set_values(values.data(), inputs.data());
     input_program.set_state(x.data(), inputs.data());
-    for (std::size_t i = 0; i < inputs.size(); ++i) {
-      const InputColumn& input = system.inputs()[i];
-      const std::optional<double> value = given(i);
-      if (!(value && std::isnan(*value) && input.control)) values[input.value] = value.value_or(inputs[i]);
-      *input_cell++ = values[input.value];
+    for (int j = first_input; j < first_landmark; ++j) {
+      const InputColumn& input = system.inputs()[j - first_input];
+      const std::optional<double> cell = given(j);
+      row[j] = cell.value_or(inputs[j - first_input]);
+      if (!cell || !std::isnan(*cell)) {
+        check_finite(j, 1);
+        values[input.value] = row[j];
+      } else if (input.control) {
+        row[j] = values[input.value];
+      }
     }
-    for (Sampler& sensor : sensors) cell = std::ranges::copy(sensor.draw(values, x, engine), cell).out;
-
-    const auto bad = std::find_if_not(row.begin(), row.end(), [](double v) { return std::isfinite(v); });
-    if (bad == row.end()) return;
-    throw InvalidArgument(fmt::format(
-        "{} is {}: the system diverges, an equation left its domain, or a value is missing",
-        io::quote(columns[bad - row.begin()]), std::isnan(*bad) ? "no number" : "infinite"));
+    read_sensors();
   }
 
-  template <class Given>
-  const Eigen::RowVectorXd& next_row(double time, const Given& given) {
-    try {
-      fill_row(time, given);
-    } catch (const InvalidArgument& error) {
-      throw InvalidArgument(fmt::format("row {} of the simulation: {}", rows + 1, error.what()));
+  /// `places` are those of `match` in `given`.
+  Eigen::MatrixXd next(const Eigen::MatrixXd& given, const std::vector<int>& places) {
+    Eigen::MatrixXd table(given.rows(), row.size());
+    for (Eigen::Index i = 0; i < table.rows(); ++i, ++rows) {
+      try {
+        fill_row([&](int j) {
+          return places[j] < 0 ? std::nullopt : std::optional(given(i, places[j]));
+        });
+      } catch (const InvalidArgument& error) {
+        throw InvalidArgument(fmt::format("row {} of the simulation: {}", rows + 1, error.what()));
+      }
+      table.row(i) = row;
     }
-    ++rows;
-    return row;
+    return table;
   }
 
   System system;
   std::mt19937_64 engine;
-  Sampler prior;
-  Sampler transition;
-  std::vector<Sampler> sensors;
+  RelationSampler prior;
+  RelationSampler transition;
+  std::vector<RelationSampler> sensors;
   MapTest map;
   equations::ScalarProgram input_program;
   std::vector<double> inputs;
   Eigen::VectorXd values;
   Eigen::VectorXd x;
+  int first_input;
+  int first_landmark;
+  int first_reading;
   std::vector<std::string> columns;
   std::vector<std::vector<std::string>> labels;
-  Eigen::RowVectorXd row;
+  Eigen::VectorXd row;
   std::int64_t rows = 0;
   /// Rows without a time of their own count from the last that had one.
   double regular_start = 0;
@@ -231,37 +236,43 @@ const std::vector<std::vector<std::string>>& Simulator::labels() const { return 
 
 Eigen::MatrixXd Simulator::next(std::int64_t rows) {
   if (rows < 0) throw InvalidArgument(fmt::format("cannot simulate {} rows", rows));
-  State& s = *state_;
-  Eigen::MatrixXd table(rows, s.row.size());
-  for (std::int64_t i = 0; i < rows; ++i, ++s.regular_steps) {
-    table.row(i) = s.next_row(s.regular_time(), [](std::size_t) { return std::optional<double>(); });
-  }
-  return table;
+  return state_->next(Eigen::MatrixXd(rows, 0), std::vector(state_->first_reading, -1));
 }
 
 Eigen::MatrixXd Simulator::next(const Table& given) {
-  State& s = *state_;
-  std::vector<std::string> names{s.system.time_column()};
-  for (const InputColumn& input : s.system.inputs()) names.push_back(input.name);
-  std::vector<std::optional<int>> positions;
-  positions.reserve(names.size());
-  for (const std::string& name : names) positions.push_back(find_column(given.columns, name, "the table"));
-  if (std::ranges::count(positions, std::optional<int>()) == std::ssize(positions)) {
-    throw InvalidArgument(fmt::format("the table has none of the columns {}", list_names(names)));
+  if (given.values.cols() != std::ssize(given.columns)) {
+    throw InvalidArgument("the table needs one name for each column");
   }
+  return state_->next(given.values, state_->match(given.columns, "the table"));
+}
 
-  Eigen::MatrixXd table(given.values.rows(), s.row.size());
-  for (std::int64_t i = 0; i < table.rows(); ++i, ++s.regular_steps) {
-    if (positions[0]) {
-      s.regular_start = given.values(i, *positions[0]);
-      s.regular_steps = 0;
-    }
-    table.row(i) = s.next_row(s.regular_time(), [&](std::size_t input) {
-      const std::optional<int>& position = positions[1 + input];
-      return position ? std::optional(given.values(i, *position)) : std::nullopt;
-    });
+std::vector<std::string> Simulator::follow(
+    Executor& executor, InputFile& file, const TextFormat& format,
+    const std::function<void(const Eigen::MatrixXd&)>& take) {
+  State& s = *state_;
+  TableFeed feed(executor, file, format, s.givable());
+  std::vector<int> places = s.match(feed.names(), file.name());
+  FeedSelection selection;
+  for (int j = 0; j < s.first_reading; ++j) {
+    if (places[j] < 0) continue;
+    selection.columns.push_back({std::exchange(places[j], std::ssize(selection.columns))});
+    if (j < s.first_landmark) continue;
+    selection.columns.back().code = [&s, j](const std::string& id) {
+      const Landmarks& set = s.system.landmarks()[j - s.first_landmark];
+      const int position = set.find(id);
+      if (position < 0) State::refuse_id(set, id);
+      return s.cell_of(j, position);
+    };
   }
-  return table;
+  feed.select(std::move(selection));
+  while (const std::optional<Eigen::MatrixXd> chunk = feed.next()) take(s.next(*chunk, places));
+
+  std::vector<std::string> notes = feed.take_notes();
+  if (places[0] < 0) {
+    notes.push_back(fmt::format("{}: no column {}, so the rows are {} apart", file.name(),
+                                io::quote(s.columns[0]), s.system.dt()));
+  }
+  return notes;
 }
 
 }  // namespace credent

@@ -1,14 +1,15 @@
 #include "credent/filter/system.hpp"
 
 #include <fmt/format.h>
+#include <strings.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <utility>
 
 #include "credent/core/error.hpp"
 #include "host/filter/definition.hpp"
+#include "host/io/cell.hpp"
 
 namespace credent {
 
@@ -16,8 +17,14 @@ int Landmarks::find(std::string_view id) const {
   const auto found = std::find(ids.begin(), ids.end(), id);
   if (found != ids.end()) return static_cast<int>(found - ids.begin());
   double number = 0;
-  const auto [end, error] = std::from_chars(id.data(), id.data() + id.size(), number);
-  return error == std::errc{} && end == id.data() + id.size() ? find(number) : -1;
+  if (io::read_cell(id, {}, number) == io::CellKind::number) return find(number);
+  // As `write_csv_rows` guards an id that a spreadsheet would run.
+  if (id.starts_with('\'') && io::needs_apostrophe(id.substr(1))) return find(id.substr(1));
+  const auto same = [&](const std::string& known) {
+    return known.size() == id.size() && strncasecmp(known.data(), id.data(), id.size()) == 0;
+  };
+  if (std::ranges::count_if(ids, same) != 1) return -1;
+  return static_cast<int>(std::ranges::find_if(ids, same) - ids.begin());
 }
 
 int Landmarks::find(double id) const {

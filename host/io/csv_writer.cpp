@@ -12,6 +12,8 @@
 namespace credent {
 namespace {
 
+constexpr std::size_t longest_cell = sizeof("-1.2345678901234567e-308");
+
 std::string header_cell(const std::string& name) {
   // The apostrophe also keeps a name such as 2020 from being read as data.
   const bool guarded = io::needs_apostrophe(name);
@@ -31,7 +33,6 @@ char* format_cell(char* end, double value) {
 }
 
 std::string format_rows(const Eigen::Ref<const Eigen::MatrixXd>& rows) {
-  constexpr std::size_t longest_cell = sizeof("-1.2345678901234567e-308");
   std::string text(rows.size() * longest_cell, '\0');
   char* end = text.data();
   for (Eigen::Index row = 0; row < rows.rows(); ++row) {
@@ -44,6 +45,25 @@ std::string format_rows(const Eigen::Ref<const Eigen::MatrixXd>& rows) {
   return text;
 }
 
+std::string format_labelled_rows(const Eigen::Ref<const Eigen::MatrixXd>& rows,
+                                 std::span<const std::vector<std::string>> labels) {
+  std::string text;
+  char number[longest_cell];
+  for (Eigen::Index row = 0; row < rows.rows(); ++row) {
+    for (Eigen::Index column = 0; column < rows.cols(); ++column) {
+      const double value = rows(row, column);
+      if (column >= std::ssize(labels) || labels[column].empty() || std::isnan(value)) {
+        text.append(number, format_cell(number, value));
+      } else {
+        const std::string& label = labels[column].at(static_cast<std::size_t>(value));
+        text += io::is_number(label, {}) ? label : header_cell(label);
+      }
+      text += column + 1 < rows.cols() ? ',' : '\n';
+    }
+  }
+  return text;
+}
+
 }  // namespace
 
 void write_csv_header(OutputFile& file, std::span<const std::string> columns) {
@@ -53,16 +73,18 @@ void write_csv_header(OutputFile& file, std::span<const std::string> columns) {
 }
 
 void write_csv_rows(Executor& executor, OutputFile& file,
-                    const Eigen::Ref<const Eigen::MatrixXd>& rows) {
+                    const Eigen::Ref<const Eigen::MatrixXd>& rows,
+                    std::span<const std::vector<std::string>> labels) {
   constexpr Eigen::Index piece_rows = 4096;
+  const bool plain = std::ranges::all_of(labels, &std::vector<std::string>::empty);
   std::vector<std::string> pieces(4 * static_cast<std::size_t>(executor.threads()));
   for (Eigen::Index first = 0; first < rows.rows(); first += std::ssize(pieces) * piece_rows) {
     executor.poll();
     executor.for_each(std::ssize(pieces), 1, [&](std::int64_t begin, std::int64_t end) {
       for (std::int64_t piece = begin; piece < end; ++piece) {
         const Eigen::Index start = std::min(first + piece * piece_rows, rows.rows());
-        pieces[piece] =
-            format_rows(rows.middleRows(start, std::min(piece_rows, rows.rows() - start)));
+        const auto some = rows.middleRows(start, std::min(piece_rows, rows.rows() - start));
+        pieces[piece] = plain ? format_rows(some) : format_labelled_rows(some, labels);
       }
     });
     for (const std::string& piece : pieces) file.write(piece);

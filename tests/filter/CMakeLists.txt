@@ -15,7 +15,7 @@ credent_test(kalman
 add_dependencies(kalman_test credent_emulated)
 
 credent_test(system
-  SOURCES equations_test.cpp program_test.cpp system_file_test.cpp
+  SOURCES equations_test.cpp program_test.cpp simulate_test.cpp system_file_test.cpp
   LINK credent::filter credent::io)
 add_dependencies(system_test credent_emulated)
 target_compile_definitions(system_test PRIVATE CREDENT_EXAMPLES="${PROJECT_SOURCE_DIR}/tools/examples")

@@ -16,7 +16,7 @@
 #include "host/filter/definition.hpp"
 #include "host/filter/program_model.hpp"
 #include "kernels/device.hpp"
-
+#include "tests/filter/noise_examples.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/rejection.hpp"
 
@@ -26,6 +26,8 @@ namespace {
 using Eigen::ArrayXd;
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
+using test::misfit;
+using test::three_lines;
 
 constexpr double missing = std::numeric_limits<double>::quiet_NaN();
 constexpr double impossible = -std::numeric_limits<double>::infinity();
@@ -90,18 +92,6 @@ class Cloud {
   kernels::Buffer<float> likelihoods_;
 };
 
-/// The largest gap between the distribution function of `draws` and `cumulative`, times √n. By
-/// Kolmogorov's law it exceeds 2 with probability 0.0007.
-template <class Cumulative>
-double misfit(ArrayXd draws, const Cumulative& cumulative) {
-  std::sort(draws.begin(), draws.end());
-  const auto n = static_cast<double>(draws.size());
-  double gap = 0;
-  for (int i = 0; i < n; ++i) gap = std::max(gap, std::abs(cumulative(draws[i]) - (i + 0.5) / n));
-  return draws.allFinite() ? gap * std::sqrt(n) : n;
-}
-
-double normal_cumulative(double x) { return std::erfc(-x / std::numbers::sqrt2) / 2; }
 double log_normal(double x, double deviation) {
   return -0.5 * x * x / (deviation * deviation) - std::log(deviation * std::sqrt(2 * pi));
 }
@@ -130,18 +120,6 @@ class Programs : public test::OnDevice {
   }
   void TearDown() override {
     for (const std::string& file : files_) std::filesystem::remove(file);
-  }
-
-  /// Two outputs given u, in three tilted components about `centre`.
-  static Model three_lines(double centre = 0) {
-    const MatrixXd means{{-1, 1, 0}, {0.5, -2, 1}, {1.5, 0, -1}};
-    return {{"u", "v", "w"},
-            {"u"},
-            {VectorXd{{0.3, 0.5, 0.2}},
-             means.array() + centre,
-             {MatrixXd{{1, 0.5, 0.1}, {0.5, 1, 0.3}, {0.1, 0.3, 0.5}},
-              MatrixXd{{0.5, -0.3, 0}, {-0.3, 0.6, -0.1}, {0, -0.1, 0.4}},
-              MatrixXd{{0.3, 0, 0.2}, {0, 0.4, 0}, {0.2, 0, 0.7}}}}};
   }
 
   Context host_{{.device = DeviceChoice::cpu, .threads = 1}};
@@ -180,31 +158,7 @@ transition:
 }
 
 TEST_P(Programs, DrawEveryFamilyOfNoise) {
-  Cloud cloud(context(), parse_system(R"(states: [a, b, flat, heavy, cauchy, mixed, exact]
-prior:
-  - {on: [a, b], mean: [1, 2], covariance: [[4, 3], [3, 3.25]]}
-  - {on: flat, lower: -1, upper: 3}
-  - {on: heavy, deviation: 3, degrees: 2}
-  - {on: cauchy, deviation: 1, degrees: 1}
-  - on: mixed
-    scale: 2
-    mixture: [{weight: 3, deviation: 1}, {weight: 1, mean: 4, deviation: 0.5}]
-  - {mean: 5, deviation: 0}
-transition: {})"),
-              16);
-  const MatrixXd x = cloud.states();
-  const ArrayXd a = (x.col(0).array() - 1) / 2;
-  EXPECT_LT(misfit(a, normal_cumulative), 2);
-  EXPECT_LT(misfit(x.col(1).array() - 2 - 1.5 * a, normal_cumulative), 2);
-  EXPECT_LT(misfit(x.col(2), [](double v) { return (v + 1) / 4; }), 2);
-  EXPECT_LT(misfit(x.col(3) / 3, [](double v) { return 0.5 + v / std::sqrt(8 + 4 * v * v); }), 2);
-  EXPECT_LT(misfit(x.col(4), [](double v) { return 0.5 + std::atan(v) / pi; }), 2);
-  EXPECT_LT(misfit(x.col(5) / 2,
-                   [](double v) {
-                     return 0.75 * normal_cumulative(v) + 0.25 * normal_cumulative((v - 4) / 0.5);
-                   }),
-            2);
-  EXPECT_TRUE((x.col(6).array() == 5).all());
+  test::expect_every_family(Cloud(context(), parse_system(test::every_family), 16).states());
 }
 
 TEST_P(Programs, DrawFromAndWeighByALearnedModel) {

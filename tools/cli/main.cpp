@@ -28,6 +28,7 @@ void run(int count, const char* const* words) {
   add("sample", sample_command(), "Draw rows from a model, as CSV");
   add("distance", distance_command(), "Compare two models or tables");
   add("filter", filter_command(), "Estimate a system's state from a table or a pipe, as CSV");
+  add("simulate", simulate_command(), "Draw states and measurements from a system, as CSV");
   add("reduce", reduce_command(), "Approximate a model with fewer components");
   add("multiply", multiply_command(), "Multiply densities, and give the normalising constant");
   add("map", map_command(), "Make a ROS occupancy map from a laser log with corrected poses");

@@ -90,6 +90,7 @@ class Command {
 [[nodiscard]] std::unique_ptr<Command> sample_command();
 [[nodiscard]] std::unique_ptr<Command> distance_command();
 [[nodiscard]] std::unique_ptr<Command> filter_command();
+[[nodiscard]] std::unique_ptr<Command> simulate_command();
 [[nodiscard]] std::unique_ptr<Command> reduce_command();
 [[nodiscard]] std::unique_ptr<Command> multiply_command();
 [[nodiscard]] std::unique_ptr<Command> map_command();

@@ -15,30 +15,33 @@ class SimulateCommand final : public Command {
  public:
   void declare(Arguments& arguments) override {
     system_.declare(arguments);
-    arguments.files("TABLE", paths_, "Times and controls to simulate at", /*required=*/false);
+    arguments.files("TABLE", paths_, "Times, controls and landmarks to simulate at",
+                    /*required=*/false);
     arguments.option("-n,--steps STEPS", steps_, "How many rows to make");
-    declare_format_options(arguments, table_.format);
+    declare_format_options(arguments, format_);
   }
 
   void run(Session& session) override {
     session.protect({system_.path()});
     session.protect(paths_);
-    if (steps_.value_or(paths_.empty() ? 0 : 1) < 1) {
+    if (!paths_.empty() && steps_) {
+      throw InvalidArgument("give -n or a table, whose rows are the steps, but not both");
+    }
+    if (paths_.empty() && steps_.value_or(0) < 1) {
       throw InvalidArgument("say how many steps to simulate with -n STEPS, from 1 up");
     }
     Simulator simulator(system_.load(), {.seed = session.options().seed});
     Report report;
     TableProduct table(session, report, simulator.columns(), simulator.labels());
-    if (paths_.empty()) {
-      while (table.rows() < *steps_) {
-        session.context().report("simulating", static_cast<double>(table.rows()) / *steps_);
-        table.append(simulator.next(std::min(table.piece_rows(), *steps_ - table.rows())));
-      }
-    } else {
-      Table given = read_table(session.context(), paths_, table_);
-      for (const std::string& note : given.notes) session.note(note);
-      if (steps_ && *steps_ < given.values.rows()) given.values.conservativeResize(*steps_, Eigen::NoChange);
-      table.append(simulator.next(given));
+    for (const std::int64_t steps = steps_.value_or(0); table.rows() < steps;) {
+      session.context().report("simulating", static_cast<double>(table.rows()) / steps);
+      table.append(simulator.next(std::min(table.piece_rows(), steps - table.rows())));
+    }
+    for (const std::string& path : paths_) {
+      InputFile file(path);
+      const auto notes = simulator.follow(session.context(), file, format_,
+                                          [&](const Eigen::MatrixXd& rows) { table.append(rows); });
+      for (const std::string& note : notes) session.note(note);
     }
     report.fields["steps"] = table.rows();
     session.finish(report);
@@ -48,7 +51,7 @@ class SimulateCommand final : public Command {
   SystemArguments system_;
   std::vector<std::string> paths_;
   std::optional<std::int64_t> steps_;
-  TableOptions table_{.keep_missing = true};
+  TextFormat format_;
 };
 
 }  // namespace

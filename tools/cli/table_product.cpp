@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "credent/core/error.hpp"
 #include "credent/io/csv_writer.hpp"
 
@@ -10,8 +12,9 @@ namespace credent::cli {
 /// In one piece, and in a report.
 constexpr std::int64_t most_values = 1'000'000;
 
-TableProduct::TableProduct(Session& session, Report& report, std::vector<std::string> columns)
-    : session_(session), report_(report), columns_(std::move(columns)) {
+TableProduct::TableProduct(Session& session, Report& report, std::vector<std::string> columns,
+                           std::vector<std::vector<std::string>> labels)
+    : session_(session), report_(report), columns_(std::move(columns)), labels_(std::move(labels)) {
   report.fields["columns"] = columns_;
 }
 
@@ -24,10 +27,16 @@ bool TableProduct::has_room(std::int64_t more_rows) const {
 void TableProduct::append(const Eigen::MatrixXd& piece) {
   if (!session_.embeds_product()) {
     if (rows_ == 0) write_csv_header(session_.product(), columns_);
-    write_csv_rows(session_.context(), session_.product(), piece);
+    write_csv_rows(session_.context(), session_.product(), piece, labels_);
   } else if (has_room(piece.rows())) {
     Json& list = report_.fields["values"];
-    for (const auto& row : piece.rowwise()) list.push_back(std::vector(row.begin(), row.end()));
+    for (const auto& row : piece.rowwise()) {
+      Json& cells = list.emplace_back(std::vector(row.begin(), row.end()));
+      for (int j = 0; j < std::ssize(labels_); ++j) {
+        if (labels_[j].empty() || std::isnan(row[j])) continue;
+        cells[j] = labels_[j].at(static_cast<std::size_t>(row[j]));
+      }
+    }
   } else {
     throw InvalidArgument(fmt::format(
         "the JSON object holds at most {} values; write the table with -o FILE", most_values));

@@ -10,7 +10,9 @@ namespace credent::cli {
 /// the fields `columns` and `values` of the report.
 class TableProduct {
  public:
-  TableProduct(Session& session, Report& report, std::vector<std::string> columns);
+  /// `labels` are as for `write_csv_rows`.
+  TableProduct(Session& session, Report& report, std::vector<std::string> columns,
+               std::vector<std::vector<std::string>> labels = {});
 
   /// Rows that make a piece of moderate size.
   [[nodiscard]] std::int64_t piece_rows() const;
@@ -24,6 +26,7 @@ class TableProduct {
   Session& session_;
   Report& report_;
   std::vector<std::string> columns_;
+  std::vector<std::vector<std::string>> labels_;
   std::int64_t rows_ = 0;
 };
 

@@ -2,11 +2,13 @@
 
 #include <Eigen/Core>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "credent/filter/system.hpp"
+#include "credent/io/input_file.hpp"
 #include "credent/io/table.hpp"
 
 namespace credent {
@@ -32,9 +34,16 @@ class Simulator {
   /// not finite, and when the map leaves no way on.
   [[nodiscard]] Eigen::MatrixXd next(std::int64_t rows);
 
-  /// One row for each of `given`, whose time, controls and other columns replace the simulated
-  /// ones. NaN holds a control. Also throws if it has none of them, or times that go back.
+  /// One row for each of `given`, whose time, controls, other columns and landmarks replace the
+  /// simulated ones. NaN holds a control, and otherwise makes NaN of the readings that need the
+  /// cell. Also throws if it has none of them, a time that goes back, or an unknown landmark.
   [[nodiscard]] Eigen::MatrixXd next(const Table& given);
+
+  /// The same for the rows of a file or a pipe, which `take` gets in pieces. Returns what the user
+  /// should know of how it was read.
+  [[nodiscard]] std::vector<std::string> follow(
+      Executor& executor, InputFile& file, const TextFormat& format,
+      const std::function<void(const Eigen::MatrixXd&)>& take);
 
  private:
   struct State;
