@@ -13,6 +13,8 @@ from report import Row, skipped, speedup
 TARGET_RATE = 1e10
 TARGET_LATENCY = 200e-6
 TARGET_OVER_JAX = 2
+#: The bundle has a copy of the example.
+SYSTEM_FILE = Path(__file__).with_name("constant-velocity.yaml")
 
 
 def latency(bench: Bench) -> Iterator[Row]:
@@ -47,6 +49,10 @@ class Throughput:
         rate = self.count / self.ours["seconds"]
         target = f">= {TARGET_RATE:g}"
         yield Row(self.title, rate, "particle-steps/s", target=target, met=rate >= TARGET_RATE)
+        from_file = run_credent(bench, SYSTEM_FILE, readings, self.count, bench.device)
+        require_agreement(self.title, self.ours, from_file, self.count, self.steps)
+        rate = self.count / from_file["seconds"]
+        yield Row(f"{self.title}, from a system file", rate, "particle-steps/s")
 
     def run_jax(self, bench: Bench) -> Iterator[Row]:
         if self.ours is None:

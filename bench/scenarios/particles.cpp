@@ -33,7 +33,9 @@ nlohmann::json time_particles(const std::vector<std::string>& arguments) {
     values = {1, 0, 0};
     start = make_particle_filter(context, constant_velocity_model(), values, options);
   } else {
-    //SYSTEM
+    const System system = load_system(model);
+    values.assign(system.initial_values().begin(), system.initial_values().end());
+    start = make_particle_filter(context, system, options);
   }
 
   const std::unique_ptr<Filter> filter = start->clone();

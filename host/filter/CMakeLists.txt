@@ -24,6 +24,7 @@ credent_module(filter
     particles/bootstrap.cpp
     particles/compiled.cpp
     particles/conversion.cpp
+    particles/from_system.cpp
     particles/innovations.cpp
     particles/particle_set.cpp
     particles/store.cpp

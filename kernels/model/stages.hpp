@@ -13,7 +13,9 @@ using Model = ::CREDENT_MODEL_TYPE;
 
 inline constexpr int sensors = sizeof(Model::outputs) / sizeof(int);
 template <class M>
-concept HasMap = requires(const Value<Pack<>>* x, const double* values) { M::log_map(x, values); };
+concept HasMap = requires(const Value<Pack<>>* x, const double* values) {
+  M::log_map(x, values);
+};
 inline constexpr int first_value = 2 * Model::states;
 inline constexpr int first_measured = first_value + Model::values;
 
@@ -50,7 +52,8 @@ CREDENT_FN void run_pack(const ParticlePass& pass, const double* constants, cons
   if constexpr (Stage < map_stage) {
     move<Stage>(x, constants, key, item);
     CREDENT_UNROLL
-    for (int i = 0; i < M::states; ++i) store_pack(x[i].offset(), pass.states + i * pass.stride + item);
+    for (int i = 0; i < M::states; ++i)
+      store_pack(x[i].offset(), pass.states + i * pass.stride + item);
   } else if constexpr (Stage == map_stage) {
     const Value<V> factor = M::log_map(x, constants + first_value);
     store_pack(factor.lanes(), pass.log_likelihoods + item);

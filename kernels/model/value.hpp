@@ -2,8 +2,8 @@
 
 #include <cmath>
 
+#include "kernels/body/functions.hpp"
 #include "kernels/body/grain.hpp"
-#include "kernels/body/library_maths.hpp"
 
 namespace credent::kernels::CREDENT_TARGET {
 

@@ -23,7 +23,9 @@ target_compile_definitions(system_test PRIVATE CREDENT_EXAMPLES="${PROJECT_SOURC
 credent_test(stream SOURCES replay_test.cpp stream_test.cpp LINK credent::filter)
 credent_add_model(rover_model HEADER rover.hpp TYPE Rover)
 credent_test(particle
-  SOURCES particle_filter_test.cpp particle_set_test.cpp
+  SOURCES particle_filter_test.cpp particle_set_test.cpp particle_system_test.cpp
   LINK credent::filter credent::io credent_allocation_counter ${CMAKE_DL_LIBS}
        constant_velocity_model growth_model rover_model)
 add_dependencies(particle_test credent_emulated)
+target_compile_definitions(particle_test
+                           PRIVATE CREDENT_EXAMPLES="${PROJECT_SOURCE_DIR}/tools/examples")

@@ -127,7 +127,8 @@ TEST_P(Particles, AreTheSameOnEveryDeviceThatFusesMultiplyAdds) {
     follow(*ours, track, unit_step);
     follow(*theirs, track, unit_step);
     // Each is a mean plus a distance from it, in float64.
-    EXPECT_LT((ours->particles().points() - theirs->particles().points()).cwiseAbs().maxCoeff(), 1e-12);
+    EXPECT_LT((ours->particles().points() - theirs->particles().points()).cwiseAbs().maxCoeff(),
+              1e-12);
   }
 }
 

@@ -21,7 +21,9 @@ class WithParticles : public OnDevice {
  protected:
   [[nodiscard]] static bool emulated() { return GetParam().name == "Emulated"; }
   /// The emulator is slow, so it gets two tiles, the second not full.
-  [[nodiscard]] static std::int64_t count(std::int64_t wanted) { return emulated() ? 1500 : wanted; }
+  [[nodiscard]] static std::int64_t count(std::int64_t wanted) {
+    return emulated() ? 1500 : wanted;
+  }
 
   /// The emulated plug-in holds its own build of each model's CUDA kernels.
   [[nodiscard]] static CompiledModel here(CompiledModel model) {
@@ -45,7 +47,8 @@ inline Eigen::MatrixXd curved_track(int steps) {
 }
 
 /// A prediction and an update by the first sensor for each column. Returns the means.
-inline Eigen::MatrixXd follow(Filter& filter, const Eigen::MatrixXd& readings, const Values& values) {
+inline Eigen::MatrixXd follow(Filter& filter, const Eigen::MatrixXd& readings,
+                              const Values& values) {
   Eigen::MatrixXd means(filter.estimate().mean.size(), readings.cols());
   for (Eigen::Index n = 0; n < readings.cols(); ++n) {
     filter.predict(values);

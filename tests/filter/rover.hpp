@@ -2,7 +2,8 @@
 
 #include "credent/filter/model.hpp"
 
-/// A C++ model with all that is optional: a rover (x, y, heading, speed, range bias) east of a wall.
+/// A C++ model with all that is optional: a rover (x, y, heading, speed, range bias) east of a
+/// wall.
 struct Rover {
   static constexpr int states = 5;
   static constexpr unsigned long long angles = 1 << 2;

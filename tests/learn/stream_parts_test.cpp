@@ -1,3 +1,4 @@
+#include "host/core/memory_use.hpp"
 #include "host/learn/stream/journal.hpp"
 #include "host/learn/stream/stored_rows.hpp"
 #include "tests/io/scratch.hpp"

@@ -6,7 +6,7 @@ add_executable(credent
   given.cpp predict.cpp
   sample.cpp score.cpp session.cpp signals.cpp table_product.cpp terminal.cpp)
 target_sources(credent PRIVATE lcd_arguments.cpp prior_arguments.cpp probe_arguments.cpp weak_arguments.cpp)
-target_sources(credent PRIVATE optimal_sampling.cpp)
+target_sources(credent PRIVATE optimal_sampling.cpp particle_arguments.cpp)
 target_sources(credent PRIVATE filter.cpp filter_arguments.cpp filter_report.cpp
                                system_arguments.cpp)
 target_sources(credent PRIVATE model_product.cpp reduce.cpp)

@@ -5,6 +5,7 @@
 #include "tools/cli/filter_arguments.hpp"
 #include "tools/cli/filter_report.hpp"
 #include "tools/cli/inputs.hpp"
+#include "tools/cli/particle_arguments.hpp"
 #include "tools/cli/signals.hpp"
 #include "tools/cli/system_arguments.hpp"
 #include "tools/cli/table_product.hpp"
@@ -58,6 +59,7 @@ class FilterCommand final : public Command {
     arguments.option("--horizon TIME", options_.replay.horizon,
                      "Replay a row that comes up to this late, instead of leaving it out [0]");
     declare_filter_options(arguments, options_.filter);
+    particles_.declare(arguments);
     declare_format_options(arguments, options_.format);
     arguments.option("--time COLUMN", options_.time, "The time column, if not the system's");
     arguments.option("--time-scale F", options_.time_scale,
@@ -69,6 +71,7 @@ class FilterCommand final : public Command {
     session.protect({system_.path(), table_path_});
     const System system = system_.load();
     FilterOptions& filter = options_.filter;
+    particles_.apply(filter);
     filter.seed = session.options().seed;
     if (filter.method == FilterMethod::automatic) {
       filter.method = choose_method(system, options_.smooth);
@@ -84,6 +87,7 @@ class FilterCommand final : public Command {
 
  private:
   SystemArguments system_;
+  ParticleArguments particles_;
   std::string table_path_;
   FilterTableOptions options_;
 };

@@ -6,6 +6,10 @@
 namespace credent::cli {
 namespace {
 
+std::vector<double> listed(const Eigen::VectorXd& values) { return {values.begin(), values.end()}; }
+
+}  // namespace
+
 Eigen::VectorXd parse_column(const std::string& text) {
   std::vector<double> numbers;
   for (std::size_t first = 0; first <= text.size();) {
@@ -15,10 +19,6 @@ Eigen::VectorXd parse_column(const std::string& text) {
   }
   return Eigen::VectorXd::Map(numbers.data(), std::ssize(numbers));
 }
-
-std::vector<double> listed(const Eigen::VectorXd& values) { return {values.begin(), values.end()}; }
-
-}  // namespace
 
 void declare_weak_options(Arguments& arguments, WeakOptions& options) {
   const auto declare = [&](const std::string& usage, auto& value, const std::string& help) {

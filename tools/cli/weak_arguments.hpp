@@ -5,6 +5,9 @@
 
 namespace credent::cli {
 
+/// Numbers between commas. Throws InvalidArgument.
+[[nodiscard]] Eigen::VectorXd parse_column(const std::string& text);
+
 /// Declares --blur, --window-mean and --window-variance, in a section of their own.
 void declare_weak_options(Arguments& arguments, WeakOptions& options);
 

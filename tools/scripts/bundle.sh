@@ -27,6 +27,7 @@ tar --create --directory "$bundle" --remove-files bin lib |
   xz --lzma2=preset=2,dict=64MiB >"$bundle/programs.tar.xz"
 
 cp "$peers"/{gpu_*,frameworks,harness,kernel*,mixtures,particle_jax,particle_problems,report,tables}.py "$bundle/peers"
+cp "$(dirname "$0")/../examples/constant-velocity.yaml" "$bundle/peers"
 cat >"$bundle/run" <<'END'
 #!/bin/sh
 exec python3 -B "$(dirname "$0")/peers/gpu_check.py" "$@"

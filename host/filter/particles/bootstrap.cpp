@@ -38,7 +38,8 @@ std::int64_t checked_count(const FilterOptions& options, const BootstrapParts& p
     throw InvalidArgument(
         fmt::format("the resampling threshold must be from 0 to 1; got {}", own.threshold));
   }
-  if ((own.quantum.size() > 1 && own.quantum.size() != states) || !(own.quantum.array() > 0).all()) {
+  if ((own.quantum.size() > 1 && own.quantum.size() != states) ||
+      !(own.quantum.array() > 0).all()) {
     throw InvalidArgument(fmt::format(
         "the quantum must be one positive number, or one for each of the {} states", states));
   }
@@ -46,7 +47,11 @@ std::int64_t checked_count(const FilterOptions& options, const BootstrapParts& p
     throw InvalidArgument("a particle filter's gate needs a system file, and innovations");
   }
   if (weak) {
-    (void)own.weak.resolved(Eigen::VectorXd::Zero(states), Eigen::MatrixXd::Identity(states, states));
+    const WeakOptions resolved =
+        own.weak.resolved(Eigen::VectorXd::Zero(states), Eigen::MatrixXd::Identity(states, states));
+    if (!(resolved.blur.diagonal().array() > 0).all()) {
+      throw InvalidArgument("weak resampling needs a blur above zero");
+    }
   }
   return count;
 }
@@ -63,7 +68,8 @@ class BootstrapFilter final : public ParticleFilter {
         gaussian_{.angles = particles_.model().angles} {
     if (parts.system != nullptr) observer_.emplace(*parts.system, options);
     for (const int outputs : parts.outputs) {
-      innovations_.push_back({.residual = Eigen::VectorXd(outputs), .deviation = Eigen::VectorXd(outputs)});
+      innovations_.push_back(
+          {.residual = Eigen::VectorXd(outputs), .deviation = Eigen::VectorXd(outputs)});
     }
     run_.unexplained.resize(parts.outputs.size());
     run_.mean = particles_.summary().estimate.mean;
@@ -136,7 +142,8 @@ class BootstrapFilter final : public ParticleFilter {
 
   void assign(const Filter& other) override {
     const auto* relative = dynamic_cast<const BootstrapFilter*>(&other);
-    if (relative == nullptr) throw InvalidArgument("a filter can only be assigned a relative by clone");
+    if (relative == nullptr)
+      throw InvalidArgument("a filter can only be assigned a relative by clone");
     particles_ = relative->particles_;
     run_ = relative->run_;
   }

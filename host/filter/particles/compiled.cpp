@@ -18,7 +18,9 @@ namespace {
 class CompiledStage final : public ParticleStage {
  public:
   CompiledStage(Context& context, const CompiledModel& model, int stage)
-      : model_(model), stage_(stage), gpu_(dynamic_cast<kernels::PluginDevice*>(&context.device())) {
+      : model_(model),
+        stage_(stage),
+        gpu_(dynamic_cast<kernels::PluginDevice*>(&context.device())) {
     for (const CompiledModel::OnCpu* set = model.on_cpu; set->instruction_set != nullptr; ++set) {
       if (context.device_name() == set->instruction_set) on_cpu_ = set->run;
     }
@@ -61,7 +63,9 @@ class CompiledStage final : public ParticleStage {
 }  // namespace
 
 ParticleModel make_compiled_model(Context& context, const CompiledModel& model) {
-  const auto stage = [&](int number) { return std::make_shared<CompiledStage>(context, model, number); };
+  const auto stage = [&](int number) {
+    return std::make_shared<CompiledStage>(context, model, number);
+  };
   ParticleModel stages{model.states, model.angles, stage(prior_stage), stage(transition_stage)};
   if (model.has_map) stages.map = stage(map_stage);
   for (int sensor = 0; sensor < model.sensors; ++sensor) stages.sensors.push_back(stage(sensor));

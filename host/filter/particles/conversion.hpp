@@ -11,7 +11,8 @@
 
 namespace credent {
 
-/// One kernel of `Smoothing` on each of at most a thousand stand-ins, merged by Runnalls' method.
+/// One kernel of `Smoothing` on each particle. Neighbours are merged into at most a thousand
+/// components, and those by Runnalls' method.
 [[nodiscard]] GaussianMixture to_mixture(Context& context, ParticleSet& particles,
                                          const Eigen::VectorXd& quantum, int components);
 

@@ -28,7 +28,8 @@ bool SystemObserver::compare(int sensor, std::span<const double> measured, const
 }
 
 bool SystemObserver::outside_training(int sensor, const double* values, const double* state) {
-  const Relation& relation = sensor < 0 ? system_.transition() : *system_.sensors()[sensor].relation;
+  const Relation& relation =
+      sensor < 0 ? system_.transition() : *system_.sensors()[sensor].relation;
   if (relation.inputs() == 0) return false;
   Evaluator& evaluator = sensor < 0 ? transition_ : ranges_[sensor];
   evaluator.set_values(values);

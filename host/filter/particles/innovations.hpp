@@ -11,7 +11,8 @@ namespace credent {
 /// Without the correlations if rounding has left the covariance indefinite.
 void gaussian_of(const Estimate& estimate, FactoredGaussian& gaussian);
 
-/// What a system's relations say on the host about particles, from their moments. Allocates nothing.
+/// What a system's relations say on the host about particles, from their moments. Allocates
+/// nothing.
 class SystemObserver {
  public:
   SystemObserver(const System& system, const FilterOptions& options);

@@ -45,7 +45,8 @@ double host_uniform(const kernels::NoiseKey& key, int draw) {
 }
 
 /// A multiple of `grain`, a power of two or 0, whose mean over `uniform` is `value`. An origin on
-/// that grid takes the same steps wherever it is, and the dither keeps a slow drift from being lost.
+/// that grid takes the same steps wherever it is, and the dither keeps a slow drift from being
+/// lost.
 double dithered(long double value, double grain, double uniform) {
   constexpr int digits = std::numeric_limits<long double>::digits;
   constexpr auto scale = 3.0L * (1ULL << (digits - 2) / 2) * (1ULL << (digits - 1) / 2);

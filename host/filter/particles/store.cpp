@@ -1,7 +1,12 @@
 #include "host/filter/particles/store.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <functional>
+
+#include "credent/core/error.hpp"
+#include "host/core/memory_use.hpp"
 
 namespace credent {
 namespace {
@@ -15,6 +20,19 @@ constexpr std::size_t most_recordings = 512;
 constexpr int stride_skew = 64;
 
 std::int64_t tiles_for(std::int64_t count) { return (count + particle_tile - 1) / particle_tile; }
+
+/// The system would grant too much, and end the process once the particles reach it. A GPU refuses.
+std::int64_t affordable_tiles(const Context& context, int dimension, std::int64_t capacity) {
+  constexpr std::int64_t not_worth_asking = 1 << 26;
+  // Two copies each of the states, the weights and their running sums.
+  const std::int64_t bytes = capacity * 2 * (dimension + 2) * std::int64_t{sizeof(float)};
+  if (bytes > not_worth_asking && context.device_kind() == "cpu" && bytes > offered_memory()) {
+    throw InvalidArgument(fmt::format(
+        "{} particles need {:.1f} GB of memory, but {:.1f} GB are free; use fewer", capacity,
+        1e-9 * static_cast<double>(bytes), 1e-9 * static_cast<double>(offered_memory())));
+  }
+  return tiles_for(capacity);
+}
 
 kernels::SlotRule slot_rule(Resampling scheme) {
   if (scheme == Resampling::stratified) return kernels::SlotRule::stratified;
@@ -39,7 +57,7 @@ ParticleStore::ParticleStore(Context& context, int dimension, std::uint64_t angl
       dimension_(dimension),
       angles_(angles),
       fields_(kernels::WeightFields{dimension}.size(angles != 0)),
-      tiles_(tiles_for(capacity)),
+      tiles_(affordable_tiles(context, dimension, capacity)),
       stride_(tiles_ * particle_tile + stride_skew),
       states_{kernels::Buffer<float>(device_, dimension * stride_),
               kernels::Buffer<float>(device_, dimension * stride_)},
@@ -80,7 +98,8 @@ void ParticleStore::launch(const Pass& pass) {
   if (pass.resample) plan_resampling(pass);
   const std::int64_t count = tiles_for(pass.count) * particle_tile;
   const auto in_chunks = [&](std::int64_t begin, std::int64_t end) {
-    for (std::int64_t first = begin * particle_chunk; begin < end; ++begin, first += particle_chunk) {
+    for (std::int64_t first = begin * particle_chunk; begin < end;
+         ++begin, first += particle_chunk) {
       launch_range(pass, first, std::min<std::int64_t>(particle_chunk, count - first));
     }
   };

@@ -2,13 +2,12 @@
 
 #include <fmt/core.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <bit>
-#include <fstream>
 
 #include "credent/core/error.hpp"
+#include "host/core/memory_use.hpp"
 #include "kernels/args/common.hpp"
 
 namespace credent {
@@ -19,18 +18,9 @@ constexpr std::int64_t least_sample_rows = 1 << 12;
 /// Copies of a block that exist while it is whitened and sorted, or while the next is read.
 constexpr std::int64_t blocks_at_work = 6;
 
-/// The entry `key` of a file such as /proc/meminfo, in bytes.
-std::optional<std::int64_t> listed_bytes(const std::filesystem::path& path, std::string_view key) {
-  std::ifstream file(path);
-  for (std::string line; std::getline(file, line);) {
-    if (line.starts_with(key)) return 1024 * std::stoll(line.substr(key.size()));
-  }
-  return std::nullopt;
-}
-
 /// What the process holds anyway. In coarse steps, so that the plan is the same on every run.
 std::int64_t held_bytes() {
-  const std::int64_t resident = listed_bytes("/proc/self/status", "VmRSS:").value_or(0);
+  const std::int64_t resident = resident_memory();
   return resident < 128 * mebibyte ? 20 * mebibyte : kernels::padded(resident, 128 * mebibyte);
 }
 
@@ -90,26 +80,5 @@ MemoryPlan plan_memory(const Context& context, int dimension, const FitOptions& 
   const auto block_rows = std::bit_floor<std::uint64_t>(block / (8 * (dimension + 1L)));
   return {rows, static_cast<std::int64_t>(block_rows), std::max<std::int64_t>(0, spare / 8 * 7)};
 }
-
-std::int64_t offered_memory(const std::filesystem::path& root) {
-  std::int64_t offered = listed_bytes(root / "proc/meminfo", "MemAvailable:")
-                             .value_or(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  // Lines are "0::/path" in version 2, and "4:memory:/path" in version 1.
-  std::ifstream groups(root / "proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    const bool unified = line.starts_with("0::/");
-    if (!unified && line.find(":memory:/") == std::string::npos) continue;
-    const std::filesystem::path top = root / (unified ? "sys/fs/cgroup" : "sys/fs/cgroup/memory");
-    for (std::filesystem::path group = line.substr(line.find('/') + 1);;
-         group = group.parent_path()) {
-      std::ifstream file(top / group / (unified ? "memory.max" : "memory.limit_in_bytes"));
-      if (std::int64_t limit = 0; file >> limit) offered = std::min(offered, limit);
-      if (group.empty()) break;
-    }
-  }
-  return offered;
-}
-
-std::int64_t peak_memory() { return listed_bytes("/proc/self/status", "VmHWM:").value_or(0); }
 
 }  // namespace credent

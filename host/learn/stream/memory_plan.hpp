@@ -1,6 +1,6 @@
 #pragma once
 
-#include <filesystem>
+#include <cstdint>
 
 #include "credent/learn/stream.hpp"
 
@@ -21,12 +21,5 @@ struct MemoryPlan {
 /// Throws InvalidArgument, with the least limit that would do, if the options' is too small.
 [[nodiscard]] MemoryPlan plan_memory(const Context& context, int dimension,
                                      const FitOptions& options, const StreamOptions& stream);
-
-/// The least of the machine's available memory and the limits of this process's control groups,
-/// in bytes, by the files under `root`.
-[[nodiscard]] std::int64_t offered_memory(const std::filesystem::path& root = "/");
-
-/// The most memory that this process has had resident, in bytes.
-[[nodiscard]] std::int64_t peak_memory();
 
 }  // namespace credent

@@ -4,6 +4,7 @@
 #include <malloc.h>
 
 #include "credent/core/error.hpp"
+#include "host/core/memory_use.hpp"
 #include "host/learn/fit_checks.hpp"
 #include "host/learn/fit_stages.hpp"
 #include "host/learn/incomplete_rows.hpp"

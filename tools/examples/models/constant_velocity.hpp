@@ -35,7 +35,9 @@ struct ConstantVelocity {
     return log_normal(measured[0], x[0], sigma) + log_normal(measured[1], x[2], sigma);
   }
 
-  static double log_peak(int /*sensor*/, const double* /*value*/) { return -2 * log(2.5066 * sigma); }
+  static double log_peak(int /*sensor*/, const double* /*value*/) {
+    return -2 * log(2.5066 * sigma);
+  }
 
   /// The noise is a and b times the Cholesky factor of q · [t³/3, t²/2; t²/2, t].
   template <class X>
