@@ -1,7 +1,9 @@
 #include "kernels/args/probes.hpp"
 
 #include <cstdint>
+#include <numeric>
 
+#include "bench/kernels/batches.hpp"
 #include "bench/kernels/cases.hpp"
 
 namespace credent::bench {
@@ -11,29 +13,30 @@ struct OverProbes {
   static std::int64_t items(const Problem& problem) {
     return std::int64_t{problem.mixture.size()} * problem.mixture.size();
   }
-  template <class T>
-  static kernels::ProbeFields<T> probes(const kernels::Gaussians<T>& all) {
-    return {all.fields, all.count, kernels::ProbeKind::bell};
+  static kernels::ProbeFields<double> probes(Workload<double>& work,
+                                             const kernels::Gaussians<double>& all) {
+    return {all.fields, all.count, kernels::ProbeKind::bell, 0, multiples(work, all.count, 0)};
   }
 };
 
 template <>
 struct Case<kernels::ProbeResponses> : OverProbes {
   static constexpr const char* name = "ProbeResponses";
-  template <class T>
-  static kernels::ProbeResponses<T> args(Workload<T>& work) {
-    const kernels::Gaussians<T> all = work.gaussians();
-    return {all, probes(all), 8, work.allocate((all.count / 8 + 1) * kernels::padded(all.count))};
+  static kernels::ProbeResponses<double> args(Workload<double>& work) {
+    const kernels::Gaussians<double> all = work.gaussians();
+    const int group = std::gcd(all.count, 8);
+    const int groups = all.count / group;
+    return {all, probes(work, all), multiples(work, groups, group), groups,
+            work.allocate(groups * kernels::padded(all.count))};
   }
 };
 
 template <>
 struct Case<kernels::ProbeSlopes> : OverProbes {
   static constexpr const char* name = "ProbeSlopes";
-  template <class T>
-  static kernels::ProbeSlopes<T> args(Workload<T>& work) {
-    const kernels::Gaussians<T> all = work.gaussians();
-    return {all, probes(all), all.fields, work.sums()};
+  static kernels::ProbeSlopes<double> args(Workload<double>& work) {
+    const kernels::Gaussians<double> all = work.gaussians();
+    return {all, probes(work, all), all.fields, work.sums()};
   }
 };
 

@@ -1,4 +1,4 @@
-"""Greedy reductions: beside Eigen and Stone Soup, and how Runnalls' time grows with the size."""
+"""Every reduction of a large mixture: beside Eigen and Stone Soup, and how Runnalls' time grows."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -13,9 +13,10 @@ import mixtures
 from harness import Bench, Json, best_seconds, require_close
 from report import Row, speedup
 
-METHODS = ("prune", "west", "salmond", "runnalls", "williams", "wc")
+METHODS = ("prune", "west", "salmond", "runnalls", "williams", "wc", "wd", "auto")
 #: Stone Soup merges within a squared Mahalanobis distance, by default 16, and then truncates.
-THRESHOLDS = (16, 12, 8, 6, 4)
+#: The second number limits its search to that Euclidean distance, by a k-d tree.
+SOUP_SETTINGS = ((16, None), (6, None), (16, 4.0), (16, 2.5), (6, 2.5))
 
 
 @dataclass(frozen=True)
@@ -56,8 +57,13 @@ def by_credent(bench: Bench, model: Path, method: str, kept: int) -> Outcome:
     return Outcome(method, seconds, kept, isd_between(bench, model, reduced))
 
 
-def by_stone_soup(bench: Bench, mixture: Json, model: Path, threshold: int, kept: int) -> Outcome:
-    reducer = GaussianMixtureReducer(merge_threshold=threshold, max_number_components=kept)
+def by_stone_soup(
+    bench: Bench, mixture: Json, model: Path, setting: tuple[int, float | None], kept: int
+) -> Outcome:
+    threshold, reach = setting
+    reducer = GaussianMixtureReducer(
+        merge_threshold=threshold, max_number_components=kept, kdtree_max_distance=reach
+    )
     parts = list(zip(mixture["weights"], mixture["means"], mixture["covariances"], strict=True))
     # It changes the weights of the states that it is given, so each call has its own.
     inputs = [[WeightedGaussianState(m, c, weight=w) for w, m, c in parts] for _ in range(3)]
@@ -70,7 +76,8 @@ def by_stone_soup(bench: Bench, mixture: Json, model: Path, threshold: int, kept
         "covariances": [state.covar.tolist() for state in states],
     }
     isd = isd_between(bench, model, mixtures.save(bench.scratch / "soup.json", reduced))
-    return Outcome(f"Stone Soup at threshold {threshold}", seconds, len(states), isd)
+    tree = "" if reach is None else f", k-d tree within {reach:g}"
+    return Outcome(f"Stone Soup at threshold {threshold}{tree}", seconds, len(states), isd)
 
 
 def beside_eigen(bench: Bench, mixture: Json, model: Path, kept: int, work: str) -> Row:
@@ -85,8 +92,9 @@ def beside_eigen(bench: Bench, mixture: Json, model: Path, kept: int, work: str)
 
 
 def beside_stone_soup(ours: list[Outcome], soups: list[Outcome], work: str) -> Iterator[Row]:
-    """Its default and its most accurate threshold, each against our fastest that is no worse."""
-    for soup in dict.fromkeys((soups[0], min(soups, key=lambda soup: soup.isd))):
+    """Its default, fastest and most accurate, each against our fastest that is no worse."""
+    fastest = min(soups, key=lambda soup: soup.seconds)
+    for soup in dict.fromkeys((soups[0], fastest, min(soups, key=lambda soup: soup.isd))):
         own = min(ours, key=lambda own: (own.isd > soup.isd, own.seconds))
         note = f"ISD {own.isd:.3f} against {soup.isd:.3f} with {soup.components} components"
         row = speedup(f"{own.name}, {work}", own.seconds, {soup.name: soup.seconds}, 50, note)
@@ -115,7 +123,7 @@ def run(bench: Bench) -> Iterator[Row]:
     for own in ours:
         yield Row(f"{own.name}, {work}", own.seconds, "s", note=f"normalised ISD {own.isd:.3f}")
     yield beside_eigen(bench, mixture, model, kept, work)
-    soups = [by_stone_soup(bench, mixture, model, threshold, kept) for threshold in THRESHOLDS]
+    soups = [by_stone_soup(bench, mixture, model, setting, kept) for setting in SOUP_SETTINGS]
     yield from beside_stone_soup(ours, soups, work)
     yield from growth(bench, "usual", usual)
     yield from growth(bench, "weights over 300 orders", spread_weights)

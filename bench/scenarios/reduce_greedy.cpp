@@ -12,10 +12,14 @@
 namespace credent::bench {
 
 nlohmann::json time_reduce_greedy(const std::vector<std::string>& words) {
-  const std::map<std::string, ReduceMethod> methods = {
-      {"prune", ReduceMethod::prune},       {"west", ReduceMethod::west},
-      {"salmond", ReduceMethod::salmond},   {"runnalls", ReduceMethod::runnalls},
-      {"williams", ReduceMethod::williams}, {"wc", ReduceMethod::wc}};
+  const std::map<std::string, ReduceMethod> methods = {{"prune", ReduceMethod::prune},
+                                                       {"west", ReduceMethod::west},
+                                                       {"salmond", ReduceMethod::salmond},
+                                                       {"runnalls", ReduceMethod::runnalls},
+                                                       {"williams", ReduceMethod::williams},
+                                                       {"wc", ReduceMethod::wc},
+                                                       {"wd", ReduceMethod::wd},
+                                                       {"auto", ReduceMethod::automatic}};
   Context context({.device = DeviceChoice::cpu, .threads = 1});
   const GaussianMixture mixture = read_model(words[0]).mixture;
   const ReduceOptions options{.method = methods.at(words[1]), .components = std::stoi(words[2])};

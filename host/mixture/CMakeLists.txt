@@ -1,16 +1,17 @@
 credent_module(mixture
   SOURCES
-    aligned_nodes.cpp
     algebra.cpp
+    aligned_nodes.cpp
     batch_steps.cpp
     checks.cpp
     complete.cpp
     components.cpp
     conditional.cpp
-    device_probes.cpp
     device_conditional.cpp
+    device_probes.cpp
     device_rows.cpp
     distance.cpp
+    distributions.cpp
     divergence.cpp
     evaluate.cpp
     gated_terms.cpp
@@ -39,4 +40,5 @@ credent_module(mixture
   PRIVATE credent::io fmt::fmt nlohmann_json::nlohmann_json)
 
 # GCC unrolls the loops of small_matrix.hpp only from -O3.
-set_source_files_properties(overlap_records.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+set_source_files_properties(gaussian_mixture.cpp overlap_records.cpp
+                            PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

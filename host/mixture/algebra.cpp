@@ -14,12 +14,14 @@
 namespace credent {
 namespace {
 
+void check_combinable(int f, int g) {
+  if (f == g) return;
+  throw InvalidArgument(fmt::format("cannot combine mixtures of {} and of {} dimensions", f, g));
+}
+
 template <template <class> class Kernel>
 BatchStorage combine_pairs(const BatchStorage& f, const BatchStorage& g) {
-  if (f.dimension() != g.dimension()) {
-    throw InvalidArgument(fmt::format("cannot combine mixtures of {} and of {} dimensions",
-                                      f.dimension(), g.dimension()));
-  }
+  check_combinable(f.dimension(), g.dimension());
   if (f.mixtures() != g.mixtures() && f.mixtures() != 1 && g.mixtures() != 1) {
     throw InvalidArgument(fmt::format("cannot pair {} mixtures with {}; give as many, or one",
                                       f.mixtures(), g.mixtures()));
@@ -34,10 +36,50 @@ BatchStorage combine_pairs(const BatchStorage& f, const BatchStorage& g) {
   return result;
 }
 
+void check_not_zero(double log_size) {
+  if (std::isfinite(log_size)) return;
+  throw InvalidArgument("the result is zero in float64: its factors lie too far apart");
+}
+
+/// The same from the host to the host. A CPU takes as many components of f at a time as leave the
+/// result in its cache until it is unpacked.
+template <template <class> class Kernel>
+ScaledMixture combine_pairs(Context& context, const GaussianMixture& f, const GaussianMixture& g) {
+  constexpr int cached_numbers = 1 << 15;
+  const int d = f.dimension();
+  check_combinable(d, g.dimension());
+  check_batch_size(d, std::int64_t{f.size()} * g.size());
+  const int rows = context.device_kind() == "cpu"
+                       ? std::max(1, cached_numbers / kernels::field_count(d, false) / g.size())
+                       : f.size();
+  std::vector<int> starts;
+  for (int i = 0; i < f.size(); i += rows) starts.push_back(i);
+  starts.push_back(f.size());
+  const kernels::Buffer<int> device_starts(context.device(), starts);
+  const MixtureBatch left(context, f);
+  const MixtureBatch right(context, g);
+  MixtureArrays arrays(d, Eigen::Index{f.size()} * g.size());
+  context.for_each(std::ssize(starts) - 1, 1, [&](std::int64_t begin, std::int64_t end) {
+    std::vector<double> copy;
+    for (std::int64_t tile = begin; tile < end; ++tile) {
+      kernels::MixturesIn part = left.storage(context).in();
+      part.offsets = device_starts.data() + tile;
+      const std::int64_t size = std::int64_t{starts[tile + 1] - starts[tile]} * g.size();
+      BatchStorage result(context.device(), d, {&size, 1});
+      context.device().run(Kernel<double>{{part, right.storage(context).in(), result.out()}});
+      arrays.unpack(result.on_host(copy), 0, result.components(),
+                    Eigen::Index{starts[tile]} * g.size());
+    }
+  });
+  const double heaviest = arrays.log_weights.maxCoeff();
+  check_not_zero(heaviest);
+  GaussianMixture mixture = std::move(arrays).mixture();
+  const double log_constant = heaviest - mixture.log_weights().maxCoeff();
+  return {std::move(mixture), log_constant};
+}
+
 ScaledMixture only_mixture(const ScaledBatch& batch) {
-  if (!std::isfinite(batch.log_constants[0])) {
-    throw InvalidArgument("the result is zero in float64: its factors lie too far apart");
-  }
+  check_not_zero(batch.log_constants[0]);
   return {batch.mixtures.mixture(0), batch.log_constants[0]};
 }
 
@@ -60,7 +102,7 @@ ScaledBatch multiply(Context& context, const MixtureBatch& f, const MixtureBatch
 }
 
 ScaledMixture multiply(Context& context, const GaussianMixture& f, const GaussianMixture& g) {
-  return only_mixture(multiply(context, MixtureBatch(context, f), MixtureBatch(context, g)));
+  return combine_pairs<kernels::MixtureProduct>(context, f, g);
 }
 
 MixtureBatch convolve(Context& context, const MixtureBatch& f, const MixtureBatch& g) {
@@ -69,7 +111,7 @@ MixtureBatch convolve(Context& context, const MixtureBatch& f, const MixtureBatc
 }
 
 GaussianMixture convolve(Context& context, const GaussianMixture& f, const GaussianMixture& g) {
-  return convolve(context, MixtureBatch(context, f), MixtureBatch(context, g)).mixture(0);
+  return combine_pairs<kernels::MixtureConvolution>(context, f, g).mixture;
 }
 
 MixtureBatch affine_map(Context& context, const MixtureBatch& f, const Eigen::MatrixXd& matrix,
@@ -82,7 +124,7 @@ MixtureBatch affine_map(Context& context, const MixtureBatch& f, const Eigen::Ma
   check_finite(matrix, "the matrix's row");
   check_finite(shift, "the shift's row");
   const Regression model{0, Eigen::VectorXd::Zero(matrix.cols()), shift, matrix,
-                          Eigen::MatrixXd::Zero(shift.size(), shift.size())};
+                         Eigen::MatrixXd::Zero(shift.size(), shift.size())};
   return MixtureBatch(DeviceModels(context.device(), {model}).map(f.storage(context)));
 }
 

@@ -1,13 +1,18 @@
 #pragma once
 
+#include <Eigen/Core>
 #include <cstdint>
 #include <span>
 #include <vector>
 
+#include "credent/mixture/gaussian_mixture.hpp"
 #include "kernels/args/mixtures.hpp"
 #include "kernels/device.hpp"
 
 namespace credent {
+
+/// Throws InvalidArgument for more components than `max_batch_bytes` hold.
+void check_batch_size(int dimension, std::int64_t components);
 
 /// The device memory behind a `MixtureBatch`.
 class BatchStorage {
@@ -32,6 +37,9 @@ class BatchStorage {
   [[nodiscard]] const kernels::Buffer<double>& fields() const { return fields_; }
   [[nodiscard]] kernels::Buffer<double>& fields() { return fields_; }
 
+  /// A view that the host may read: of the fields themselves on the CPU, or else of a `copy`.
+  [[nodiscard]] kernels::MixturesIn on_host(std::vector<double>& copy) const;
+
  private:
   template <class Value>
   [[nodiscard]] kernels::MixtureFields<Value> view() const {
@@ -43,6 +51,21 @@ class BatchStorage {
   std::vector<int> offsets_;
   kernels::Buffer<int> device_offsets_;
   kernels::Buffer<double> fields_;
+};
+
+/// The arrays of a `GaussianMixture` while they are filled.
+struct MixtureArrays {
+  MixtureArrays(Eigen::Index dimension, Eigen::Index size)
+      : log_weights(size), means(size, dimension), factors(dimension, dimension * size) {}
+
+  /// Copies `count` components of a view of host memory, from `first` on, to those from `place` on.
+  void unpack(const kernels::MixturesIn& host, int first, int count, Eigen::Index place = 0);
+  /// Checked and normalised.
+  [[nodiscard]] GaussianMixture mixture() &&;
+
+  Eigen::VectorXd log_weights;
+  Eigen::MatrixXd means;
+  Eigen::MatrixXd factors;
 };
 
 }  // namespace credent

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "credent/core/error.hpp"
+#include "credent/mixture/mixture_batch.hpp"
 #include "host/mixture/aligned_nodes.hpp"
 
 namespace credent {
@@ -108,13 +109,16 @@ ProbeTable probe_table(const PolynomialProbes& probes, int d) {
   return table;
 }
 
-/// One array per column, padded with the first row.
-kernels::Buffer<double> upload_padded(kernels::Device& device,
-                                      const Eigen::Ref<const MatrixXd>& rows) {
+/// Padded with the first row.
+MatrixXd padded_rows(const Eigen::Ref<const MatrixXd>& rows) {
   MatrixXd all(kernels::padded(rows.rows()), rows.cols());
   all.topRows(rows.rows()) = rows;
   all.bottomRows(all.rows() - rows.rows()).rowwise() = rows.row(0);
-  return {device, std::span<const double>(all.data(), all.size())};
+  return all;
+}
+
+std::span<const double> numbers_of(const MatrixXd& matrix) {
+  return {matrix.data(), static_cast<std::size_t>(matrix.size())};
 }
 
 MatrixXd download_matrix(const kernels::Buffer<double>& buffer, Index rows) {
@@ -125,95 +129,149 @@ MatrixXd download_matrix(const kernels::Buffer<double>& buffer, Index rows) {
 
 }  // namespace
 
+/// Gaussians that stand for components of the distributions, in groups of one distribution each.
+struct DeviceProbes::Piece {
+  static constexpr int largest_group = 64;
+
+  /// The fields of one Gaussian after another.
+  std::vector<double> records;
+  std::vector<int> distributions;
+  std::vector<Index> components;
+  std::vector<int> starts;
+
+  [[nodiscard]] int size() const { return static_cast<int>(components.size()); }
+  [[nodiscard]] bool needs_new_group(int distribution) const {
+    return starts.empty() || distribution != distributions.back() ||
+           size() - starts.back() == largest_group;
+  }
+};
+
+DeviceProbes::DeviceProbes(Context& context, int sets, const std::function<Probes(int)>& set,
+                           int dimension)
+    : context_(context), dimension_(dimension) {
+  for (int s = 0; s < sets; ++s) {
+    const ProbeTable table =
+        std::visit([&](const auto& probes) { return probe_table(probes, dimension); }, set(s));
+    const double log_unit = table.log_heights.maxCoeff();
+    if (std::isinf(log_unit)) throw InvalidArgument("no probe has a weight");
+    scales_.push_back({table.origin, (table.log_heights.array() - log_unit).exp(), log_unit});
+    const MatrixXd fields = padded_rows(table.fields);
+    if (!fields_) {
+      set_numbers_ = fields.size();
+      view_ = {fields_.emplace(context.device(), sets * set_numbers_).data(),
+               static_cast<int>(table.fields.rows()), table.kind, sets > 1 ? set_numbers_ : 0};
+    }
+    fields_->upload(numbers_of(fields), s * set_numbers_);
+  }
+}
+
 DeviceProbes::DeviceProbes(Context& context, const Probes& probes, int dimension)
-    : context_(context), fields_(context.device(), 1) {
-  const ProbeTable table =
-      std::visit([&](const auto& set) { return probe_table(set, dimension); }, probes);
-  origin_ = table.origin;
-  log_unit_ = table.log_heights.maxCoeff();
-  if (std::isinf(log_unit_)) throw InvalidArgument("no probe has a weight");
-  heights_ = (table.log_heights.array() - log_unit_).exp();
-  fields_ = upload_padded(context.device(), table.fields);
-  view_ = {fields_.data(), static_cast<int>(heights_.size()), table.kind};
+    : DeviceProbes(
+          context, 1, [&](int) { return probes; }, dimension) {}
+
+std::int64_t DeviceProbes::batch_size(bool own_sets) const {
+  const std::int64_t each = 4 * kernels::padded(view_.count) + (own_sets ? set_numbers_ : 0);
+  return std::max<std::int64_t>(1, max_batch_bytes / 8 / each);
 }
 
 template <class Visit>
-void DeviceProbes::for_each_piece(const Components& f, const Visit& visit) const {
-  const int d = f.dimension();
+void DeviceProbes::for_each_piece(List list, const Visit& visit) const {
+  const int d = dimension_;
   const int width = kernels::field_count(d, false);
-  const Index most = std::max<Index>(64, std::min((1 << 22) / width, (1 << 27) / view_.count));
-  std::vector<double> records;
-  std::vector<Index> owners;
+  const int most = std::min((1 << 22) / width, (1 << 27) / view_.count);
+  Piece piece;
   const auto flush = [&] {
-    if (owners.empty()) return;
-    const auto count = static_cast<int>(owners.size());
-    const MatrixXd rows = MatrixXd::Map(records.data(), width, count).transpose();
-    const kernels::Buffer<double> fields = upload_padded(context_.device(), rows);
-    visit(kernels::Gaussians<double>{fields.data(), count, d, false}, owners, rows.col(0));
-    records.clear();
-    owners.clear();
+    if (piece.size() == 0) return;
+    piece.starts.push_back(piece.size());
+    const MatrixXd rows = MatrixXd::Map(piece.records.data(), width, piece.size()).transpose();
+    const kernels::Buffer<double> fields(context_.device(), numbers_of(padded_rows(rows)));
+    const kernels::Buffer<int> sets(context_.device(), piece.distributions);
+    kernels::ProbeFields<double> probes = view_;
+    probes.sets = sets.data();
+    visit(kernels::Gaussians<double>{fields.data(), piece.size(), d, false}, probes, piece);
+    piece = {};
     context_.poll();
   };
-  for (Index k = 0; k < f.size(); ++k) {
-    const double weight = std::exp(f.log_weights[k]);
-    if (weight == 0) continue;
-    const auto add = [&](double share, const auto& offset, const auto& covariance) {
-      records.push_back(weight * share);
-      for (int i = 0; i < d; ++i) records.push_back(f.means(k, i) - origin_[i] + offset(i));
-      for (int i = 0; i < d; ++i) {
-        for (int j = 0; j <= i; ++j) records.push_back(covariance(i, j));
+  for (int m = 0; m < std::ssize(list); ++m) {
+    if (list[m] == nullptr) continue;
+    const Components& f = *list[m];
+    const VectorXd& origin = scale_of(m).origin;
+    for (Index k = 0; k < f.size(); ++k) {
+      const double weight = std::exp(f.log_weights[k]);
+      if (weight == 0) continue;
+      const auto add = [&](double share, const auto& offset, const auto& covariance) {
+        if (piece.needs_new_group(m)) {
+          if (piece.size() >= most) flush();
+          piece.starts.push_back(piece.size());
+        }
+        piece.records.push_back(weight * share);
+        for (int i = 0; i < d; ++i) piece.records.push_back(f.means(k, i) - origin[i] + offset(i));
+        for (int i = 0; i < d; ++i) {
+          for (int j = 0; j <= i; ++j) piece.records.push_back(covariance(i, j));
+        }
+        piece.distributions.push_back(m);
+        piece.components.push_back(k);
+      };
+      if (f.are_points()) {
+        add(1, VectorXd::Zero(d), MatrixXd::Zero(d, d));
+      } else if (view_.kind != kernels::ProbeKind::box) {
+        add(1, VectorXd::Zero(d), f.covariance(k));
+      } else {
+        const AlignedNodes nodes = aligned_nodes(f.covariance(k));
+        const MatrixXd covariance = nodes.variances.asDiagonal();
+        for (Index n = 0; n < nodes.weights.size(); ++n) {
+          add(nodes.weights[n], nodes.offsets.col(n), covariance);
+        }
       }
-      owners.push_back(k);
-      if (std::ssize(owners) == most) flush();
-    };
-    if (f.are_points()) {
-      add(1, VectorXd::Zero(d), MatrixXd::Zero(d, d));
-    } else if (view_.kind != kernels::ProbeKind::box) {
-      add(1, VectorXd::Zero(d), f.covariance(k));
-    } else {
-      const AlignedNodes nodes = aligned_nodes(f.covariance(k));
-      const MatrixXd covariance = nodes.variances.asDiagonal();
-      for (Index n = 0; n < nodes.weights.size(); ++n)
-        add(nodes.weights[n], nodes.offsets.col(n), covariance);
     }
   }
   flush();
 }
 
-VectorXd DeviceProbes::responses(const Components& f) const {
+MatrixXd DeviceProbes::responses(List list) const {
   const Index stride = kernels::padded(view_.count);
-  VectorXd total = VectorXd::Zero(view_.count);
-  for_each_piece(f, [&](const kernels::Gaussians<double>& piece, const auto&, const auto&) {
-    // Enough groups to fill a GPU.
-    const auto group = static_cast<int>(std::max<Index>(16, piece.count * stride >> 18));
-    const kernels::Buffer<double> out(context_.device(),
-                                      (piece.count + group - 1) / group * stride);
-    context_.device().run(kernels::ProbeResponses<double>{piece, view_, group, out.data()});
-    total += download_matrix(out, stride).topRows(view_.count).rowwise().sum();
+  MatrixXd totals = MatrixXd::Zero(view_.count, std::ssize(list));
+  for_each_piece(list, [&](const kernels::Gaussians<double>& gaussians,
+                           const kernels::ProbeFields<double>& probes, const Piece& piece) {
+    const int groups = static_cast<int>(piece.starts.size()) - 1;
+    const kernels::Buffer<int> starts(context_.device(), piece.starts);
+    const kernels::Buffer<double> out(context_.device(), groups * stride);
+    context_.device().run(
+        kernels::ProbeResponses<double>{gaussians, probes, starts.data(), groups, out.data()});
+    const MatrixXd sums = download_matrix(out, stride);
+    for (int g = 0; g < groups; ++g) {
+      totals.col(piece.distributions[piece.starts[g]]) += sums.col(g).head(view_.count);
+    }
   });
-  return total.cwiseProduct(heights_);
+  for (Index m = 0; m < totals.cols(); ++m) totals.col(m).array() *= scale_of(m).heights.array();
+  return totals;
 }
 
-void DeviceProbes::add_gradient(const Components& f, const VectorXd& shares,
-                                Components& gradient) const {
-  const int d = f.dimension();
+void DeviceProbes::add_gradients(List list, const MatrixXd& shares,
+                                 std::span<Components* const> gradients) const {
+  const int d = dimension_;
   const Index width = kernels::field_count(d, false);
-  VectorXd scaled = VectorXd::Zero(kernels::padded(view_.count));
-  scaled.head(view_.count) = shares.cwiseProduct(heights_);
-  const kernels::Buffer<double> on_device = upload_padded(context_.device(), scaled);
-  for_each_piece(f, [&](const kernels::Gaussians<double>& piece, const std::vector<Index>& owners,
-                        const auto& weights) {
-    const kernels::Buffer<double> out(context_.device(), piece.count * width);
-    context_.device().run(kernels::ProbeSlopes<double>{piece, view_, on_device.data(), out.data()});
-    const MatrixXd sums = download_matrix(out, width) * weights.asDiagonal();
-    for (int n = 0; n < piece.count; ++n) {
-      const Index k = owners[n];
-      gradient.log_weights[k] += sums(0, n);
+  MatrixXd scaled = MatrixXd::Zero(kernels::padded(view_.count), shares.cols());
+  for (Index m = 0; m < shares.cols(); ++m) {
+    scaled.col(m).head(view_.count) = shares.col(m).cwiseProduct(scale_of(m).heights);
+  }
+  const kernels::Buffer<double> on_device(context_.device(), numbers_of(scaled));
+  for_each_piece(list, [&](const kernels::Gaussians<double>& gaussians,
+                           const kernels::ProbeFields<double>& probes, const Piece& piece) {
+    const kernels::Buffer<double> out(context_.device(), piece.size() * width);
+    context_.device().run(
+        kernels::ProbeSlopes<double>{gaussians, probes, on_device.data(), out.data()});
+    const MatrixXd sums = download_matrix(out, width);
+    for (int n = 0; n < piece.size(); ++n) {
+      Components& gradient = *gradients[piece.distributions[n]];
+      const Index k = piece.components[n];
+      const double weight = piece.records[n * width];
+      gradient.log_weights[k] += weight * sums(0, n);
       for (int i = 0; i < d; ++i) {
-        gradient.means(k, i) += sums(1 + i, n);
-        for (int j = 0; j < d && !f.are_points(); ++j) {
+        gradient.means(k, i) += weight * sums(1 + i, n);
+        for (int j = 0; j < d && !gradient.are_points(); ++j) {
           gradient.covariance(k)(i, j) +=
-              sums(1 + d + kernels::triangle(std::max(i, j)) + std::min(i, j), n);
+              weight * sums(1 + d + kernels::triangle(std::max(i, j)) + std::min(i, j), n);
         }
       }
     }

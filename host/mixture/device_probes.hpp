@@ -1,6 +1,11 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
 
 #include "credent/mixture/probes.hpp"
 #include "kernels/args/probes.hpp"
@@ -8,30 +13,49 @@
 
 namespace credent {
 
-/// A checked set of probes on a device. Responses are in units of exp(`log_unit`), so that narrow
+/// Checked sets of probes on a device. Distribution m of a list meets set m, or else the only one;
+/// a null distribution is left out. Responses are in units of exp(`log_unit`), so that narrow
 /// probes in many dimensions do not overflow.
 class DeviceProbes {
  public:
+  using List = std::span<const Components* const>;
+
+  /// `set(s)` gives each in turn. All are of one kind and size.
+  DeviceProbes(Context& context, int sets, const std::function<Probes(int)>& set, int dimension);
   DeviceProbes(Context& context, const Probes& probes, int dimension);
 
-  [[nodiscard]] double log_unit() const { return log_unit_; }
-  [[nodiscard]] Eigen::VectorXd responses(const Components& f) const;
-  /// Adds the gradient of Σ `shares` · responses to `gradient`.
-  void add_gradient(const Components& f, const Eigen::VectorXd& shares, Components& gradient) const;
+  /// How many distributions to pass at once, so that the responses and their own sets fit in
+  /// memory.
+  [[nodiscard]] std::int64_t batch_size(bool own_sets) const;
+  [[nodiscard]] double log_unit(std::int64_t m) const { return scale_of(m).log_unit; }
+  /// One column for each distribution.
+  [[nodiscard]] Eigen::MatrixXd responses(List list) const;
+  /// Adds the gradient of Σ `shares` · responses, column by column, to `gradients`.
+  void add_gradients(List list, const Eigen::MatrixXd& shares,
+                     std::span<Components* const> gradients) const;
 
  private:
-  /// Calls `visit(gaussians, owners, weights)` for pieces of bounded size, where `owners` has the
-  /// component of `f` that each Gaussian is part of.
+  struct Scale {
+    /// Subtracted from all means.
+    Eigen::VectorXd origin;
+    /// Of each probe, beside the kernel's own function.
+    Eigen::VectorXd heights;
+    double log_unit;
+  };
+  struct Piece;
+
+  [[nodiscard]] const Scale& scale_of(std::int64_t m) const {
+    return scales_[scales_.size() > 1 ? m : 0];
+  }
+  /// Calls `visit(gaussians, probes, piece)` for pieces of bounded size.
   template <class Visit>
-  void for_each_piece(const Components& f, const Visit& visit) const;
+  void for_each_piece(List list, const Visit& visit) const;
 
   Context& context_;
-  /// Subtracted from all means.
-  Eigen::VectorXd origin_;
-  /// Of each probe, beside the kernel's own function.
-  Eigen::VectorXd heights_;
-  double log_unit_ = 0;
-  kernels::Buffer<double> fields_;
+  int dimension_;
+  std::vector<Scale> scales_;
+  std::int64_t set_numbers_ = 0;
+  std::optional<kernels::Buffer<double>> fields_;
   kernels::ProbeFields<double> view_{};
 };
 

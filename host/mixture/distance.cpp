@@ -9,6 +9,7 @@
 
 #include "credent/core/error.hpp"
 #include "credent/mixture/probes.hpp"
+#include "host/mixture/distributions.hpp"
 #include "host/mixture/divergence.hpp"
 #include "host/mixture/lcd.hpp"
 #include "host/mixture/support.hpp"
@@ -98,10 +99,6 @@ DistanceResult isd(Context& context, const GaussianMixture& f, const GaussianMix
   const double own = mean_overlap(context, f, f, log_unit) + mean_overlap(context, g, g, log_unit);
   const double excess = std::max(0.0, own - 2 * mean_overlap(context, f, g, log_unit));
   return {.distance = std::exp(log_unit + std::log(excess)), .normalised = std::sqrt(excess / own)};
-}
-
-int dimension_of(const Distribution& distribution) {
-  return std::visit([](const auto& value) { return value.dimension(); }, distribution);
 }
 
 }  // namespace

@@ -4,10 +4,12 @@
 
 #include <Eigen/Cholesky>
 #include <Eigen/QR>
+#include <algorithm>
 #include <cmath>
 
 #include "credent/core/error.hpp"
 #include "host/mixture/checks.hpp"
+#include "host/mixture/small_matrix.hpp"
 
 namespace credent {
 namespace {
@@ -28,6 +30,25 @@ void check_counts(Eigen::Index weights, const Eigen::MatrixXd& means, Eigen::Ind
 Eigen::VectorXd logarithms(const Eigen::VectorXd& weights, std::string_view item) {
   check_weights(weights, item);
   return weights.unaryExpr([](double weight) { return std::log(weight); });
+}
+
+/// Checks each factor, and clears it above the diagonal.
+template <class Size>
+void tidy_factors(Size d, int count, double* factor) {
+  for (int k = 0; k < count; ++k, factor += d * d) {
+    double sum = 0;
+    double least = 1;
+    for (int j = 0; j < d; ++j) {
+      for (int i = 0; i < j; ++i) factor[j * d + i] = 0;
+      double column = factor[j * d + j];
+      least = std::min(least, column);
+      // Scaled so that no sum of finite entries overflows.
+      column *= 0x1p-16;
+      for (int i = j + 1; i < d; ++i) column += 0x1p-16 * factor[j * d + i];
+      sum += column;
+    }
+    if (!(least + 0 * sum > 0)) reject(k, "is not positive definite");
+  }
 }
 
 }  // namespace
@@ -71,24 +92,13 @@ GaussianMixture GaussianMixture::from_factors(Eigen::VectorXd log_weights, Eigen
   result.log_weights_ = std::move(log_weights);
   result.means_ = std::move(means);
   result.factors_ = std::move(covariance_factors);
-  for (Eigen::Index j = 1; j < d; ++j) {
-    for (Eigen::Index i = 0; i < j; ++i) {
-      result.factors_.row(i)(Eigen::seqN(j, result.size(), d)).setZero();
-    }
-  }
   result.check_and_normalise();
   return result;
 }
 
 void GaussianMixture::check_and_normalise() {
   check_finite(means_, "mean of component");
-  const bool finite = std::isfinite((factors_ * 0).sum());
-  for (int k = 0; k < size(); ++k) {
-    const auto factor = covariance_factor(k);
-    if ((!finite && !factor.allFinite()) || factor.diagonal().minCoeff() <= 0) {
-      reject(k, "is not positive definite");
-    }
-  }
+  small::with_size(dimension(), [&](auto d) { tidy_factors(d, size(), factors_.data()); });
   const double largest = log_weights_.maxCoeff();
   if (std::isfinite(largest)) log_weights_.array() -= largest;
   const Eigen::VectorXd relative = weights();

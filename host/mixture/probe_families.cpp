@@ -10,6 +10,7 @@
 #include "credent/mixture/evaluate.hpp"
 #include "credent/mixture/probes.hpp"
 #include "host/mixture/checks.hpp"
+#include "host/mixture/distributions.hpp"
 
 namespace credent {
 namespace {
@@ -28,35 +29,16 @@ Index checked_probe_count(double count, std::string_view family) {
   return static_cast<Index>(count);
 }
 
-/// The mean and covariance of the even blend.
-Components blend_moments(const std::vector<Distribution>& all) {
-  const auto count = static_cast<Index>(all.size());
-  const int d = std::visit([](const auto& side) { return side.dimension(); }, all[0]);
-  MatrixXd means(count, d);
-  MatrixXd covariance = MatrixXd::Zero(d, d);
-  for (Index n = 0; n < count; ++n) {
-    check_same_dimension(all[0], all[n]);
-    std::visit(
-        [&](const auto& side) {
-          means.row(n) = side.mean();
-          covariance += side.covariance() / count;
-        },
-        all[n]);
-  }
-  const PointSet centres(means);
-  return {VectorXd::Zero(1), centres.mean().transpose(), covariance + centres.covariance()};
-}
-
 /// Where probes are drawn from: a few of the components at even steps of their weight, blurred, and
 /// a tenth from one Gaussian over them all, so that no region is left out.
-GaussianMixture probe_density(const std::vector<Distribution>& all, const Components& whole,
+GaussianMixture probe_density(const std::vector<Distribution>& all, const BlendMoments& whole,
                               const MatrixXd& blur) {
   constexpr int picks = 256;
   std::vector<double> weights = {0.1 * picks * std::ssize(all)};
-  std::vector<double> means(whole.means.data(), whole.means.data() + whole.dimension());
-  std::vector<MatrixXd> covariances = {whole.covariances + blur};
+  std::vector<double> means(whole.mean.begin(), whole.mean.end());
+  std::vector<MatrixXd> covariances = {whole.covariance + blur};
   for (const Distribution& side : all) {
-    const Components own = std::visit([](const auto& f) { return components_of(f); }, side);
+    const Components own = parameters_of(side);
     double steps = 0.5;
     for (Index k = 0; k < own.size(); ++k) {
       steps += picks * std::exp(own.log_weights[k]);
@@ -69,7 +51,7 @@ GaussianMixture probe_density(const std::vector<Distribution>& all, const Compon
   }
   const Index count = std::ssize(weights);
   return {VectorXd::Map(weights.data(), count),
-          MatrixXd::Map(means.data(), whole.dimension(), count).transpose(), covariances};
+          MatrixXd::Map(means.data(), whole.mean.size(), count).transpose(), covariances};
 }
 
 /// Each weight squared is the window squared over the count and the density of the positions.
@@ -153,15 +135,18 @@ Probes place_probes(Context& context, const std::vector<Distribution>& distribut
     throw InvalidArgument(fmt::format("the number of probes is {}, but must be from 1 to {}",
                                       options.count, max_probes));
   }
-  const Components whole = blend_moments(distributions);
-  const int d = whole.dimension();
-  const VectorXd centre = whole.means.row(0);
-  const WeakOptions resolved = weak.resolved(centre, whole.covariances);
+  std::vector<const Distribution*> parts;
+  parts.reserve(distributions.size());
+  for (const Distribution& part : distributions) parts.push_back(&part);
+  const BlendMoments whole = blend_moments(parts);
+  const VectorXd& centre = whole.mean;
+  const auto d = static_cast<int>(centre.size());
+  const WeakOptions resolved = weak.resolved(centre, whole.covariance);
   const int count = options.count > 0 ? options.count : std::min(256 * d * d, 4096);
   // A coordinate that does not vary takes its scale from the window.
   const VectorXd deviations =
-      (whole.covariances.diagonal().array() > 0)
-          .select(whole.covariances.diagonal(), resolved.window_variance.diagonal())
+      (whole.covariance.diagonal().array() > 0)
+          .select(whole.covariance.diagonal(), resolved.window_variance.diagonal())
           .cwiseSqrt();
   if (options.family == ProbeFamily::cells) return open_histogram(centre, deviations, count);
   if (options.family == ProbeFamily::moments) return moment_probes(4, centre, deviations);

@@ -1,26 +1,20 @@
 #include "credent/mixture/weak_distance.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <optional>
 
 #include "credent/core/error.hpp"
-#include "host/mixture/small_matrix.hpp"
+#include "host/mixture/distributions.hpp"
 #include "host/mixture/weak_terms.hpp"
 
 namespace credent {
 namespace {
 
 WeakFrame frame_of_blend(const Distribution& f, const Distribution& g, const WeakOptions& options) {
-  const auto mean = [](const auto& side) { return side.mean(); };
-  const auto covariance = [](const auto& side) { return side.covariance(); };
-  const Eigen::VectorXd centre = std::visit(mean, f);
-  const Eigen::VectorXd half_gap = (std::visit(mean, g) - centre) / 2;
-  return {options, centre + half_gap,
-          (std::visit(covariance, f) + std::visit(covariance, g)) / 2 +
-              small::times(half_gap, half_gap.transpose()),
+  const BlendMoments whole = blend_moments(std::array{&f, &g});
+  return {options, whole.mean, whole.covariance,
           std::holds_alternative<PointSet>(f) || std::holds_alternative<PointSet>(g)};
 }
 
@@ -64,9 +58,7 @@ WeakDistance weak_distance(Context& context, const Distribution& f, const Distri
 std::vector<WeakDistance> weak_distances(Context& context, std::span<const Distribution> f,
                                          std::span<const Distribution> g,
                                          const WeakOptions& options, WithGradient gradient) {
-  if (f.size() != g.size()) {
-    throw InvalidArgument(fmt::format("cannot pair {} distributions with {}", f.size(), g.size()));
-  }
+  check_pairs(f, g);
   if (f.empty()) return {};
   const auto for_each_pair = [&](const auto& work) {
     context.for_each(std::ssize(f), 16, [&](std::int64_t begin, std::int64_t end) {
@@ -76,8 +68,6 @@ std::vector<WeakDistance> weak_distances(Context& context, std::span<const Distr
   std::vector<std::optional<FramedPair>> pairs(f.size());
   std::vector<Comparison> comparisons(f.size());
   for_each_pair([&](std::int64_t i) {
-    check_same_dimension(f[0], f[i]);
-    check_same_dimension(f[i], g[i]);
     const FramedPair& pair = pairs[i].emplace(f[i], g[i], options);
     comparisons[i] = {&pair.f, &pair.g, {pair.frame.smoothing()}};
   });

@@ -4,10 +4,10 @@ credent_module(reduce
     greedy.cpp
     limits.cpp
     optimal_sample.cpp
-    optimiser.cpp
     parametrisation.cpp
     reduce.cpp
     reducer.cpp
+    refinement.cpp
     sampler.cpp
     strata.cpp
     weak_continuous.cpp

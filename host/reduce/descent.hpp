@@ -20,6 +20,7 @@ class Descent {
                    {.max_iterations = iterations, .gradient_tolerance = 0, .memory = 20}),
         gradient_(zeros_like(parameters_.components())) {}
 
+  [[nodiscard]] bool done() const { return minimiser_.done(); }
   /// Its components are where to evaluate next.
   [[nodiscard]] Parametrisation& parameters() { return parameters_; }
   [[nodiscard]] const Parametrisation& parameters() const { return parameters_; }
@@ -34,7 +35,7 @@ class Descent {
     gradient_.log_weights.setZero();
     gradient_.means.setZero();
     gradient_.covariances.setZero();
-    if (!minimiser_.done()) parameters_.move_to(minimiser_.trial());
+    if (!done()) parameters_.move_to(minimiser_.trial());
   }
 
  private:

@@ -2,8 +2,7 @@
 
 #include <utility>
 
-#include "host/reduce/automatic.hpp"
-#include "host/reduce/weak_discrete.hpp"
+#include "host/reduce/refinement.hpp"
 
 namespace credent {
 namespace {
@@ -55,17 +54,22 @@ std::vector<std::optional<ReduceResult>> Reducer::at(std::span<const std::int64_
 }
 
 std::vector<ReduceResult> Reducer::refined(std::vector<GaussianMixture> starts) const {
-  if (options_->method == ReduceMethod::automatic) {
-    return refine_weakly(*context_, mixtures_, starts, *options_);
-  }
   std::vector<ReduceResult> results;
+  std::vector<Refinement> refinements;
   results.reserve(starts.size());
   for (GaussianMixture& start : starts) {
     const GaussianMixture& original = mixtures_[results.size()];
-    const bool optimise = options_->method == ReduceMethod::wd && start.size() < original.size();
-    results.push_back(optimise ? fit_to_probes(*context_, original, start, *options_)
-                               : greedy_result(original, std::move(start)));
+    if (is_greedy(options_->method)) {
+      results.push_back(greedy_result(original, std::move(start)));
+    } else if (start.size() >= original.log_weights().array().isFinite().count()) {
+      results.push_back({std::move(start), {.error = 0.0}});
+    } else {
+      refinements.push_back({&original, &results.emplace_back(ReduceResult{std::move(start)})});
+    }
   }
+  if (refinements.empty()) return results;
+  const auto refine = options_->method == ReduceMethod::wd ? refine_on_probes : refine_weakly;
+  refine(*context_, refinements, *options_);
   return results;
 }
 

@@ -40,7 +40,7 @@ void WeakFit::run(Context& context, std::span<WeakFit* const> fits) {
         {&fit->target_, &fit->descent_.parameters().components(), fit->smoothings_});
   }
   WeakTerms terms(context, std::move(comparisons), /*gradient=*/true);
-  const auto running = [](const WeakFit* fit) { return !fit->descent_.minimiser().done(); };
+  const auto running = [](const WeakFit* fit) { return !fit->descent_.done(); };
   const std::function<void(std::int64_t, std::int64_t)> step = [&](auto begin, auto end) {
     for (std::int64_t i = begin; i < end; ++i) {
       if (running(fits[i])) fits[i]->advance(terms, i);
@@ -81,7 +81,7 @@ void WeakFit::advance(WeakTerms& terms, std::int64_t index) {
     terms.add_gradient(index, s, scale_of(start_gaps_[s]), descent_.gradient());
   }
   descent_.advance(value);
-  if (descent_.minimiser().done()) {
+  if (descent_.done()) {
     descent_.parameters().move_to(best_);
   } else {
     terms.update(index);

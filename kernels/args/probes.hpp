@@ -21,21 +21,29 @@ enum class ProbeKind : std::uint8_t {
   polynomial
 };
 
+/// One set of probes for each of several distributions.
 template <class T>
 struct ProbeFields {
-  /// Field f of probe l is fields[f * padded(count) + l]. Padding repeats a valid probe.
+  /// Field f of probe l in set s is fields[s * set_stride + f * padded(count) + l]. Padding repeats
+  /// a valid probe.
   const T* fields;
+  /// In each set.
   int count;
   ProbeKind kind;
+  /// Zero where all sets are the same.
+  std::int64_t set_stride;
+  /// Gaussian k meets the set `sets[k]`.
+  const int* sets;
 };
 
-/// out[g · padded(probes.count) + l] = Σₖ weightₖ ∫ Nₖ ψₗ dx, over the g-th `group` of Gaussians,
-/// which have full covariances.
+/// out[g · padded(probes.count) + l] = Σₖ weightₖ ∫ Nₖ ψₗ dx, over k from starts[g] up to
+/// starts[g + 1]. The Gaussians have full covariances.
 template <class T>
 struct ProbeResponses {
   Gaussians<T> gaussians;
   ProbeFields<T> probes;
-  int group;
+  const int* starts;
+  int groups;
   T* out;
 };
 
@@ -45,7 +53,7 @@ template <class T>
 struct ProbeSlopes {
   Gaussians<T> gaussians;
   ProbeFields<T> probes;
-  /// Zero in the padding.
+  /// Those of set s start at s · padded(probes.count). Zero in the padding.
   const T* shares;
   double* out;
 };

@@ -27,8 +27,9 @@ struct ProbePair {
     return 1 + shape.dimension() + (j <= i ? triangle(i) + j : triangle(j) + i);
   }
   CREDENT_FN T covariance(int i, int j) const { return own(matrix_field(i, j)); }
+  CREDENT_FN const T* set() const { return probes.fields + probes.sets[k] * probes.set_stride; }
   CREDENT_FN V probe(int field) const {
-    return V::load(probes.fields + field * padded(probes.count) + item);
+    return V::load(set() + field * padded(probes.count) + item);
   }
 };
 
@@ -40,8 +41,8 @@ struct BellResponse {
 
   CREDENT_FN explicit BellResponse(const ProbePair<V, S>& pair)
       : factor(pair.shape, pair.gaussians, pair.k,
-               {pair.probes.fields, pair.probes.count, pair.shape.dimension(), false}, pair.item,
-               T(0), T(1)),
+               {pair.set(), pair.probes.count, pair.shape.dimension(), false}, pair.item, T(0),
+               T(1)),
         value(factor.overlap(pair.shape, pair.probe(0))) {}
 
   CREDENT_FN void add_slopes(const ProbePair<V, S>& pair, const V& share, typename V::Part* sums) {
@@ -201,16 +202,15 @@ struct Body<ProbeResponses<T>> {
   static constexpr int parts = 1;
 
   CREDENT_FN static Extent extent(const ProbeResponses<T>& args) {
-    return {(args.gaussians.count + args.group - 1) / args.group, padded(args.probes.count),
-            args.gaussians.dimension, false, 4 * args.group};
+    return {args.groups, padded(args.probes.count), args.gaussians.dimension, false,
+            4 * (args.gaussians.count / args.groups)};
   }
 
   template <class V, class S>
   CREDENT_FN static void apply(const ProbeResponses<T>& args, S shape, int group,
                                std::int64_t item) {
     V sum = T(0);
-    for (int k = group * args.group; k < (group + 1) * args.group && k < args.gaussians.count;
-         ++k) {
+    for (int k = args.starts[group]; k < args.starts[group + 1]; ++k) {
       const ProbePair<V, S> pair{shape, args.gaussians, k, args.probes, item};
       const V value = args.probes.kind == ProbeKind::bell  ? BellResponse<V, S>(pair).value
                       : args.probes.kind == ProbeKind::box ? BoxResponse<V, S>(pair).value
@@ -238,7 +238,7 @@ struct Body<ProbeSlopes<T>> {
   CREDENT_FN static void add(const ProbeSlopes<T>& args, S shape, int k, std::int64_t item,
                              typename V::Part* sums) {
     const ProbePair<V, S> pair{shape, args.gaussians, k, args.probes, item};
-    const V share = V::load(args.shares + item);
+    const V share = V::load(args.shares + args.probes.sets[k] * padded(args.probes.count) + item);
     switch (args.probes.kind) {
       case ProbeKind::bell:
         return add_response<BellResponse<V, S>>(pair, share, sums);

@@ -7,6 +7,7 @@
 
 #include "kernels/check/family.hpp"
 #include "kernels/check/greedy_reference.hpp"
+#include "kernels/check/plain_gaussians.hpp"
 
 namespace credent::kernels::check {
 namespace {
@@ -20,46 +21,36 @@ PlainMixture mixture_to_reduce(Trial& trial, Size size, int count) {
   return mixture;
 }
 
-/// The fields of `MixtureFields`, with zeros for padding.
-Vector factored_fields(const PlainMixture& components) {
-  const std::int64_t stride = padded(std::ssize(components));
-  Vector fields(stride * field_count(static_cast<int>(components[0].mean.size()), false));
-  for (std::size_t k = 0; k < components.size(); ++k) {
-    const Record& c = components[k];
-    const Vector own = Record{std::log(c.scalar), c.mean, plain_factor(c.matrix), false}.fields();
-    for (std::size_t f = 0; f < own.size(); ++f) fields[f * stride + k] = own[f];
-  }
-  return fields;
+/// With the logarithm of its weight and the factor of its covariance.
+Record factored(const Record& c) {
+  return {std::log(c.scalar), c.mean, plain_factor(c.matrix), false};
 }
 
 /// Reduces a batch of a mixture of `count` components, a smaller one, and one that stays as it is.
 template <class Kernel>
 void check_reduction(Trial& trial, const Size& size, GreedyRule rule, int count) {
-  PlainMixture before;
+  PlainBatch before;
   PlainMixture after;
-  Vector offsets_before{0};
-  Vector offsets_after{0};
+  std::vector<int> kept;
   for (const int own : {count, (count + 1) / 2, 1}) {
     const PlainMixture mixture = mixture_to_reduce(trial, size, own);
-    const PlainMixture reduced = plain_reduction(mixture, rule, 1 + own / 4);
-    before.insert(before.end(), mixture.begin(), mixture.end());
+    for (const Record& component : mixture) before.components.push_back(factored(component));
+    before.offsets.push_back(before.offsets.back() + own);
+    const PlainMixture reduced = plain_reduction(mixture, rule, kept.emplace_back(1 + own / 4));
     after.insert(after.end(), reduced.begin(), reduced.end());
-    offsets_before.push_back(static_cast<double>(before.size()));
-    offsets_after.push_back(static_cast<double>(after.size()));
   }
-  const Vector expected = factored_fields(after);
-  const MixturesIn in{trial.upload<double>(factored_fields(before)),
-                      trial.upload<int>(offsets_before), 3, static_cast<int>(before.size()),
-                      size.dimension};
-  const MixturesOut out{trial.output<double>(expected.size()), trial.upload<int>(offsets_after), 3,
-                        static_cast<int>(after.size()), size.dimension};
-  trial.device().run(Kernel{{in, out, {}, rule, count, GreedyStage::whole, 0, 0, nullptr}});
+  const MixturesOut out = output_batch(trial, size.dimension, kept);
+  trial.device().run(
+      Kernel{{before.upload(trial), out, {}, rule, count, GreedyStage::whole, 0, 0, nullptr}});
 
-  const Vector actual = trial.results(out.fields, expected.size());
-  for (std::size_t i = 0; i < actual.size(); ++i) {
-    if (i % out.stride() >= after.size()) continue;
+  const Vector actual =
+      trial.results(out.fields, out.stride() * field_count(size.dimension, false));
+  for (std::size_t c = 0; c < after.size(); ++c) {
+    const Vector expected = factored(after[c]).fields();
     // One Gaussian lies 100 away, so the plain merge cancels terms of that size in each coordinate.
-    trial.expect(actual[i], {expected[i], 100.0 * size.dimension});
+    for (std::size_t f = 0; f < expected.size(); ++f) {
+      trial.expect(actual[f * out.stride() + c], {expected[f], 100.0 * size.dimension});
+    }
   }
 }
 

@@ -6,6 +6,8 @@
 #include <limits>
 #include <utility>
 
+#include "kernels/check/plain_gaussians.hpp"
+
 namespace credent::kernels::check {
 namespace {
 
@@ -93,17 +95,6 @@ double step_cost(GreedyRule rule, const PlainMixture& original, const Matrix& sp
 }
 
 }  // namespace
-
-Matrix plain_factor(const Matrix& covariance) {
-  Matrix factor = covariance;
-  for (std::size_t i = 0; i < factor.size(); ++i) {
-    for (std::size_t j = 0; j <= i; ++j) {
-      for (std::size_t k = 0; k < j; ++k) factor[i][j] -= factor[i][k] * factor[j][k];
-      factor[i][j] = j < i ? factor[i][j] / factor[j][j] : std::sqrt(factor[i][j]);
-    }
-  }
-  return factor;
-}
 
 PlainMixture plain_reduction(PlainMixture mixture, GreedyRule rule, int count) {
   if (std::ssize(mixture) <= count) return mixture;

@@ -12,9 +12,6 @@ namespace credent::kernels::check {
 /// Each record has a positive weight, a mean and the lower triangle of a covariance.
 using PlainMixture = std::vector<Record>;
 
-/// The lower Cholesky factor, from the lower triangle.
-[[nodiscard]] Matrix plain_factor(const Matrix& covariance);
-
 /// The weights of `mixture` sum to one, and so do those of the result, whose components are in the
 /// order of their heaviest parts.
 [[nodiscard]] PlainMixture plain_reduction(PlainMixture mixture, GreedyRule rule, int count);

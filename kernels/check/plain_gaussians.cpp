@@ -31,9 +31,9 @@ PlainGaussian PlainGaussian::of(const Record& record) {
   return {record.scalar, record.mean, times_transposed(record.matrix, record.matrix)};
 }
 
-Matrix PlainGaussian::factor() const {
-  Matrix lower(mean.size(), Vector(mean.size()));
-  for (std::size_t i = 0; i < mean.size(); ++i) {
+Matrix plain_factor(const Matrix& covariance) {
+  Matrix lower(covariance.size(), Vector(covariance.size()));
+  for (std::size_t i = 0; i < lower.size(); ++i) {
     for (std::size_t j = 0; j <= i; ++j) {
       const double rest = covariance[i][j] - std::inner_product(lower[j].begin(), lower[j].end(),
                                                                 lower[i].begin(), 0.0);
@@ -98,7 +98,7 @@ PlainBatch::PlainBatch(Trial& trial, int dimension, const std::vector<int>& size
        trial.gaussians({dimension, false, static_cast<int>(offsets.back())})) {
     Record& own = components.emplace_back(gaussian);
     for (double& coordinate : own.mean) coordinate = trial.uniform(-1, 1);
-    own.matrix = PlainGaussian{0, own.mean, own.matrix}.factor();
+    own.matrix = plain_factor(own.matrix);
   }
 }
 

@@ -10,6 +10,9 @@
 
 namespace credent::kernels::check {
 
+/// The lower Cholesky factor, from the lower triangle.
+[[nodiscard]] Matrix plain_factor(const Matrix& covariance);
+
 struct PlainGaussian {
   double log_weight;
   Vector mean;
@@ -17,7 +20,7 @@ struct PlainGaussian {
 
   /// From a record with a lower Cholesky factor.
   [[nodiscard]] static PlainGaussian of(const Record& record);
-  [[nodiscard]] Matrix factor() const;
+  [[nodiscard]] Matrix factor() const { return plain_factor(covariance); }
   /// Of `matrix` · x.
   [[nodiscard]] PlainGaussian mapped(const Matrix& matrix) const;
   /// Of x and, after it, an independent `other`.
@@ -33,6 +36,7 @@ struct PlainBatch {
   std::vector<Record> components;
   Vector offsets{0};
 
+  PlainBatch() = default;
   /// Random ones of these sizes.
   PlainBatch(Trial& trial, int dimension, const std::vector<int>& sizes);
 

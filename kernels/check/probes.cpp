@@ -125,7 +125,11 @@ CheckedProbe draw_probe(Trial& trial, ProbeKind kind, const std::vector<Record>&
   return probe;
 }
 
-/// Calls `check` with each kind of probe. The first Gaussian is a point mass.
+/// The first two Gaussians meet one set of probes, and a third another.
+int set_of(std::size_t gaussian) { return static_cast<int>(gaussian / 2); }
+
+/// Calls `check` with each kind of probe, whose sets follow each other. The first Gaussian is a
+/// point mass.
 template <class T, class F>
 void for_each_probe_kind(Trial& trial, Size size, const F& check) {
   if (size.diagonal) return;
@@ -133,15 +137,21 @@ void for_each_probe_kind(Trial& trial, Size size, const F& check) {
   size.records = size.dimension <= 8 ? 3 : 2;
   std::vector<Record> gaussians = trial.gaussians(size);
   gaussians[0].matrix.assign(size.dimension, Vector(size.dimension));
+  const int sets = set_of(gaussians.size() - 1) + 1;
   for (const ProbeKind kind : {ProbeKind::bell, ProbeKind::box, ProbeKind::polynomial}) {
     std::vector<CheckedProbe> probes;
     Vector fields;
-    probes.reserve(count);
-    for (int l = 0; l < count; ++l) probes.push_back(draw_probe(trial, kind, gaussians));
-    for (std::size_t f = 0; f < probes[0].fields.size(); ++f) {
-      for (int l = 0; l < padded(count); ++l) fields.push_back(probes[l % count].fields[f]);
+    for (int set = 0; set < sets; ++set) {
+      for (int l = 0; l < count; ++l) probes.push_back(draw_probe(trial, kind, gaussians));
+      for (std::size_t f = 0; f < probes[0].fields.size(); ++f) {
+        for (int l = 0; l < padded(count); ++l) {
+          fields.push_back(probes[set * count + l % count].fields[f]);
+        }
+      }
     }
-    check(gaussians, probes, ProbeFields<T>{trial.upload<T>(fields), count, kind});
+    check(gaussians, probes,
+          ProbeFields<T>{trial.upload<T>(fields), count, kind, std::ssize(fields) / sets,
+                         trial.upload<int>(Vector{0, 0, 1})});
   }
 }
 
@@ -159,20 +169,20 @@ struct Check<ProbeResponses<T>> {
   static void run(Trial& trial, const Size& size) {
     for_each_probe_kind<T>(
         trial, size, [&](const auto& gaussians, const auto& probes, auto fields) {
-          constexpr int group = 2;
           const std::int64_t stride = padded(fields.count);
-          const std::int64_t count = (std::ssize(gaussians) + 1) / group * stride;
-          T* out = trial.output<T>(count);
+          const int sets = set_of(gaussians.size() - 1) + 1;
+          const int* starts = trial.upload<int>(Vector{0, 2, 3});
+          T* out = trial.output<T>(sets * stride);
           trial.device().run(
-              ProbeResponses<T>{trial.upload_gaussians<T>(gaussians), fields, group, out});
-          const Vector actual = trial.results(out, count);
+              ProbeResponses<T>{trial.upload_gaussians<T>(gaussians), fields, starts, sets, out});
+          const Vector actual = trial.results(out, sets * stride);
           for (int l = 0; l < fields.count; ++l) {
-            std::vector<Expected> sums(count / stride);
+            std::vector<Expected> sums(sets);
             for (std::size_t k = 0; k < gaussians.size(); ++k) {
-              add_scaled(sums[k / group], gaussians[k].scalar, probes[l].responses[k][0]);
+              add_scaled(sums[set_of(k)], gaussians[k].scalar,
+                         probes[set_of(k) * fields.count + l].responses[k][0]);
             }
-            for (std::size_t g = 0; g < sums.size(); ++g)
-              trial.expect(actual[g * stride + l], sums[g]);
+            for (int set = 0; set < sets; ++set) trial.expect(actual[set * stride + l], sums[set]);
           }
         });
   }
@@ -187,12 +197,16 @@ struct Check<ProbeSlopes<T>> {
     for_each_probe_kind<T>(
         trial, size, [&](const auto& gaussians, const auto& probes, auto fields) {
           const std::size_t width = field_count(size.dimension, false);
-          Vector shares(padded(fields.count));
+          const std::int64_t stride = padded(fields.count);
+          Vector shares(2 * stride);
           std::vector<Expected> sums(gaussians.size() * width);
           for (int l = 0; l < fields.count; ++l) {
             shares[l] = trial.uniform(-1, 1);
+            shares[stride + l] = trial.uniform(-1, 1);
             for (std::size_t i = 0; i < sums.size(); ++i) {
-              add_scaled(sums[i], shares[l], probes[l].responses[i / width][i % width]);
+              const int set = set_of(i / width);
+              add_scaled(sums[i], shares[set * stride + l],
+                         probes[set * fields.count + l].responses[i / width][i % width]);
             }
           }
           auto* out = trial.output<double>(sums.size());

@@ -1,5 +1,5 @@
 credent_test(cli SOURCES commands_test.cpp fit_test.cpp process_test.cpp program.cpp usage_test.cpp
-                         prior_test.cpp
+                         multiply_test.cpp prior_test.cpp reduce_test.cpp weak_test.cpp
                          large_fit_test.cpp
              LINK nlohmann_json::nlohmann_json credent::kernels)
 credent_test(filter_command SOURCES filter_examples_test.cpp filter_test.cpp program.cpp simulate_test.cpp
@@ -9,12 +9,3 @@ add_dependencies(filter_command_test credent)
 target_compile_definitions(filter_command_test
                            PRIVATE CREDENT_EXAMPLES="${PROJECT_SOURCE_DIR}/tools/examples")
 add_dependencies(cli_test credent credent_emulated)
-credent_test(weak_cli SOURCES program.cpp weak_test.cpp
-             LINK nlohmann_json::nlohmann_json credent::kernels)
-add_dependencies(weak_cli_test credent)
-credent_test(reduce_cli SOURCES program.cpp reduce_test.cpp
-             LINK nlohmann_json::nlohmann_json credent::kernels)
-add_dependencies(reduce_cli_test credent)
-credent_test(multiply_cli SOURCES multiply_test.cpp program.cpp
-             LINK nlohmann_json::nlohmann_json credent::kernels)
-add_dependencies(multiply_cli_test credent)

@@ -34,7 +34,7 @@ TEST_F(ReduceCommand, MergesAndReportsTheWeakDistance) {
 TEST_F(ReduceCommand, EveryMethodMeetsTheBoundThatDistanceMeasures) {
   json("fit data.csv --method kde --bandwidth 0.3 -o many.json");
   for (const std::string method :
-       {"auto", "prune", "west", "salmond", "runnalls", "williams", "wc"}) {
+       {"auto", "prune", "west", "salmond", "runnalls", "williams", "wc", "wd"}) {
     const Json result = json("reduce many.json --max-error 0.1 -o few.json --method " + method);
     EXPECT_LT(result["components"], result["original_components"]) << method;
     EXPECT_LE(result["error"], 0.1) << method;
@@ -43,6 +43,14 @@ TEST_F(ReduceCommand, EveryMethodMeetsTheBoundThatDistanceMeasures) {
                 1e-9)
         << method;
   }
+}
+
+TEST_F(ReduceCommand, ABudgetAloneStopsAGreedyMethod) {
+  json("fit data.csv --method kde --bandwidth 0.3 -o many.json");
+  const Json result = json("reduce many.json --iterations 7 --method west");
+  EXPECT_EQ(result["components"], result["original_components"].get<int>() - 7);
+  EXPECT_EQ(result["stop_reason"], "out of budget");
+  EXPECT_THAT(refusal("reduce many.json --iterations 7"), HasSubstr("--components K"));
 }
 
 TEST_F(ReduceCommand, AConditionalModelStaysConditionalAndPredictsAsWell) {

@@ -111,10 +111,11 @@ TEST_P(Algebra, BatchesTakeTheLaunchesOfOnePairAndGiveItsBits) {
   const std::vector<GaussianMixture> products = all.mixtures.mixtures();
   for (const int m : {0, 6, 19}) {
     const ScaledMixture alone = multiply(context(), left[m], right[m]);
-    EXPECT_EQ(all.log_constants[m], alone.log_constant);
+    EXPECT_NEAR(all.log_constants[m], alone.log_constant, rounding);  // summed on the host
     EXPECT_EQ(products[m].means(), alone.mixture.means());
     EXPECT_EQ(all.mixtures.mixture(m).covariance_factors(), alone.mixture.covariance_factors());
-    EXPECT_EQ(shared.log_constants[m], multiply(context(), right[5], left[m]).log_constant);
+    EXPECT_NEAR(shared.log_constants[m], multiply(context(), right[5], left[m]).log_constant,
+                rounding);
   }
 }
 
@@ -170,6 +171,19 @@ TEST(AlgebraOnThreads, GivesTheSameBitsForOneLargePair) {
   const ScaledMixture serial = multiply(one, f, g);
   EXPECT_NEAR(serial.log_constant, std::log(test::plain_overlap(f, g)), rounding);
   EXPECT_EQ(multiply(all, f, g).mixture.log_weights(), serial.mixture.log_weights());
+}
+
+TEST(AlgebraInTiles, GivesWhatOneLaunchGives) {
+  Context context({.device = DeviceChoice::cpu});
+  const GaussianMixture f = random_mixture(4, 101, 1);
+  const GaussianMixture g = random_mixture(4, 67, 2);
+  const ScaledMixture tiled = multiply(context, f, g);
+  const ScaledBatch whole = multiply(context, MixtureBatch(context, f), MixtureBatch(context, g));
+  const GaussianMixture expected = whole.mixtures.mixture(0);
+  EXPECT_EQ(tiled.mixture.means(), expected.means());
+  EXPECT_EQ(tiled.mixture.covariance_factors(), expected.covariance_factors());
+  EXPECT_TRUE(tiled.mixture.log_weights().isApprox(expected.log_weights(), rounding));
+  EXPECT_NEAR(tiled.log_constant, whole.log_constants[0], rounding);
 }
 
 TEST(AlgebraErrors, NameTheirCause) {

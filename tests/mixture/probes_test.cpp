@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <cstdint>
 #include <limits>
 #include <numbers>
 #include <vector>
@@ -129,6 +130,22 @@ TEST_P(Probing, GradientsMatchFiniteDifferences) {
     expect(gradient.log_weights.dot(step.log_weights), difference(1, 0, 0));
     expect(gradient.means.cwiseProduct(step.means).sum(), difference(0, 1, 0));
     expect(gradient.covariances.cwiseProduct(step.covariances).sum(), difference(0, 0, 1));
+  }
+}
+
+TEST_P(Probing, ManyPairsTakeTheLaunchesOfOne) {
+  const std::vector<Distribution> f = {two_blobs(), random_points(2, 70, 1),
+                                       random_mixture(2, 5, 2)};
+  const std::vector<Distribution> g = {random_points(2, 3, 3), two_blobs(),
+                                       random_mixture(2, 1, 4)};
+  const Probes probes = place_probes(context(), f, {.count = 20});
+  const std::int64_t before = context().launches();
+  const std::vector<WeakDistance> all = probe_distances(context(), f, g, probes, WithGradient::yes);
+  EXPECT_EQ(context().launches() - before, 3);
+  for (int i = 0; i < 3; ++i) {
+    const WeakDistance alone = probe_distance(context(), f[i], g[i], probes, WithGradient::yes);
+    EXPECT_EQ(all[i].distance, alone.distance);
+    EXPECT_TRUE(all[i].gradient.means.isApprox(alone.gradient.means, 1e-13));  // rounding
   }
 }
 

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <cstdint>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -8,8 +7,7 @@
 #include "credent/mixture/weak_distance.hpp"
 #include "credent/reduce/reduce.hpp"
 #include "tests/mixture/examples.hpp"
-#include "tests/reduce/scattered.hpp"
-#include "tests/support/devices.hpp"
+#include "tests/reduce/examples.hpp"
 
 namespace credent::test {
 namespace {
@@ -127,23 +125,6 @@ TEST_F(Automatic, GivesAValidResultForAwkwardMixtures) {
   thin(1, 1) = 1e-6;
   expect_valid(plain.transformed(thin, VectorXd::Zero(3)), 4, 1e-12);
   expect_valid(line_mixture({1, 1, 1, 1}, {0, 1, 2, 1e6}, {1e-40, 1, 1e-20, 1}), 3, 1e-12);
-}
-
-class ManyReductions : public OnDevice {};
-CREDENT_ON_EVERY_BACK_END(ManyReductions);
-
-TEST_P(ManyReductions, GiveWhatEachGivesAlone) {
-  std::vector<GaussianMixture> mixtures;
-  for (int i = 0; i < 10; ++i) mixtures.push_back(scattered(2, 3 + i, i));
-  const ReduceOptions options{.components = 3, .iterations = 5};
-  const std::int64_t before = context().launches();
-  const std::vector<ReduceResult> all = reduce(context(), mixtures, options);
-  if (context().device_kind() == "cuda") {
-    EXPECT_LT(context().launches() - before, 25);  // one by one they would take at least 54
-  }
-  for (const int i : {0, 4, 9}) {
-    EXPECT_EQ(all[i].mixture.means(), reduce(context(), mixtures[i], options).mixture.means());
-  }
 }
 
 }  // namespace

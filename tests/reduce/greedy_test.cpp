@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "credent/mixture/distance.hpp"
-#include "tests/reduce/greedy_examples.hpp"
+#include "tests/reduce/examples.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/rejection.hpp"
 
@@ -123,7 +123,7 @@ GaussianMixture around_hubs(int count, int hubs) {
     means[k] = 2 * k - 1;
     variances[k] = 1 + k;
   }
-  return on_a_line(weights, means, variances);
+  return line_mixture(weights, means, variances);
 }
 
 TEST(GreedyKernels, SearchAFewTimesPerMergeWhateverTheNeighbours) {

@@ -7,7 +7,7 @@
 #include "credent/mixture/evaluate.hpp"
 #include "credent/mixture/weak_distance.hpp"
 #include "tests/mixture/examples.hpp"
-#include "tests/reduce/scattered.hpp"
+#include "tests/reduce/examples.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/rejection.hpp"
 

@@ -5,11 +5,13 @@
 #include <cmath>
 #include <limits>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "credent/mixture/weak_distance.hpp"
 #include "host/mixture/batch_storage.hpp"
-#include "tests/reduce/greedy_examples.hpp"
+#include "host/reduce/reducer.hpp"
+#include "tests/reduce/examples.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/rejection.hpp"
 
@@ -19,35 +21,43 @@ namespace {
 /// Some hundreds of roundings.
 constexpr double rounding = 1e-12;
 
-class EveryGreedyMethod : public testing::TestWithParam<NamedMethod> {
+class EveryMethod : public testing::TestWithParam<NamedMethod> {
  protected:
   [[nodiscard]] ReduceResult run(const GaussianMixture& mixture, ReduceOptions options) {
+    return reduce(context_, mixture, with_method(std::move(options)));
+  }
+
+  /// The optimisers take few steps, which is quick and amplifies rounding little.
+  [[nodiscard]] static ReduceOptions with_method(ReduceOptions options) {
     options.method = GetParam().method;
-    return reduce(context_, mixture, options);
+    if (!is_greedy(options.method)) options.iterations = 8;
+    return options;
   }
 
   /// That a result is a mixture at all means finite numbers and factors with a positive diagonal.
   void expect_valid(const GaussianMixture& mixture, int count, double tolerance = rounding) {
     const GaussianMixture result = run(mixture, {.components = count}).mixture;
     EXPECT_EQ(result.size(), count);
-    if (GetParam().keeps_moments) {
-      EXPECT_LT(moment_gap(mixture, result), tolerance);
-    }
+    if (GetParam().keeps_moments) expect_same_moments(result, mixture, tolerance);
   }
 
   Context context_{{.device = DeviceChoice::cpu}};
 };
+INSTANTIATE_TEST_SUITE_P(, EveryMethod, testing::ValuesIn(every_method()),
+                         [](const auto& method) { return method.param.name; });
+
+class EveryGreedyMethod : public EveryMethod {};
 INSTANTIATE_TEST_SUITE_P(, EveryGreedyMethod, testing::ValuesIn(greedy_methods()),
                          [](const auto& method) { return method.param.name; });
 
-TEST_P(EveryGreedyMethod, GivesAValidMixtureInAnyDimension) {
+TEST_P(EveryMethod, GivesAValidMixtureInAnyDimension) {
   for (int seed = 0; seed < 24; ++seed) {
     expect_valid(scattered(1 + seed % 7, 12 + 3 * seed, seed), 1 + seed % 11);
   }
   expect_valid(scattered(64, 10, 1), 3);
 }
 
-TEST_P(EveryGreedyMethod, LeavesAMixtureThatIsSmallEnough) {
+TEST_P(EveryMethod, LeavesAMixtureThatIsSmallEnough) {
   const GaussianMixture mixture = scattered(3, 7, 1);
   for (const int count : {7, 8, std::numeric_limits<int>::max()}) {
     const ReduceResult result = run(mixture, {.components = count, .measure_error = true});
@@ -58,7 +68,7 @@ TEST_P(EveryGreedyMethod, LeavesAMixtureThatIsSmallEnough) {
   }
 }
 
-TEST_P(EveryGreedyMethod, DropsWeightlessComponentsFirst) {
+TEST_P(EveryMethod, DropsWeightlessComponentsFirst) {
   const GaussianMixture mixture = scattered(2, 12, 1);
   Eigen::VectorXd weights = mixture.weights();
   Eigen::MatrixXd means = mixture.means();
@@ -76,26 +86,26 @@ TEST_P(EveryGreedyMethod, DropsWeightlessComponentsFirst) {
   for (const int count : {6, 9}) {
     const GaussianMixture result = run(holed, {.components = count}).mixture;
     EXPECT_EQ((result.weights().array() > 0).count(), 6);
-    EXPECT_LT(moment_gap(solid, result), rounding);
+    expect_same_moments(result, solid, rounding);
   }
 }
 
-TEST_P(EveryGreedyMethod, TakesWeightsOverHundredsOfOrders) {
+TEST_P(EveryMethod, TakesWeightsOverHundredsOfOrders) {
   for (const double orders : {300.0, 5000.0}) {
     const GaussianMixture mixture = with_spread_weights(scattered(3, 60, 2), orders);
     // What goes is at most 1e-40 of the whole, so even pruning keeps the moments.
-    EXPECT_LT(moment_gap(mixture, run(mixture, {.components = 8}).mixture), 1e-7);
+    expect_same_moments(run(mixture, {.components = 8}).mixture, mixture, 1e-7);
     expect_valid(mixture, 1);
   }
 }
 
-TEST_P(EveryGreedyMethod, TakesIdenticalComponents) {
+TEST_P(EveryMethod, TakesIdenticalComponents) {
   const GaussianMixture one = scattered(3, 1, 1);
   const GaussianMixture result = run(one.subset(std::vector(40, 0)), {.components = 4}).mixture;
   for (int k = 0; k < 4; ++k) EXPECT_LT(largest_gap(result.subset({k}), one), rounding);
 }
 
-TEST_P(EveryGreedyMethod, TakesNearlySingularComponents) {
+TEST_P(EveryMethod, TakesNearlySingularComponents) {
   const GaussianMixture mixture = scattered(3, 30, 4);
   Eigen::MatrixXd flatten(3, 3);
   flatten << 1, 0, 0, 1, 1e-9, 0, -2, 1, 1e-7;
@@ -109,7 +119,7 @@ TEST_P(EveryGreedyMethod, TakesNearlySingularComponents) {
                20);
 }
 
-TEST_P(EveryGreedyMethod, DoesNotDependOnOriginOrUnits) {
+TEST_P(EveryMethod, DoesNotDependOnOriginOrUnits) {
   for (int seed = 0; seed < 6; ++seed) {
     const GaussianMixture mixture = scattered(3, 40, seed);
     const GaussianMixture expected = run(mixture, {.components = 6}).mixture;
@@ -122,7 +132,8 @@ TEST_P(EveryGreedyMethod, DoesNotDependOnOriginOrUnits) {
     };
     // Near 5e6, float64 has steps of 1e-9.
     EXPECT_LT(gap_after({1, 1, 1}, 5e6), 1e-7);
-    EXPECT_LT(gap_after({1e-120, 0.3, 1e130}, 0), rounding);
+    // An optimiser amplifies rounding with each step.
+    EXPECT_LT(gap_after({1e-120, 0.3, 1e130}, 0), is_greedy(GetParam().method) ? rounding : 1e-10);
   }
 }
 
@@ -136,14 +147,14 @@ TEST_P(EveryGreedyMethod, StopsWhenTheBudgetIsSpent) {
             StopReason::as_asked);
 }
 
-TEST_P(EveryGreedyMethod, StopsAtTheErrorBound) {
+TEST_P(EveryMethod, StopsAtTheErrorBound) {
   const GaussianMixture mixture = scattered(2, 60, 3);
   const auto error_of = [&](const ReduceResult& result) {
     return weak_distance(context_, mixture, result.mixture).normalised;
   };
   const ReduceResult result = run(mixture, {.max_error = 0.05});
   EXPECT_EQ(result.summary.stop_reason, StopReason::converged);
-  EXPECT_EQ(result.summary.error, error_of(result));
+  EXPECT_NEAR(result.summary.error.value_or(1), error_of(result), 1e-9);
   EXPECT_LE(error_of(result), 0.05);
   EXPECT_GT(error_of(run(mixture, {.components = result.mixture.size() - 1})), 0.05);
 
@@ -151,13 +162,15 @@ TEST_P(EveryGreedyMethod, StopsAtTheErrorBound) {
   EXPECT_EQ(run(mixture, {.max_error = 1}).mixture.size(), 1);
   const ReduceResult counted = run(mixture, {.components = 58, .max_error = 0.05});
   EXPECT_EQ(counted.mixture.size(), 58);
-  EXPECT_EQ(counted.summary.stop_reason, StopReason::as_asked);
+  if (is_greedy(GetParam().method)) {
+    EXPECT_EQ(counted.summary.stop_reason, StopReason::as_asked);
+  }
 }
 
-TEST_P(EveryGreedyMethod, TreatsManyMixturesAsItDoesOne) {
+TEST_P(EveryMethod, TreatsManyMixturesAsItDoesOne) {
   const std::vector mixtures = {scattered(2, 30, 1), scattered(2, 2, 2), scattered(2, 17, 3)};
   for (ReduceOptions options : {ReduceOptions{.components = 5}, ReduceOptions{.max_error = 0.1}}) {
-    options.method = GetParam().method;
+    options = with_method(options);
     const std::vector<ReduceResult> many = reduce(context_, mixtures, options);
     const MixtureBatch batch = reduce(context_, MixtureBatch(context_, mixtures), options);
     for (int m = 0; m < 3; ++m) {
@@ -172,7 +185,7 @@ class Reduce : public OnDevice {};
 CREDENT_ON_EVERY_BACK_END(Reduce);
 
 TEST_P(Reduce, MergesToTheMomentsOfTheWhole) {
-  const GaussianMixture merged = reduce(context(), on_a_line({0.3, 0.7}, {0, 1}, {0.04, 0.09}),
+  const GaussianMixture merged = reduce(context(), line_mixture({0.3, 0.7}, {0, 1}, {0.04, 0.09}),
                                         {.method = ReduceMethod::runnalls, .components = 1})
                                      .mixture;
   EXPECT_NEAR(merged.means()(0, 0), 0.7, 1e-15);
@@ -188,6 +201,25 @@ TEST_P(Reduce, LeavesWeightsOnTheDeviceNormalised) {
     double mass = 0;
     for (int k = 0; k < 4; ++k) mass += std::exp(fields[k]);
     EXPECT_NEAR(mass, 1, 1e-14) << named.name;
+  }
+}
+
+TEST_P(Reduce, OptimisersShareTheirLaunchesAndGiveWhatEachGivesAlone) {
+  std::vector<GaussianMixture> mixtures;
+  for (int i = 0; i < 10; ++i) mixtures.push_back(scattered(2, 3 + i, i));
+  for (const ReduceMethod method : {ReduceMethod::automatic, ReduceMethod::wd}) {
+    const ReduceOptions options{
+        .method = method, .components = 3, .iterations = 5, .probes = {.count = 40}};
+    const std::int64_t before = context().launches();
+    const std::vector<ReduceResult> all = reduce(context(), mixtures, options);
+    if (context().device_kind() == "cuda") {
+      // One by one they would take at least 54 and 144. Placing a mixture's probes takes three.
+      EXPECT_LT(context().launches() - before, method == ReduceMethod::wd ? 80 : 25);
+    }
+    for (const int i : {0, 4, 9}) {
+      EXPECT_LT(largest_gap(all[i].mixture, reduce(context(), mixtures[i], options).mixture),
+                rounding);
+    }
   }
 }
 

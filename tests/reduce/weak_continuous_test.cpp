@@ -8,14 +8,12 @@
 #include <vector>
 
 #include "credent/mixture/weak_distance.hpp"
-#include "tests/reduce/greedy_examples.hpp"
+#include "tests/reduce/examples.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/rejection.hpp"
 
 namespace credent::test {
 namespace {
-
-WeakOptions oracle_options() { return WeakOptions::isotropic(0.02, 1, 4); }
 
 /// Blurs and windows a mixture, or with a `sign` of −1 undoes that, by the dissertation's formulas.
 GaussianMixture plainly_transformed(const GaussianMixture& mixture, const WeakOptions& options,
@@ -42,8 +40,8 @@ GaussianMixture plainly_transformed(const GaussianMixture& mixture, const WeakOp
 }
 
 TEST(WeakContinuousWindow, MatchesTheWorkedExampleAndUndoesIt) {
-  const GaussianMixture one = on_a_line({1}, {2}, {0.04});
-  const Window window(oracle_options().resolved(one.mean(), one.covariance()));
+  const GaussianMixture one = line_mixture({1}, {2}, {0.04});
+  const Window window(scattered_options(1).resolved(one.mean(), one.covariance()));
   double log_mass = 0;
   const GaussianMixture product = window.apply(one, &log_mass);
   const double shrink = 4 / 4.02;
@@ -82,8 +80,8 @@ TEST_P(WeakContinuousMethod, IsWilliamsBetweenTheTransformAndItsInverse) {
 
 TEST_P(WeakContinuousMethod, RefusesAMergeThatIsWiderThanTheWindow) {
   // Transformed back, their merge would have the variance −7.357.
-  const GaussianMixture pair = on_a_line({1, 1}, {-2, 4}, {0.04, 0.04});
-  ReduceOptions options{.method = ReduceMethod::wc, .components = 1, .weak = oracle_options()};
+  const GaussianMixture pair = line_mixture({1, 1}, {-2, 4}, {0.04, 0.04});
+  ReduceOptions options{.method = ReduceMethod::wc, .components = 1, .weak = scattered_options(1)};
   EXPECT_REJECTED(reduce(context(), pair, options), "wider than the window");
 
   options.max_error = 1;
@@ -92,7 +90,7 @@ TEST_P(WeakContinuousMethod, RefusesAMergeThatIsWiderThanTheWindow) {
 
 TEST_P(WeakContinuousMethod, WidensAWindowThatWasLeftOpen) {
   // The window looks at a light pair that is further apart than the whole mixture is wide.
-  const GaussianMixture mixture = on_a_line({1, 1e-5, 1e-5}, {0, 37, 43}, {1, 0.04, 0.04});
+  const GaussianMixture mixture = line_mixture({1, 1e-5, 1e-5}, {0, 37, 43}, {1, 0.04, 0.04});
   ReduceOptions options{.method = ReduceMethod::wc, .components = 1};
   options.weak.window_mean = Eigen::VectorXd::Constant(1, 40);
   EXPECT_NEAR(reduce(context(), mixture, options).mixture.means()(0, 0), 40, 1e-6);
@@ -107,7 +105,7 @@ TEST(WeakContinuousQuality, BeatsRunnallsInTheWeakDistance) {
   for (int seed = 0; seed < 12; ++seed) {
     const auto error = [&](ReduceMethod method) {
       const ReduceOptions options{
-          .method = method, .components = 8, .weak = oracle_options(), .measure_error = true};
+          .method = method, .components = 8, .weak = scattered_options(1), .measure_error = true};
       return reduce(context, scattered(1, 40, seed), options).summary.error;
     };
     wins += error(ReduceMethod::wc) < error(ReduceMethod::runnalls) ? 1 : 0;

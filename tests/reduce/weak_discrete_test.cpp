@@ -6,7 +6,7 @@
 #include "credent/mixture/probes.hpp"
 #include "credent/reduce/reduce.hpp"
 #include "tests/mixture/examples.hpp"
-#include "tests/reduce/scattered.hpp"
+#include "tests/reduce/examples.hpp"
 #include "tests/support/devices.hpp"
 
 namespace credent::test {

@@ -38,9 +38,13 @@ class Reduce final : public Command {
   }
 
   void prepare(CommonOptions& /*options*/) override {
-    if (!options_.components && !options_.max_error) {
+    if (options_.components || options_.max_error) return;
+    const bool optimises =
+        options_.method == ReduceMethod::automatic || options_.method == ReduceMethod::wd;
+    if (optimises || !options_.iterations) {
       throw InvalidArgument("say how far to reduce, with --components K or --max-error E");
     }
+    options_.components = 1;
   }
 
   void run(Session& session) override {

@@ -5,6 +5,7 @@
 //   d(f, g) = Σₗ (∫ (f(x) − g(x)) ψₗ(x) dx)²
 
 #include <Eigen/Core>
+#include <span>
 #include <vector>
 
 #include "credent/mixture/probe_options.hpp"
@@ -37,5 +38,13 @@ namespace credent {
 [[nodiscard]] WeakDistance probe_distance(Context& context, const Distribution& f,
                                           const Distribution& g, const Probes& probes,
                                           WithGradient gradient = WithGradient::no);
+
+/// The same for each pair f[i], g[i], in the launches of one. All have one dimension, and any
+/// sizes.
+[[nodiscard]] std::vector<WeakDistance> probe_distances(Context& context,
+                                                        std::span<const Distribution> f,
+                                                        std::span<const Distribution> g,
+                                                        const Probes& probes,
+                                                        WithGradient gradient = WithGradient::no);
 
 }  // namespace credent

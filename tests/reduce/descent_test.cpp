@@ -1,4 +1,4 @@
-#include "host/reduce/optimiser.hpp"
+#include "host/reduce/descent.hpp"
 
 #include <cmath>
 #include <limits>
@@ -8,7 +8,7 @@
 #include "host/reduce/parametrisation.hpp"
 #include "host/solve/stepwise_minimiser.hpp"
 #include "tests/mixture/examples.hpp"
-#include "tests/reduce/scattered.hpp"
+#include "tests/reduce/examples.hpp"
 
 namespace credent::test {
 namespace {
@@ -78,26 +78,24 @@ TEST(Parametrisation, StartsAtTheStartAndKeepsTheMomentsEverywhere) {
   expect_same_moments(parameters.mixture(), start, 1e-12);
 }
 
-TEST(Optimiser, FindsTheMixtureThatItsObjectiveAsksFor) {
+TEST(Descent, FindsTheMixtureThatItsObjectiveAsksFor) {
   Context context({.device = DeviceChoice::cpu});
   // Both have the mean 0.5 and the variance 1.25.
   const GaussianMixture truth = line_mixture({0.25, 0.75}, {-1, 1}, {0.2, 0.6});
   const GaussianMixture start = line_mixture({0.5, 0.5}, {-0.3, 1.3}, {0.61, 0.61});
   const WeakOptions options = WeakOptions::isotropic(0.1, 0, 9);
-  const auto objective = [&](const Components& at, Components& gradient) {
-    const GaussianMixture mixture =
-        GaussianMixture::from_factors(at.log_weights, at.means, at.covariances.cwiseSqrt());
-    const WeakDistance result = weak_distance(context, truth, mixture, options, WithGradient::yes);
-    gradient = result.gradient;
-    return result.distance;
-  };
-  const OptimisedMixture result = optimise_mixture(context, start, options.blur, objective, 200);
-  EXPECT_EQ(result.summary.stop_reason, StopReason::converged);
+  Descent descent(parametrise(start, options.blur, start.mean(), start.covariance()), 200);
+  while (!descent.done()) {
+    const WeakDistance result =
+        weak_distance(context, truth, descent.parameters().mixture(), options, WithGradient::yes);
+    descent.gradient() = result.gradient;
+    descent.advance(result.distance);
+  }
+  EXPECT_EQ(descent.minimiser().summary().stop_reason, StopReason::converged);
   // A minimum is found to the root of the value's rounding.
-  EXPECT_TRUE(result.mixture.means().isApprox(truth.means(), 1e-5));
-  EXPECT_TRUE(result.mixture.weights().isApprox(truth.weights(), 1e-5));
-  EXPECT_EQ(optimise_mixture(context, start, options.blur, objective, 0).mixture.means(),
-            start.means());
+  const GaussianMixture found = descent.parameters().mixture();
+  EXPECT_TRUE(found.means().isApprox(truth.means(), 1e-5));
+  EXPECT_TRUE(found.weights().isApprox(truth.weights(), 1e-5));
 }
 
 TEST(StepwiseMinimiser, SolvesRosenbrocksProblemInsideAWall) {
