@@ -12,6 +12,12 @@
 
 namespace credent::equations {
 
+void check_operations(int count) {
+  if (count <= max_nodes) return;
+  throw InvalidArgument(fmt::format(
+      "the equations, with their noise and derivatives, take over {} operations", max_nodes));
+}
+
 bool Operation::operator==(const Operation& other) const {
   return op == other.op && operands == other.operands &&
          std::bit_cast<std::uint64_t>(number) == std::bit_cast<std::uint64_t>(other.number);
@@ -41,10 +47,7 @@ Node Graph::insert(const Operation& operation) {
   if (const auto found = positions_.find(operation); found != positions_.end()) {
     return found->second;
   }
-  if (size() == max_nodes) {
-    throw InvalidArgument(fmt::format(
-        "the equations, with their noise and derivatives, take over {} operations", max_nodes));
-  }
+  check_operations(size() + 1);
   dependences_.push_back(dependence_of(operation));
   operations_.push_back(operation);
   return positions_[operation] = size() - 1;

@@ -20,6 +20,8 @@ using Node = std::int32_t;
 inline constexpr Node no_node = -1;
 
 inline constexpr int max_nodes = 1'000'000;
+/// Throws InvalidArgument beyond `max_nodes`.
+void check_operations(int count);
 
 /// How an expression depends on the state and on random draws.
 enum class Dependence : std::uint8_t { none, affine, nonlinear };

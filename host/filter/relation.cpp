@@ -247,6 +247,7 @@ Relation::Relation(Parts parts) : parts_(std::move(parts)) {
 
   const std::vector<Node> jacobian = moments.jacobian();
   const std::vector<Node> slopes = equations::jacobian(graph, moments.expressions, states());
+  operations_ = graph.size();
   const int rows = outputs() + inputs();
   const Quantity<Eigen::VectorXd> expressions(graph, moments.expressions, rows);
   compiled_ = std::make_shared<const Compiled>(

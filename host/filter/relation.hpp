@@ -69,6 +69,8 @@ class Relation {
   [[nodiscard]] const std::vector<bool>& angles() const { return parts_.angles; }
   [[nodiscard]] const std::vector<NoiseTerm>& noise() const { return parts_.noise; }
   [[nodiscard]] const Parts& parts() const { return parts_; }
+  /// The size of its graph, with moments and derivatives.
+  [[nodiscard]] int operations() const { return operations_; }
 
   /// Whether `Evaluator::mean` is affine in x, so that its Jacobian depends on the values only.
   [[nodiscard]] bool linear() const { return linear_; }
@@ -85,6 +87,7 @@ class Relation {
   friend class Evaluator;
 
   Parts parts_;
+  int operations_ = 0;
   bool linear_ = false;
   bool linear_expressions_ = false;
   bool noise_depends_on_state_ = false;

@@ -1,6 +1,6 @@
 # The CUDA plug-in. tests/emulator builds the same sources with the host compiler.
 set(sources dense.cpp graph.cpp plugin.cpp stream.cpp sort_scan.cu totals.cu)
-list(APPEND sources program_compiler.cpp program_launch.cpp)
+list(APPEND sources program_compiler.cpp program_launch.cpp program_source.cpp)
 list(TRANSFORM sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
 include(embed_headers.cmake)
 embed_headers(kernels/body/program.hpp "${CMAKE_CURRENT_BINARY_DIR}/program_headers.cpp")

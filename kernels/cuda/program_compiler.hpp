@@ -15,7 +15,10 @@ inline constexpr int program_block_threads = 128;
 inline constexpr int program_block_particles = 4 * program_block_threads;
 static_assert(particle_tile % program_block_particles == 0);
 
-/// CUDA source of a kernel that takes a `ProgramData`. Only whole numbers go into it.
+inline constexpr int max_compiled_instructions = 10'000;
+
+/// CUDA source of a kernel that takes a `ProgramData`. Only whole numbers go into it. Throws
+/// DeviceError beyond `max_compiled_instructions`.
 [[nodiscard]] std::string program_source(const LaneCode& code);
 
 /// Machine code for that compute capability, such as 90, or PTX for one that NVRTC does not know.

@@ -15,10 +15,30 @@ credent_test(kalman
 add_dependencies(kalman_test credent_emulated)
 
 credent_test(system
-  SOURCES equations_test.cpp program_test.cpp simulate_test.cpp system_file_test.cpp
-  LINK credent::filter credent::io)
+  SOURCES
+    equations_test.cpp
+    fuzz_system.cpp
+    fuzz_test.cpp
+    program_test.cpp
+    simulate_test.cpp
+    system_file_test.cpp
+    "${PROJECT_SOURCE_DIR}/kernels/cuda/program_source.cpp"
+  LINK credent::filter credent::io fmt::fmt)
 add_dependencies(system_test credent_emulated)
 target_compile_definitions(system_test PRIVATE CREDENT_EXAMPLES="${PROJECT_SOURCE_DIR}/tools/examples")
+
+# The real NVRTC, which needs neither a GPU nor its driver.
+find_package(CUDAToolkit 12.6 QUIET)
+if(TARGET CUDA::nvrtc AND NOT CREDENT_SANITIZE)
+  get_property(compiler GLOBAL PROPERTY CREDENT_CUDA_SOURCES)
+  list(FILTER compiler INCLUDE REGEX "/program_(compiler|headers|source)\\.cpp$")
+  credent_test(nvrtc SOURCES nvrtc_test.cpp ${compiler} LINK credent::filter ${CMAKE_DL_LIBS})
+  target_include_directories(nvrtc_test SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  target_compile_definitions(nvrtc_test PRIVATE CREDENT_EXAMPLES="${PROJECT_SOURCE_DIR}/tools/examples")
+  set_target_properties(nvrtc_test PROPERTIES BUILD_RPATH "${CUDAToolkit_LIBRARY_DIR}")
+else()
+  message(STATUS "No NVRTC 12.6 or later: the example systems are not compiled for a GPU")
+endif()
 
 credent_test(stream SOURCES replay_test.cpp stream_test.cpp LINK credent::filter)
 credent_add_model(rover_model HEADER rover.hpp TYPE Rover)

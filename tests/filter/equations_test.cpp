@@ -144,6 +144,12 @@ TEST_F(Equations, SayWhereAndWhatIsWrong) {
   EXPECT_THAT(error_of("1e999"), HasSubstr("no number that float64 holds"));
 }
 
+TEST_F(Equations, MayBeUndefinedWhereAConstantRulesThemOut) {
+  EXPECT_EQ(parse("if(0 > 0, x / 0 + log(0), y)"), parse("y"));
+  EXPECT_EQ(parse("(0 and x / 0) + (1 or sqrt(-1))"), Graph::one);
+  EXPECT_EQ(error_of("if(0, x, y / 0)"), "13: division by zero");
+}
+
 TEST_F(Equations, HaveLimits) {
   EXPECT_EQ(error_of(std::string(99, '(') + "x" + std::string(99, ')')), "accepted");
   for (const char letter : {'(', '-'}) {

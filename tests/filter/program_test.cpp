@@ -15,8 +15,11 @@
 #include "credent/mixture/model.hpp"
 #include "host/filter/definition.hpp"
 #include "host/filter/program_model.hpp"
+#include "kernels/cuda/program_compiler.hpp"
 #include "kernels/device.hpp"
+#include "tests/filter/example_systems.hpp"
 #include "tests/filter/noise_examples.hpp"
+#include "tests/filter/random_equations.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/rejection.hpp"
 
@@ -154,6 +157,34 @@ transition:
     const VectorXd x = before.row(i);
     // Float32 at results of up to 150.
     ASSERT_LT((after.row(i).transpose() - evaluator.mean(x.data())).norm(), 1e-4) << x;
+  }
+}
+
+TEST_P(Programs, ComputeRandomEquationsAsFloat64Does) {
+  test::RandomEquations source(1);
+  // A GPU compiles each system.
+  for (int trial = options().device == DeviceChoice::cpu ? 300 : 1; trial > 0; --trial) {
+    std::string text =
+        "states: [x, y, z]\ncontrols: {u: 0.7}\nprior: {mean: [0.3, -2, 5], deviation: 1}\n"
+        "transition:\n  equations:\n";
+    for (const char* state : {"x", "y", "z"}) {
+      text += std::string("    ") + state + ": " + source.next(1 + trial % 4) + "\n";
+    }
+    const System system = parse_system(text);
+    Cloud cloud(context(), system);
+    const MatrixXd before = cloud.states();
+    cloud.predict();
+    const MatrixXd after = cloud.states();
+    Evaluator evaluator(system.transition());
+    evaluator.set_values(cloud.values.data());
+    int wrong = 0;
+    for (int i = 0; i < before.rows(); ++i) {
+      const VectorXd x = before.row(i);
+      const VectorXd& mean = evaluator.mean(x.data());
+      wrong += !((after.row(i).transpose() - mean).norm() < 1e-4 * (1 + mean.norm()));
+    }
+    // A few particles lie within rounding of a jump.
+    ASSERT_LE(wrong, 10) << text;
   }
 }
 
@@ -299,6 +330,22 @@ TEST_P(Programs, RefuseASensorWithoutNoise) {
       "{states: x, prior: {variance: 1}, transition: {}, "
       "sensors: {s: {equations: {z: x}, noise: {variance: 0}}}}");
   EXPECT_REJECTED(make_program_model(context(), system), R"("z" of sensor "s" has none)");
+}
+
+TEST(ProgramSource, HoldsNoTextOrNumberOfTheSystemFile) {
+  const auto source = [](const std::string& name, const std::string& number) {
+    const System system =
+        parse_system("states: " + name + "\nprior: {deviation: 1}\ntransition: {}\nsensors:\n  '" +
+                     name + " */ #error': {equations: {'\"; " + name + "': sin(" + number + " * " +
+                     name + ")}, noise: {deviation: " + number + "}}");
+    return kernels::gpu::program_source(test::programs_of(system)[2].code());
+  };
+  EXPECT_EQ(source("asm", "1.2345"), source("θ", "77"));
+  EXPECT_THAT(source("asm", "1.2345"), testing::Not(testing::ContainsRegex("asm|2345|error")));
+
+  const std::vector<kernels::Instruction> many(kernels::gpu::max_compiled_instructions + 1);
+  EXPECT_THROW((void)kernels::gpu::program_source({many.data(), static_cast<int>(many.size())}),
+               DeviceError);
 }
 
 }  // namespace

@@ -218,7 +218,38 @@ TEST_F(SystemFile, LandmarksComeFromListsAndFromTablesWithoutNames) {
                   R"(the key "x" is missing)");
 }
 
+TEST_F(SystemFile, ALandmarkTableMayBeSavedInManyWays) {
+  const auto with_table = [](const std::string& text, const std::string& entry = "posts.csv") {
+    save("posts.csv", text);
+    return parse_system(walk + "landmarks: {post: " + entry + "}\nsensors: {s: {equations: " +
+                        "{a: post.x, b: post.y}, noise: {deviation: 1}}}");
+  };
+  const auto seventh = [](const System& system) {
+    VectorXd values = system.initial_values();
+    system.landmarks()[0].select(std::max(system.landmarks()[0].find("7"), 0), values.data());
+    return moments_of(*system.sensors()[0].relation, values, VectorXd::Zero(2)).mean;
+  };
+  const VectorXd expected{{3.5, 4}};
+  for (const char* text :
+       {"\xEF\xBB\xBFPosts;;\r\nID;X;Y\r\n6;1,5;2\r\n;;\r\n7;3,5;4\r\n",
+        "y,x,post\n2,1.5,6\n4,3.5,7\n", ",id,x,y\n0,6,1.5,2\n1,7,3.5,4\n",
+        ",x,y\n6,1.5,2\n7,3.5,4\n", ",name,x,y\n0,a,1.5,2\n1,7,3.5,4\n2,b,0,0\n"}) {
+    EXPECT_EQ(seventh(with_table(text)), expected) << text;
+  }
+  for (const char* text : {"a 1.5 2\n7 3.5 4\n", "y,n,x\n2,6,1.5\n4,7,3.5\n"}) {
+    EXPECT_EQ(seventh(with_table(text, "{table: posts.csv, columns: [n, x, y]}")), expected)
+        << text;
+  }
+  EXPECT_REJECTED(with_table("id,x,y\n6,1,2\n7,3 m,4\n8,5,6\n"),
+                  R"(posts.csv:3: column "x": "3 m")");
+  EXPECT_REJECTED(with_table("id,x,y\n6,1,\n7,3,4\n"), R"(landmark 1 has no value for "y")");
+  EXPECT_REJECTED(with_table("id,east,y\n6,1,2\n"), R"(the fields are "post.east", "post.y")");
+}
+
 TEST_F(SystemFile, ErrorsNameLineAndColumn) {
+  EXPECT_REJECTED(parse_system("\xEF\xBB\xBFstates: [x]\r\nprior: {deviation: z}\r\n"),
+                  ":2:20: unknown");
+  EXPECT_REJECTED(parse_system(walk + "map: ! x > 0"), ":4:6: YAML tags are not supported");
   EXPECT_REJECTED(parse_system(walk + "define:\n  speed: 1\n  θ: 2 * sped", "a.yaml"),
                   R"(a.yaml:6:10: unknown name "sped"; did you mean "speed"?)");
   EXPECT_REJECTED(parse_system(walk + "define: {a: \"x + z\"}"), "system:4:18: unknown name");
@@ -271,6 +302,35 @@ TEST_F(SystemFile, AliasesWorkWithinLimits) {
   EXPECT_REJECTED(parse_system("states: &a [*a]"), "something that contains it");
   EXPECT_REJECTED(parse_system("states: " + std::string(5'000, '[')), "nest more than 16 deep");
   EXPECT_REJECTED(parse_system(std::string((1 << 20) + 1, '#')), "at most 1048576 bytes");
+}
+
+TEST_F(SystemFile, ASmallFileCannotAskForEndlessWork) {
+  const auto repeated = [](int count, const std::string& before, const std::string& after) {
+    std::string text;
+    for (int i = 0; i < count; ++i) text += before + std::to_string(i) + after;
+    return text;
+  };
+  const std::string sum = "define:\n  a: &a 0" + repeated(1'000, " + x^1.", "") + "\n";
+  EXPECT_REJECTED(parse_system(walk + sum + repeated(1'000, "  b", ": *a\n")), "too many entries");
+  EXPECT_REJECTED(parse_system(walk + sum + "sensors:\n" +
+                               [] {
+                                 std::string sensors;
+                                 for (int i = 0; i < 256; ++i) {
+                                   const std::string name = "s" + std::to_string(i);
+                                   sensors += "  " + name + ": {equations: {" + name +
+                                              ": a}, noise: {variance: 1}}\n";
+                                 }
+                                 return sensors;
+                               }()),
+                  "take over 1000000 operations");
+  EXPECT_REJECTED(
+      parse_system(walk + "landmarks: {post: {1: {" + repeated(257, "f", ": 0, ") + "}}}"),
+      "at most 256 fields");
+  EXPECT_REJECTED(parse_system("states: [" + repeated(65, "x", ", ") + "]"), "at most 64 states");
+  EXPECT_REJECTED(
+      parse_system("states: [" + repeated(40, "x", ", ") + "]\ntransition: {}\nprior:\n" +
+                   repeated(40, "- {on: x", ", mixture: [{variance: 1}, {variance: 2}]}\n")),
+      "multiply to");
 }
 
 }  // namespace

@@ -24,7 +24,8 @@ struct Split {
   }
   /// Fused here, since which product the schedule would fuse can depend on where the bases lie.
   [[nodiscard]] Expression scaled_plus(Expression other) const {
-    if (!scales() || factor.node == Graph::zero || other.node == Graph::zero) return scaled() + other;
+    if (!scales() || factor.node == Graph::zero || other.node == Graph::zero)
+      return scaled() + other;
     return apply(Op::multiply_add, factor, offset, other);
   }
 };
@@ -87,7 +88,7 @@ Split selection_of(const Split& condition, const Split& a, const Split& b) {
   };
   if (condition.uniform()) {
     return {choose(a.base, b.base), a.base.at(Graph::one), choose(a.scaled(), b.scaled()),
-            coarser(a.grain, b.grain)};
+            choose(a.grain, b.grain)};
   }
   // A state's base is where the particles are. Of two others, the smaller loses nothing.
   if (a.has_grain() || b.has_grain())

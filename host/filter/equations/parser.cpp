@@ -7,9 +7,11 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
+#include <optional>
 #include <utility>
 #include <vector>
 
+#include "credent/io/column_names.hpp"
 #include "host/filter/equations/expression.hpp"
 #include "host/io/cell.hpp"
 
@@ -145,7 +147,7 @@ class Parser {
 
   /// `result`, which the text from `start` on gave, unless it is a constant and no number.
   Expression checked(std::size_t start, Expression result) const {
-    if (!std::isfinite(zero_.graph->constant_of(result.node).value_or(0))) {
+    if (!unreached_ && !std::isfinite(zero_.graph->constant_of(result.node).value_or(0))) {
       const std::string_view part = text_.substr(start, offset_ - start);
       throw SyntaxError(start,
                         fmt::format("{} is not a finite number",
@@ -157,15 +159,29 @@ class Parser {
   [[nodiscard]] Expression is_false(Expression a) const { return apply(Op::equal, a, zero_); }
   [[nodiscard]] Expression is_true(Expression a) const { return 1 - is_false(a); }
 
+  /// Parses what counts only where `condition` is `wanted`. Under a constant that never is, it may
+  /// divide by zero, as in if(k > 0, x / k, 0).
+  Expression guarded(Expression condition, bool wanted, Expression (Parser::*rule)()) {
+    const std::optional<double> known = zero_.graph->constant_of(condition.node);
+    const bool before = std::exchange(unreached_, unreached_ || (known && (*known != 0) != wanted));
+    const Expression result = (this->*rule)();
+    unreached_ = before;
+    return result;
+  }
+
   Expression disjunction() {
     Expression left = conjunction();
-    while (take("or")) left = select(left, zero_.constant(1), is_true(conjunction()));
+    while (take("or")) {
+      left = select(left, zero_.constant(1), is_true(guarded(left, false, &Parser::conjunction)));
+    }
     return left;
   }
 
   Expression conjunction() {
     Expression left = negation();
-    while (take("and")) left = select(left, is_true(negation()), zero_);
+    while (take("and")) {
+      left = select(left, is_true(guarded(left, true, &Parser::negation)), zero_);
+    }
     return left;
   }
 
@@ -218,7 +234,8 @@ class Parser {
       } else if (take("/")) {
         const std::size_t divisor_start = skip_blanks();
         const Expression divisor = signed_power();
-        if (divisor.node == Graph::zero) throw SyntaxError(divisor_start, "division by zero");
+        if (divisor.node == Graph::zero && !unreached_)
+          throw SyntaxError(divisor_start, "division by zero");
         left = left / divisor;
       } else {
         return left;
@@ -281,14 +298,29 @@ class Parser {
     return zero_.constant(value);
   }
 
-  Expression symbol(std::size_t start, std::string_view name) {
-    const auto found = symbols_.find(name);
-    if (found == symbols_.end()) {
-      std::vector<std::string> names;
-      for (const auto& entry : symbols_) names.push_back(entry.first);
-      throw SyntaxError(start,
-                        fmt::format("unknown name {}{}", io::quote(name), suggestion(name, names)));
+  /// A landmark's field may come from a table, whose names match in any letter case. Throws for any
+  /// other name.
+  [[nodiscard]] std::string respelled(std::size_t start, std::string_view name) const {
+    const std::string_view set = name.substr(0, name.find('.') + 1);
+    std::vector<std::string> names;
+    for (auto entry = symbols_.lower_bound(set);
+         entry != symbols_.end() && entry->first.starts_with(set); ++entry) {
+      names.push_back(entry->first);
     }
+    const bool is_field = !set.empty() && !names.empty();
+    if (is_field) {
+      if (const auto place = find_column(names, name, "the landmarks")) return names[*place];
+    } else if (!set.empty()) {
+      for (const auto& entry : symbols_) names.push_back(entry.first);
+    }
+    throw SyntaxError(start, fmt::format("unknown name {}{}", io::quote(name),
+                                         is_field ? "; the fields are " + list_names(names)
+                                                  : suggestion(name, names)));
+  }
+
+  Expression symbol(std::size_t start, std::string_view name) {
+    auto found = symbols_.find(name);
+    if (found == symbols_.end()) found = symbols_.find(respelled(start, name));
     if ((found->second.mentions & ~usage_.allowed) != 0) {
       throw SyntaxError(start,
                         fmt::format("{} cannot be used here: {}", io::quote(name), usage_.rule));
@@ -304,7 +336,10 @@ class Parser {
     if (function == std::end(functions)) unknown_function(start, name);
     std::vector<Expression> arguments;
     do {
-      arguments.push_back(disjunction());
+      const bool branch = name == "if" && !arguments.empty();
+      arguments.push_back(branch
+                              ? guarded(arguments[0], arguments.size() == 1, &Parser::disjunction)
+                              : disjunction());
     } while (take(","));
     close(opening);
     if (arguments.size() < function->arguments ||
@@ -333,6 +368,7 @@ class Parser {
   const Usage& usage_;
   std::size_t offset_ = 0;
   int depth_ = 0;
+  bool unreached_ = false;
   unsigned mentions_ = 0;
 };
 

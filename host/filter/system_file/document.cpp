@@ -24,6 +24,8 @@ using Kind = Entry::Kind;
 constexpr std::size_t max_depth = 16;
 /// Of the tree in memory, counting every copy that anchors and aliases make.
 constexpr std::size_t max_tree_bytes = 64 << 20;
+/// A copy of a text is also parsed again, which takes time.
+constexpr std::size_t text_weight = 16;
 
 [[noreturn]] void fail_at(const Source& source, std::size_t offset, std::string_view message) {
   const std::string_view before = std::string_view(source.text).substr(0, offset);
@@ -71,8 +73,10 @@ class TreeBuilder : public YAML::EventHandler {
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& value) override {
     Entry entry = entry_at(mark, Kind::scalar);
-    if (tag.size() > 1)
+    // A bare "!" has the same tag as quotes have.
+    if (tag.size() > 1 || (tag == "!" && source_.text.compare(entry.offset, 1, "!") == 0)) {
       entry.fail("YAML tags are not supported; to negate a condition, write \"not\"");
+    }
     entry.text = value;
     add(std::move(entry), anchor);
   }
@@ -107,6 +111,7 @@ class TreeBuilder : public YAML::EventHandler {
 
   Entry entry_at(const YAML::Mark& mark, Kind kind) {
     Entry entry{&source_, static_cast<std::size_t>(std::max(mark.pos, 0)), kind};
+    entry.offset = std::min(entry.offset, source_.text.size());
     charge(entry, entry, open_.size());
     return entry;
   }
@@ -114,7 +119,7 @@ class TreeBuilder : public YAML::EventHandler {
   /// Accounts for a copy of `entry` at that depth.
   void charge(const Entry& entry, const Entry& place, std::size_t depth) {
     if (depth > max_depth) place.fail(fmt::format("entries nest more than {} deep", max_depth));
-    bytes_ += sizeof(Entry) + entry.text.size();
+    bytes_ += sizeof(Entry) + text_weight * entry.text.size();
     if (bytes_ > max_tree_bytes) place.fail("the file has too many entries, counting its aliases");
     for (const Entry& key : entry.keys) charge(key, place, depth + 1);
     for (const Entry& item : entry.items) charge(item, place, depth + 1);

@@ -22,7 +22,7 @@ constexpr int max_declared = 256;
 
 /// The prior's terms, multiplied out.
 GaussianMixture prior_as_mixture(const Relation& prior) {
-  constexpr double most_entries = 1e8;
+  constexpr double most_entries = 1e7;
   Evaluator evaluator(prior);
   evaluator.set_values(nullptr);
   const int size = prior.outputs();
@@ -291,8 +291,10 @@ class Loader {
     system_.graph = scope_.shared_graph();
     system_.initial_values = Eigen::VectorXd::Map(values_.data(), std::ssize(values_));
     system_.transition = transition_.finish(size, system_.angles);
+    int operations = system_.transition->operations();
     for (std::size_t i = 0; i < readers_.size(); ++i) {
       system_.sensors[i].relation = readers_[i].finish(size, system_.sensors[i].angles);
+      equations::check_operations(operations += system_.sensors[i].relation->operations());
       find_needs(system_.sensors[i]);
     }
 
@@ -348,7 +350,8 @@ class Loader {
 }  // namespace system_file
 
 System parse_system(const std::string& text, const std::string& path, const Parameters& overrides) {
-  const system_file::Source source{path, text};
+  // yaml-cpp counts positions from after a byte-order mark.
+  const system_file::Source source{path, text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0)};
   const system_file::Entry root = system_file::read_document(source);
   return System(std::make_shared<SystemDefinition>(system_file::Loader(root, overrides).take()));
 }

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <set>
 
+#include "credent/io/column_names.hpp"
 #include "credent/io/table.hpp"
 #include "host/io/cell.hpp"
 #include "host/io/sheet.hpp"
@@ -16,10 +18,14 @@ namespace {
 /// Particles find their cell in float32, which holds whole numbers up to this.
 constexpr Eigen::Index max_cells = Eigen::Index{1} << 24;
 
+constexpr int max_fields = 256;
+
 void read_listed(Scope& scope, const Entry& entry, Landmarks& landmarks) {
   entry.expect_mapping("from ids to their fields, or the name of a table");
   if (entry.size() == 0) entry.fail("there are no landmarks");
   const Entry& first = entry.items[0];
+  if (first.size() > max_fields)
+    first.fail(fmt::format("at most {} fields are allowed", max_fields));
   for (const Entry& field : first.keys) landmarks.fields.push_back(field.text);
   for (int i = 0; i < entry.size(); ++i) {
     const Entry& fields = entry.items[i];
@@ -37,45 +43,79 @@ void read_listed(Scope& scope, const Entry& entry, Landmarks& landmarks) {
   }
 }
 
-io::Sheet sheet_of(const std::string& path, const TableOptions& options) {
+/// Every column as numbers, except that the one at `labelled` holds labels.
+io::Sheet sheet_of(const std::string& path, int labelled = -1) {
   Executor executor(1);
   InputFile file(path);
-  return (io::is_npy(file) ? io::open_npy : io::open_delimited)(executor, file, options,
-                                                                io::Portion::file)
-      ->next();
+  const auto reader =
+      (io::is_npy(file) ? io::open_npy : io::open_delimited)(executor, file, {}, io::Portion::file);
+  FeedSelection selection;
+  for (int j = 0, count = std::ssize(reader->names()); j < count; ++j) {
+    selection.columns.push_back({j});
+    if (j == labelled) selection.columns[j].code = [](const std::string&) { return 0.0; };
+  }
+  reader->select(selection);
+  return reader->next();
 }
 
-/// `names`, if any, replace those of the table's leading columns, and the rest are left out.
-void read_tabled(const std::string& path, const std::vector<std::string>& names,
-                 Landmarks& landmarks) {
-  io::Sheet sheet = sheet_of(path, {});
-  if (sheet.rows == 0 || sheet.names.size() < names.size()) {
-    throw InvalidArgument(
-        fmt::format("{} has too few {}", path, sheet.rows == 0 ? "rows" : "columns"));
-  }
-  const bool labelled = sheet.columns[0].words > 0;
-  if (labelled) sheet = sheet_of(path, {.group = sheet.names[0]});
-  const auto cell = [&](std::int64_t row, std::size_t column) {
-    const std::vector<double>& values = sheet.columns[column].values;
-    if (row >= std::ssize(values) || !std::isfinite(values[row])) {
-      throw InvalidArgument(fmt::format("{}: landmark {} has no value for {}", path, row + 1,
-                                        io::quote(sheet.names[column])));
-    }
-    return values[row];
+/// The id's column and then those of the fields. `names` are the user's for them, or else empty and
+/// filled in here.
+std::vector<int> choose_columns(const io::Sheet& sheet, const std::string& id_column,
+                                std::vector<std::string>& names) {
+  const auto find = [&](const std::string& name) {
+    return find_column(sheet.names, name, sheet.source);
   };
+  std::vector<int> places;
+  if (!names.empty()) {
+    if (std::ranges::all_of(names,
+                            [&](const std::string& name) { return find(name).has_value(); })) {
+      return match_columns(sheet.names, names, sheet.source);
+    }
+    if (sheet.names.size() < names.size())
+      throw InvalidArgument(sheet.source + " has too few columns");
+    places.resize(names.size());
+    std::iota(places.begin(), places.end(), 0);
+    return places;
+  }
+  const auto is_text = [&](int j) { return sheet.columns[j].words > sheet.columns[j].numbers; };
+  const bool indexed = sheet.row_numbers && sheet.columns.size() > 1 && !is_text(0) && is_text(1);
+  places = {find(id_column).value_or(find("id").value_or(indexed ? 1 : 0))};
+  names = {id_column};
+  for (int j = sheet.row_numbers ? 1 : 0; j < std::ssize(sheet.names); ++j) {
+    if (j == places[0] || is_text(j) || sheet.columns[j].numbers == 0) continue;
+    if (!equations::is_name(sheet.names[j])) continue;
+    places.push_back(j);
+    names.push_back(sheet.names[j]);
+  }
+  return places;
+}
+
+void read_tabled(const std::string& path, std::vector<std::string> names, Landmarks& landmarks) {
+  io::Sheet sheet = sheet_of(path);
+  if (sheet.rows == 0) throw InvalidArgument(path + " has no rows");
+  const std::vector<int> places = choose_columns(sheet, landmarks.column, names);
+  const bool labelled = sheet.columns[places[0]].words > 0;
+  if (labelled) sheet = sheet_of(path, places[0]);
+  const auto cell = [&](std::int64_t row, int place) {
+    const io::Column& column = sheet.columns[place];
+    if (const std::optional<io::Flaw>& flaw = column.first_flaw) {
+      throw InvalidArgument(
+          fmt::format("{}:{}: column {}: {} is not a finite number in this table's format", path,
+                      flaw->line, io::quote(sheet.names[place]), io::quote(flaw->text)));
+    }
+    if (row >= std::ssize(column.values) || !std::isfinite(column.values[row])) {
+      throw InvalidArgument(fmt::format("{}: landmark {} has no value for {}", path, row + 1,
+                                        io::quote(sheet.names[place])));
+    }
+    return column.values[row];
+  };
+  landmarks.fields.assign(names.begin() + 1, names.end());
+  landmarks.table.resize(sheet.rows, std::ssize(landmarks.fields));
   for (std::int64_t row = 0; row < sheet.rows; ++row) {
-    const double id = cell(row, 0);
+    const double id = cell(row, places[0]);
     landmarks.ids.push_back(labelled ? sheet.labels.name(id) : fmt::format("{}", id));
+    for (int j = 1; j < std::ssize(places); ++j) landmarks.table(row, j - 1) = cell(row, places[j]);
   }
-  const std::vector<std::string>& columns = names.empty() ? sheet.names : names;
-  std::vector<double> cells;
-  for (std::size_t j = 1; j < columns.size(); ++j) {
-    if (names.empty() && (sheet.columns[j].numbers == 0 || !equations::is_name(columns[j])))
-      continue;
-    landmarks.fields.push_back(columns[j]);
-    for (std::int64_t row = 0; row < sheet.rows; ++row) cells.push_back(cell(row, j));
-  }
-  landmarks.table = Eigen::MatrixXd::Map(cells.data(), sheet.rows, std::ssize(landmarks.fields));
 }
 
 }  // namespace
@@ -87,6 +127,8 @@ Landmarks read_landmarks(Scope& scope, const Entry& column, const Entry& entry, 
     std::vector<std::string> names;
     if (table != &entry) entry.expect_keys({"table", "columns"});
     if (const Entry* columns = entry.find("columns")) {
+      if (columns->size() > max_fields)
+        columns->fail(fmt::format("at most {} are allowed", max_fields));
       for (const Entry& name : columns->each()) names.push_back(name.scalar("a name"));
     }
     blaming(*table, [&, path = path_of(*table)] { read_tabled(path, names, landmarks); });
