@@ -7,6 +7,7 @@ set(families
   kalman
   program
   particles
+  poses
   weak
   greedy
 )
@@ -14,6 +15,7 @@ set(float32_families
   density
   program
   particles
+  poses
 )
 set_property(GLOBAL PROPERTY CREDENT_KERNEL_FAMILIES ${families})
 list(TRANSFORM families REPLACE ".+" "cpu/\\0.cpp" OUTPUT_VARIABLE cpu_sources)

@@ -33,13 +33,9 @@ struct PoseCase {
     const std::int64_t count = kernels::padded(work.rows().count, kernels::particle_tile);
     Eigen::MatrixXd states = Eigen::MatrixXd::Random(count, kernels::pose_states) * 3;
     states.leftCols(2) = states.leftCols(2).array() * 15 + 3.5 * room_side;
-    return {const_cast<float*>(work.upload(states)),
-            count,
-            work.allocate(count),
-            0,
-            count,
-            upload(work, std::vector<kernels::NoiseKey>(1)),
-            constants};
+    return {
+        const_cast<float*>(work.upload(states)),         count,    work.allocate(count), 0, count,
+        upload(work, std::vector<kernels::NoiseKey>(1)), constants};
   }
 
   /// Its one layer holds the distances to the walls, and also serves as the table of errors.
@@ -84,7 +80,8 @@ template <>
 struct Case<kernels::DrivePoses> : PoseCase<1> {
   static constexpr const char* name = "DrivePoses";
   static kernels::DrivePoses<float> args(Workload<float>& work) {
-    return {pass(work, upload(work, std::vector{kernels::DriveConstants{small_step, 0.01F, 0.8F}}))};
+    return {
+        pass(work, upload(work, std::vector{kernels::DriveConstants{small_step, 0.01F, 0.8F}}))};
   }
 };
 

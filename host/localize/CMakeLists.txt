@@ -4,6 +4,17 @@ find_package(PNG REQUIRED)
 credent_module(localize
   SOURCES
     build_map.cpp
+    estimator/checks.cpp
+    estimator/cloud.cpp
+    estimator/error_model.cpp
+    estimator/grid.cpp
+    estimator/modes.cpp
+    estimator/motion.cpp
+    estimator/particle_count.cpp
+    estimator/pose_stages.cpp
+    estimator/returns.cpp
+    estimator/search.cpp
+    estimator/trust.cpp
     files/carmen_lines.cpp
     files/json_lines.cpp
     files/laser_log.cpp
@@ -11,6 +22,7 @@ credent_module(localize
     files/netpbm.cpp
     files/png.cpp
     localize_log.cpp
+    localizer.cpp
     map_plot.cpp
     occupancy_map.cpp
     range_errors.cpp

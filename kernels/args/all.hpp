@@ -6,6 +6,7 @@
 #include "kernels/args/kalman.hpp"
 #include "kernels/args/program.hpp"
 #include "kernels/args/particles.hpp"
+#include "kernels/args/poses.hpp"
 #include "kernels/args/weak.hpp"
 #include "kernels/args/probes.hpp"
 
@@ -18,6 +19,7 @@ using Families = List<
     KalmanKernels,
     ProgramKernels,
     ParticleKernels,
+    PoseKernels,
     WeakKernels,
     ProbeKernels,
     GreedyKernels,

@@ -102,9 +102,9 @@ struct Body<WeighByRays<float>> : PoseBody<Body<WeighByRays<float>>> {
     V total = 0.0F;
     for (int b = 0; b < scan->beams; ++b) {
       const Beam beam = beams[b];
-      const V distance = cast(args.grid, x, y, fma(poses.cosine, beam.x, poses.sine * -beam.y),
-                              fma(poses.sine, beam.x, poses.cosine * beam.y),
-                              beam.range + args.window);
+      const V distance =
+          cast(args.grid, x, y, fma(poses.cosine, beam.x, poses.sine * -beam.y),
+               fma(poses.sine, beam.x, poses.cosine * beam.y), beam.range + args.window);
       const V bin = fma(V(beam.range) - distance, middle / args.window, middle);
       const V::Bits place = biased_whole(clamped(bin, error_bins - 1)) + (beam.table - whole_bias);
       total = total + bytes_at(args.grid, place);

@@ -46,8 +46,13 @@ struct PoseProblem {
     if (!beams.empty()) {
       trial.device().copy_in(own + sizeof(constants), beams.data(), beams.size() * sizeof(Beam));
     }
-    pass = {trial.output<float>(states.size()), stride, trial.output<float>(stride), first,
-            particle_tile, reinterpret_cast<const NoiseKey*>(numbers), own};
+    pass = {trial.output<float>(states.size()),
+            stride,
+            trial.output<float>(stride),
+            first,
+            particle_tile,
+            reinterpret_cast<const NoiseKey*>(numbers),
+            own};
     const std::vector<float> narrow(states.begin(), states.end());
     trial.device().copy_in(pass.states, narrow.data(), narrow.size() * sizeof(float));
   }
@@ -148,7 +153,8 @@ struct Check<ScatterPoses<float>> {
 
     // The last particles are padding, and lie past the list.
     const double step = std::ceil(count * 512.0 / 2000) / 512;
-    const PoseProblem spread(trial, ScatterConstants{{}, static_cast<std::uint64_t>(step * 0x1p32)});
+    const PoseProblem spread(trial,
+                             ScatterConstants{{}, static_cast<std::uint64_t>(step * 0x1p32)});
     trial.device().run(ScatterPoses<float>{spread.pass, list, count});
     spread.expect_states(trial, [&](int i) {
       const auto uniform = [&](int draw) { return particle_uniform(spread.key, i, draw); };

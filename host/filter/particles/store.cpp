@@ -205,10 +205,14 @@ void ParticleStore::copy(const ParticleStore& other, const Pass& next) {
 
 Eigen::MatrixXf ParticleStore::download_states(const Pass& pass) const {
   Eigen::MatrixXf states(pass.count, dimension_);
-  for (int i = 0; i < dimension_; ++i) {
+  download_states(pass, states);
+  return states;
+}
+
+void ParticleStore::download_states(const Pass& pass, Eigen::Ref<Eigen::MatrixXf> states) const {
+  for (int i = 0; i < states.cols(); ++i) {
     states_[pass.states].download(std::span(&states(0, i), pass.count), i * stride_);
   }
-  return states;
 }
 
 Eigen::VectorXf ParticleStore::download_log_weights(const Pass& pass) const {

@@ -98,8 +98,9 @@ class ParticleStore {
   /// Takes over all that `next`, which has not yet run, would read in `other`.
   void copy(const ParticleStore& other, const Pass& next);
 
-  /// One column for each state.
+  /// One column for each state, or for as many of the first as `states` has room for.
   [[nodiscard]] Eigen::MatrixXf download_states(const Pass& pass) const;
+  void download_states(const Pass& pass, Eigen::Ref<Eigen::MatrixXf> states) const;
   [[nodiscard]] Eigen::VectorXf download_log_weights(const Pass& pass) const;
   void upload_states(const Pass& pass, const Eigen::MatrixXf& states);
 

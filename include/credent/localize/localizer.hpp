@@ -34,7 +34,7 @@ struct MotionOptions {
   double heading_per_radian = 0.2;
   /// The chance that the robot starts to move against the direction that its odometry reports, as
   /// with encoders that count without a sign. At most ½.
-  double reversal = 0.01;
+  double reversal = 0.005;
 };
 
 enum class BeamModel {
@@ -67,8 +67,8 @@ struct LocalizerOptions {
   std::optional<Pose> start;
   /// Of x, y and heading, for `start` and for a `reset` that gives none.
   Eigen::Matrix3d start_covariance = Eigen::Vector3d(0.01, 0.01, 0.0025).asDiagonal();
-  /// The most particles. A search of the map uses them all, and following a known pose only as many
-  /// as its spread calls for.
+  /// The most particles. A lost robot searches the map with them all, and a known pose takes only
+  /// as many as its spread calls for.
   std::int64_t particles = 100'000;
   /// Always uses all of them.
   bool fixed_count = false;

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "credent/localize/scan.hpp"
+
+namespace credent {
+
+/// Particles of equal weight that stand for a whole cloud, as rows of x, y and heading.
+inline constexpr int sample_size = 1024;
+using PoseSample = Eigen::MatrixXf;
+
+struct Mode {
+  double weight = 1;
+  Pose mean;
+  Eigen::Matrix3d covariance = Eigen::Matrix3d::Zero();
+};
+
+/// The bins over x, y and heading that a sample occupies. Nothing allocates after construction.
+class PoseBins {
+ public:
+  PoseBins();
+
+  /// How many bins of this size the whole cloud occupies, by Chao's (1984) estimate from those that
+  /// the sample hits once and twice.
+  [[nodiscard]] double occupied(const PoseSample& sample, double side, double angle);
+
+  /// Replaces `modes` by the groups of bins that touch, heaviest first. Bins are widened while the
+  /// sample is too thin to fill them, which would break one wide mode into many.
+  void find_modes(const PoseSample& sample, double side, std::vector<Mode>& modes);
+
+  static constexpr int most_modes = 256;
+
+ private:
+  struct Bin {
+    std::array<int, 3> place;
+    int count;
+    int group;
+  };
+
+  void fill(const PoseSample& sample, double side, int sectors);
+  /// Returns how many groups there are.
+  int join_neighbours(int sectors);
+
+  std::vector<Bin> bins_;
+  std::vector<std::int16_t> slots_;
+  std::vector<std::int16_t> bin_of_;
+  std::vector<int> queue_;
+};
+
+}  // namespace credent

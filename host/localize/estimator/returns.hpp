@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "credent/localize/localizer.hpp"
+#include "host/localize/estimator/error_model.hpp"
+#include "host/localize/estimator/grid.hpp"
+
+namespace credent {
+
+/// A beam in the robot's frame, in cells.
+struct Return {
+  float along_x;
+  float along_y;
+  /// Less its bias: where it should enter an obstacle's cell.
+  float range;
+  int band;
+};
+
+/// The part of a scan that is used.
+class Returns {
+ public:
+  Returns(const Grid& grid, const ErrorModel& errors, const LaserOptions& options);
+
+  /// Takes returns at even steps, and gives the number of beams without one. Those too long to end
+  /// on the map are left out as well.
+  std::int64_t select(const Scan& scan);
+
+  [[nodiscard]] const std::vector<Return>& beams() const { return beams_; }
+  [[nodiscard]] int size() const { return static_cast<int>(beams_.size()); }
+  /// In the robot's frame.
+  [[nodiscard]] const Pose& laser() const { return laser_; }
+
+  /// The share of the scan that the map explains from `robot`. A beam that ends at an obstacle
+  /// counts for it, and one that went through a wall against it. Any other may have met a person,
+  /// and counts half as much against it.
+  [[nodiscard]] double fit_at(const Pose& robot) const;
+
+ private:
+  [[nodiscard]] bool goes_through_wall(float x, float y, const Return& beam) const;
+
+  const Grid& grid_;
+  const ErrorModel& errors_;
+  Pose laser_;
+  double turn_;
+  std::int64_t most_;
+  std::vector<Return> beams_;
+};
+
+}  // namespace credent
