@@ -42,7 +42,6 @@ class Workload {
 
   [[nodiscard]] kernels::Device& device() const { return device_; }
   [[nodiscard]] const GaussianMixture& mixture() const { return mixture_; }
-  [[nodiscard]] kernels::Device& device() const { return device_; }
   [[nodiscard]] int components() const { return mixture_.size(); }
   [[nodiscard]] int dimension() const { return mixture_.dimension(); }
   [[nodiscard]] const kernels::Rows<T>& rows() const { return rows_; }
