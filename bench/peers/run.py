@@ -24,6 +24,8 @@ SECTIONS = (
     "conditional-quality",
     "conditional-fit",
     "kalman",
+    "mixture-filter",
+    "learned-filters",
     "product",
     "reduce-auto",
     "reduce-greedy",

@@ -17,6 +17,14 @@ namespace credent::bench {
 /// One for each row, from priors on the host to results on the host.
 [[nodiscard]] nlohmann::json time_kalman_batch(const std::vector<std::string>& paths);
 
+/// A prediction, an update and an estimate of the mixture filter for each row of a table.
+[[nodiscard]] nlohmann::json time_mixture_filter(const std::vector<std::string>& paths);
+/// The NLL of three filters after one step, for rows of the parameter `start`, a state and a
+/// reading.
+[[nodiscard]] nlohmann::json score_single_steps(const std::vector<std::string>& paths);
+/// The mixture filter's log density at some points, after each of several predictions.
+[[nodiscard]] nlohmann::json predict_densities(const std::vector<std::string>& arguments);
+
 /// Of two models, each cut into equal mixtures that are multiplied piece by piece.
 [[nodiscard]] nlohmann::json time_product(const std::vector<std::string>& arguments);
 /// One step of a bootstrap filter that always resamples, over a table of measurements. The model is

@@ -20,6 +20,13 @@ credent_module(filter
     kalman_batch.cpp
     linear_model.cpp
     linearise.cpp
+    mixture/curvature.cpp
+    mixture/gate_shares.cpp
+    mixture/gaussian_sum.cpp
+    mixture/mixed_relation.cpp
+    mixture/mixture_filter.cpp
+    mixture/mixture_step.cpp
+    mixture/pairing.cpp
     step_checks.cpp
     particles/bootstrap.cpp
     particles/compiled.cpp

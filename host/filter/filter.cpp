@@ -1,6 +1,7 @@
 #include "credent/filter/filter.hpp"
 
 #include "credent/core/error.hpp"
+#include "credent/filter/mixture_filter.hpp"
 #include "credent/filter/particle_filter.hpp"
 #include "host/filter/gaussian_filter.hpp"
 
@@ -9,6 +10,8 @@ namespace credent {
 std::unique_ptr<Filter> make_filter(Context& context, const System& system,
                                     const FilterOptions& options) {
   switch (options.method == FilterMethod::automatic ? choose_method(system) : options.method) {
+    case FilterMethod::mixture:
+      return make_mixture_filter(context, system, options);
     case FilterMethod::kalman:
     case FilterMethod::ekf:
     case FilterMethod::ukf:

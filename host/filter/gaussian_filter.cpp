@@ -10,6 +10,7 @@
 #include "credent/core/error.hpp"
 #include "credent/filter/smoother.hpp"
 #include "host/filter/linearise.hpp"
+#include "host/filter/outside_steps.hpp"
 #include "host/filter/step_checks.hpp"
 
 namespace credent {
@@ -39,7 +40,7 @@ std::optional<SigmaPoints> sigma_points_for(const System& system, const FilterOp
   if (obstacle.empty()) return std::nullopt;
   if (options.method == FilterMethod::automatic) return options.sigma_points;
   throw InvalidArgument(fmt::format(
-      "the method kalman cannot run this system: {}; use ekf, ukf or particle", obstacle));
+      "the method kalman cannot run this system: {}; use ekf, ukf, mixture or particle", obstacle));
 }
 
 /// A prediction and the belief that it started from, at the head of a list of all earlier ones.
@@ -80,16 +81,12 @@ class GaussianFilter final : public Smoother {
     const Linearisation& next = transition_.near(run_.belief, values.data());
     const bool outside = transition_.outside_training(run_.belief);
     auto past = remembers_ ? std::make_shared<PastStep>(run_.belief, next, run_.past) : nullptr;
-    if (!predict_gaussian(next, run_.belief)) {
-      throw InvalidArgument(fmt::format(
-          "at time {}, the transition, its derivative or its noise is not finite near the state "
-          "({}); look for a division by zero, a root or logarithm of a negative number, a "
-          "negative variance or an overflow",
-          values[time_value], fmt::join(run_.belief.mean.begin(), run_.belief.mean.end(), ", ")));
-    }
+    if (!predict_gaussian(next, run_.belief))
+      reject_transition(values[time_value], run_.belief.mean);
     run_.past = std::move(past);
     ++run_.predictions;
-    count_outside(outside);
+    run_.outside.next_step();
+    run_.outside.count(outside);
   }
 
   const Innovation& update(int sensor, std::span<const double> measured,
@@ -100,7 +97,7 @@ class GaussianFilter final : public Smoother {
     const bool outside = lineariser.outside_training(run_.belief);
     update_gaussian(reading, measured, gate_, run_.belief, innovation);
     run_.log_likelihood += innovation.log_likelihood;
-    count_outside(outside && innovation.outcome != UpdateOutcome::missing);
+    run_.outside.count(outside && innovation.outcome != UpdateOutcome::missing);
     return innovation;
   }
 
@@ -115,7 +112,9 @@ class GaussianFilter final : public Smoother {
   }
 
   [[nodiscard]] double log_likelihood() const override { return run_.log_likelihood; }
-  [[nodiscard]] std::int64_t steps_outside_training() const override { return run_.outside; }
+  [[nodiscard]] std::int64_t steps_outside_training() const override {
+    return run_.outside.steps();
+  }
 
   [[nodiscard]] std::unique_ptr<Filter> clone() const override {
     return std::make_unique<GaussianFilter>(*this);
@@ -158,17 +157,9 @@ class GaussianFilter final : public Smoother {
     FactoredGaussian belief;
     double log_likelihood = 0;
     std::int64_t predictions = 0;
-    std::int64_t outside = 0;
-    std::int64_t last_outside = -1;
+    OutsideSteps outside;
     std::shared_ptr<PastStep> past;
   };
-
-  /// A prediction and the updates that follow it count once.
-  void count_outside(bool outside) {
-    if (!outside || run_.last_outside == run_.predictions) return;
-    run_.last_outside = run_.predictions;
-    ++run_.outside;
-  }
 
   System system_;
   bool remembers_;

@@ -29,4 +29,12 @@ void check_reading(const System& system, int sensor, std::size_t measured, std::
   check_values(system, values);
 }
 
+void reject_transition(double time, const Eigen::VectorXd& state) {
+  throw InvalidArgument(fmt::format(
+      "at time {}, the transition, its derivative or its noise is not finite near the state ({}); "
+      "look for a division by zero, a root or logarithm of a negative number, a negative variance "
+      "or an overflow",
+      time, fmt::join(state.begin(), state.end(), ", ")));
+}
+
 }  // namespace credent

@@ -20,4 +20,7 @@ void check_sensor(int sensor, std::size_t sensors);
 void check_values(const System& system, std::size_t values);
 void check_reading(const System& system, int sensor, std::size_t measured, std::size_t values);
 
+/// For a transition that is not finite near `state`.
+[[noreturn]] void reject_transition(double time, const Eigen::VectorXd& state);
+
 }  // namespace credent

@@ -4,11 +4,12 @@
 #include "kernels/args/density.hpp"
 #include "kernels/args/greedy.hpp"
 #include "kernels/args/kalman.hpp"
-#include "kernels/args/program.hpp"
 #include "kernels/args/particles.hpp"
 #include "kernels/args/poses.hpp"
 #include "kernels/args/weak.hpp"
 #include "kernels/args/probes.hpp"
+#include "kernels/args/program.hpp"
+#include "kernels/args/weak.hpp"
 
 namespace credent::kernels {
 

@@ -14,6 +14,11 @@ credent_test(kalman
   LINK credent::filter credent::io credent_allocation_counter fmt::fmt)
 add_dependencies(kalman_test credent_emulated)
 
+credent_test(mixture_filter
+  SOURCES grid_filter.cpp linear_examples.cpp mixture_filter_test.cpp mixture_learned_test.cpp
+  LINK credent::filter credent::io credent::learn fmt::fmt)
+add_dependencies(mixture_filter_test credent_emulated)
+
 credent_test(system
   SOURCES
     equations_test.cpp

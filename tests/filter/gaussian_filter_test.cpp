@@ -320,7 +320,8 @@ transition: {equations: {a: a * b, b: sin(a) + exp(b)}}
 }
 
 TEST(Ukf, DrawsInPointsThatLeaveTheDomain) {
-  const Estimate next = predicted(one_state("equations: {x: sqrt(x - 0.6)}"), {});
+  const Estimate next =
+      predicted(one_state("equations: {x: sqrt(x - 0.6)}"), {.method = FilterMethod::ukf});
   // With α = ½, the points are 1 ± 0.25 and have the weight 2.
   EXPECT_NEAR(next.mean[0], 2 * std::sqrt(0.65) + 2 * std::sqrt(0.15) - 3 * std::sqrt(0.4), 1e-14);
 }
@@ -355,7 +356,7 @@ TEST(GaussianFilter, NamesWhatIsWrong) {
   const FilterOptions kalman{.method = FilterMethod::kalman};
   const std::string stay = "equations: {x: x}";
   EXPECT_REJECTED(predicted(one_state("equations: {x: x^2}"), kalman),
-                  "the transition is not linear in the state; use ekf, ukf or particle");
+                  "the transition is not linear in the state; use ekf, ukf, mixture or particle");
   EXPECT_REJECTED(predicted(one_state(stay, "equations: {y: 0}, noise: {deviation: x}"), kalman),
                   "the noise of sensor \"s\" depends on the state");
   const System system = one_state(stay);

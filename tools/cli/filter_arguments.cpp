@@ -19,6 +19,10 @@ void declare_filter_options(Arguments& arguments, FilterOptions& options) {
   arguments.option("--alpha A", options.sigma_points.alpha, "ukf: spread of the sigma points [1]");
   arguments.option("--beta B", options.sigma_points.beta, "ukf: weight of curvature [2]");
   arguments.option("--kappa K", options.sigma_points.kappa, "ukf: further spread [0]");
+  arguments.option("--components K", options.mixture.components,
+                   "mixture: the most components of the belief");
+  arguments.option("--tolerance E", options.mixture.tolerance,
+                   "mixture: split a component that errs by more; 1 never splits [0.02]");
 }
 
 std::string method_name(FilterMethod method) { return word_for(filter_methods(), method); }

@@ -82,6 +82,17 @@ struct SigmaPoints {
   double kappa = 0;
 };
 
+inline constexpr int max_filter_components = 1024;
+
+struct MixtureOptions {
+  /// The most components that the belief keeps. More hold more modes, and a step takes between
+  /// linear and quadratic time in them. An axis-aligned transition raises this to its own count.
+  int components = 32;
+  /// A component is split where treating it as one Gaussian would err by about this much in total
+  /// variation. Less is slower, and 1 never splits.
+  double tolerance = 0.02;
+};
+
 struct FilterOptions {
   /// `automatic` chooses by the system's equations and noise.
   FilterMethod method = FilterMethod::automatic;
@@ -89,10 +100,12 @@ struct FilterOptions {
   /// than this probability. 0 keeps all; a gate resists outliers, but can lock out a lost filter.
   double gate = 0;
   std::uint64_t seed = 0;
-  /// For `ukf`.
+  /// For `ukf`, and for each component of `mixture`.
   SigmaPoints sigma_points;
   /// For `particle`.
   ParticleOptions particles;
+  /// For `mixture`.
+  MixtureOptions mixture;
 };
 
 /// What `automatic` stands for. `smoothing` leaves only `kalman` and `ukf` to choose from.
