@@ -56,7 +56,7 @@ def run(model: Model, readings: list[list[float]], count: int) -> Json:
         keys = jax.random.split(jax.random.key(0, impl=generator), steps)
         work = partial(finished, (keys, pushes, jnp.asarray(readings, jnp.float32)))
         _, (means, logs) = work()
-        seconds = min(seconds, best_seconds(work, budget_seconds=1.5))
+        seconds = min(seconds, best_seconds(work, budget_seconds=0.7))
     normaliser = steps * len(readings[0]) * math.log(2 * math.pi) / 2
     return {
         "seconds": seconds / steps,

@@ -108,4 +108,4 @@ def run(model: Model, readings: list[list[float]], count: int) -> Json:
     )
     normaliser = steps * len(readings[0]) * math.log(2 * math.pi) / 2
     result = {"log_likelihood": bootstrap(*arguments) - normaliser, "means": means.ravel().tolist()}
-    return {**result, "seconds": best_seconds(lambda: bootstrap(*arguments), 10, 2) / steps}
+    return {**result, "seconds": best_seconds(lambda: bootstrap(*arguments), 30, 1) / steps}

@@ -52,7 +52,7 @@ nlohmann::json time_particles(const std::vector<std::string>& arguments) {
     step(0);
   };
   double seconds = std::numeric_limits<double>::infinity();
-  for (const Stopwatch total; total.seconds() < 1;) {
+  for (const Stopwatch total; total.seconds() < 0.5;) {
     restart();
     const Stopwatch stopwatch;
     for (Eigen::Index n = 1; n < readings.cols(); ++n) step(n);

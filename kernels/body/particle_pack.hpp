@@ -23,6 +23,24 @@ CREDENT_FN std::int64_t pack_item(std::int64_t n) {
   return static_cast<std::int64_t>(lane / 16 * (16 * V::parts) + lane % 16);
 }
 
+/// Lane i of part p holds i + p · `step`. Unlike `generate`, this becomes a constant.
+template <class V>
+CREDENT_FN V counted_lanes(int step) {
+  V numbers{};
+  CREDENT_UNROLL
+  for (int p = 0; p < V::parts; ++p) {
+#if defined(CREDENT_VECTOR_BYTES)
+    CREDENT_UNROLL
+    for (int i = 0; i < V::Part::size; ++i) {
+      numbers.part[p][i] = static_cast<typename V::Scalar>(i + p * step);
+    }
+#else
+    numbers.part[p] = static_cast<typename V::Scalar>(p * step);
+#endif
+  }
+  return numbers;
+}
+
 template <class V>
 CREDENT_FN V load_pack(const float* item) {
   V pack;
@@ -83,7 +101,7 @@ class PackNoise {
   CREDENT_FN PackNoise(const NoiseKey& key, std::int64_t item)
       : key_(key),
         groups_(Bits(static_cast<std::uint32_t>((item >> 6 << 4) + (item & 15))) +
-                Bits::generate([](int i) { return i / width * 16U + i % width; })) {}
+                counted_lanes<Bits>(16)) {}
 
   /// In [0, 1), in steps of 2^-23.
   CREDENT_FN V uniform(std::uint32_t draw) const {
@@ -104,7 +122,6 @@ class PackNoise {
  private:
   using Quarter = Lanes<float, V::parts / 4>;
   using Bits = typename Quarter::Bits;
-  static constexpr int width = V::Part::size;
 
   CREDENT_FN void uniforms(std::uint32_t draw, Quarter (&quarters)[4]) const {
     Bits words[4] = {groups_, Bits(draw), Bits(static_cast<std::uint32_t>(key_.step)),

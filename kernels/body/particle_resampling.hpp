@@ -146,7 +146,9 @@ CREDENT_FN std::uint64_t slot_position(const ResampleAtRandom<double>& args, std
 template <class V>
 CREDENT_FN void resample_at_random(const ResampleAtRandom<double>& args, std::int64_t item) {
   const Ladder& ladder = args.ladder;
-  const auto slot = [=](int lane) { return item + lane / V::Part::size * 16 + lane % V::Part::size; };
+  const auto slot = [=](int lane) {
+    return item + lane / V::Part::size * 16 + lane % V::Part::size;
+  };
   const PackNoise<V> noise(*args.key, item);
   alignas(16) float coarse[V::size];
   alignas(16) float fine[V::size];
@@ -189,7 +191,9 @@ CREDENT_FN void resample_at_random(const ResampleAtRandom<double>& args, std::in
 template <class V, class S>
 CREDENT_FN void move_particles(const MoveParticles<float>& args, S shape, std::int64_t item) {
   const int d = shape.dimension();
-  const auto state = [&](int i) { return args.particles.states + i * args.particles.stride + item; };
+  const auto state = [&](int i) {
+    return args.particles.states + i * args.particles.stride + item;
+  };
   const auto distance = [&](int i) {
     const V x = load_pack<V>(state(i)) - args.numbers[i];
     return (args.particles.angles >> i & 1) != 0 ? wrap(x) : x;

@@ -8,6 +8,7 @@
 #include "kernels/args/particles.hpp"
 #include "kernels/body/across_lanes.hpp"
 #include "kernels/body/lane_maths.hpp"
+#include "kernels/body/particle_pack.hpp"
 #include "kernels/body/shape.hpp"
 
 namespace credent::kernels::CREDENT_TARGET {
@@ -27,7 +28,9 @@ class TileWeigher {
     const float peak = find_heaviest(weights);
     if (Team::rank() == 0) field(WeightFields::peak) = peak;
     exponentiate(weights, peak);
-    if constexpr (S::fixed) {
+    if constexpr (S::capacity == 1) {
+      add_moments_of_one(weights);
+    } else if constexpr (S::fixed) {
       args_.particles.angles == 0 ? add_moments<false>(weights) : add_moments<true>(weights);
     } else {
       for (int i = 0; i < shape_.dimension(); ++i) {
@@ -69,7 +72,9 @@ class TileWeigher {
   CREDENT_FN const float* state(int i) const {
     return args_.particles.states + i * args_.particles.stride;
   }
-  CREDENT_FN float& field(int f) const { return args_.fields.values[f * args_.fields.stride + tile_]; }
+  CREDENT_FN float& field(int f) const {
+    return args_.fields.values[f * args_.fields.stride + tile_];
+  }
 
   CREDENT_FN Axis axis(int i) const {
     Axis result{state(i) + first_, is_angle(i), args_.levels[1 + i], 0};
@@ -85,8 +90,7 @@ class TileWeigher {
     const std::int64_t left = args_.live - tile_ * particle_tile;
     const V live = static_cast<float>(left < particle_tile ? left : particle_tile);
     const V level = args_.levels[0];
-    V number = V::generate([](int i) { return static_cast<float>(i); }) +
-               static_cast<float>(Team::rank() * rounds * V::size);
+    V number = counted_lanes<V>(Part::size) + static_cast<float>(Team::rank() * rounds * V::size);
     V top = Format<float>::lowest;
     V top_number = -1.0F;
     for (int round = 0; round < rounds; ++round, number = number + float{V::size}) {
@@ -98,7 +102,8 @@ class TileWeigher {
       // Anything infinite turns into NaN.
       value = fma(value, 0.0F, value);
       CREDENT_UNROLL_ON_GPU
-      for (int i = 0; i < shape_.dimension(); ++i) value = fma(V::load(state(i) + item), 0.0F, value);
+      for (int i = 0; i < shape_.dimension(); ++i)
+        value = fma(V::load(state(i) + item), 0.0F, value);
       value = if_less(number, live, max(value, none), none);
       if (args_.log_weights != nullptr) value.store(args_.log_weights + item);
       logarithms[round] = value;
@@ -106,8 +111,19 @@ class TileWeigher {
       top = max(value, top);
     }
     const float peak = Team::largest(largest_lane(top));
-    heaviest_ = static_cast<int>(Team::largest(largest_lane(if_less(top, peak, -1.0F, top_number))));
+    heaviest_ =
+        static_cast<int>(Team::largest(largest_lane(if_less(top, peak, -1.0F, top_number))));
     return peak;
+  }
+
+  CREDENT_FN V weight_of(const V& logarithm, float peak) const {
+    if (!args_.with_likelihoods && args_.old_log_weights == nullptr) {
+      return if_less(logarithm, 0.0F, 0.0F, 1.0F);
+    }
+    // Not the hardware's exp2, so that every back end resamples alike.
+    const V exponent = (logarithm - peak) * Format<float>::log2e;
+    const PowerOfTwo<V> power(exponent);
+    return if_less(lightest, exponent, power.scale(fma(power.f, power.slope, 1.0F)), 0.0F);
   }
 
   CREDENT_FN void exponentiate(V (&weights)[rounds], float peak) const {
@@ -115,10 +131,7 @@ class TileWeigher {
     V sums[2] = {0.0F, 0.0F};
     typename Bits::Part carry = 0U;
     for (int round = 0; round < rounds; ++round) {
-      // Not the hardware's exp2, so that every back end resamples alike.
-      const V exponent = (weights[round] - peak) * Format<float>::log2e;
-      const PowerOfTwo<V> power(exponent);
-      const V weight = if_less(lightest, exponent, power.scale(fma(power.f, power.slope, 1.0F)), 0.0F);
+      const V weight = weight_of(weights[round], peak);
       weights[round] = weight;
       sums[0] = sums[0] + weight;
       sums[1] = fma(weight, weight, sums[1]);
@@ -129,10 +142,7 @@ class TileWeigher {
       if constexpr (Team::size > 1) running = running + Team::sum_before(first_lane(carry));
       running.store(args_.running + first_ + round * V::size);
     }
-    Part parts[2] = {0.0F, 0.0F};
-    add_parts(parts[0], sums[0]);
-    add_parts(parts[1], sums[1]);
-    write_totals(parts, [](int n) { return WeightFields::weight + n; });
+    write_pair(sums, WeightFields::weight);
   }
 
   template <bool MayBeAngle>
@@ -160,6 +170,20 @@ class TileWeigher {
       }
     }
     write_totals(sums, [](int n) { return WeightFields{d}.first(n); });
+  }
+
+  /// With only two sums, each needs a register for every part, or it would wait for its last term.
+  CREDENT_FN void add_moments_of_one(const V (&weights)[rounds]) const {
+    const Axis only = axis(0);
+    if (Team::rank() == 0) field(WeightFields::pivot(0)) = only.pivot;
+    V sums[2] = {0.0F, 0.0F};
+    for (int round = 0; round < rounds; ++round) {
+      const V distance = only.template distance<true>(round, weights[round]);
+      const V weighted = weights[round] * distance;
+      sums[0] = sums[0] + weighted;
+      sums[1] = fma(weighted, distance, sums[1]);
+    }
+    write_pair(sums, WeightFields{1}.first(0));
   }
 
   CREDENT_FN void add_moments_of_row(const V (&weights)[rounds], int i, int first_column) const {
@@ -200,6 +224,13 @@ class TileWeigher {
     }
     const int first = WeightFields{shape_.dimension()}.sine(i);
     write_totals(sums, [=](int n) { return first + n; });
+  }
+
+  CREDENT_FN void write_pair(const V (&sums)[2], int first_field) const {
+    Part parts[2] = {0.0F, 0.0F};
+    add_parts(parts[0], sums[0]);
+    add_parts(parts[1], sums[1]);
+    write_totals(parts, [=](int n) { return first_field + n; });
   }
 
   /// Total n goes to the field `field_of(n)`, unless that is negative.
@@ -291,7 +322,8 @@ CREDENT_FN void total_tiles(const TotalTiles<double>& args, int field) {
   } else if (field < fields.first(0)) {
     if (Team::rank() == 0) args.out[field] = values[best];
   } else if (field < fields.second(0, 0)) {
-    add_up([&](std::int64_t t) { return values[t] + weights[t] * gap(field - fields.first(0), t); });
+    add_up(
+        [&](std::int64_t t) { return values[t] + weights[t] * gap(field - fields.first(0), t); });
   } else {
     int i = 0;
     while (fields.second(i + 1, 0) <= field) ++i;

@@ -34,7 +34,9 @@ struct Launcher<WeighTiles<float>> {
     with_shape<false, 64>(range.dimension, [&](auto shape) {
       for_ranges(workers, range.first, range.count, [&](std::int64_t begin, std::int64_t end) {
         for (std::int64_t tile = begin / particle_tile; tile < end / particle_tile; ++tile) {
-          TileWeigher<Lanes<float, 2>, decltype(shape), Solo>(args, shape, tile).run();
+          using S = decltype(shape);
+          using V = Lanes<float, S::capacity == 1 && CREDENT_VECTOR_BYTES == 64 ? 4 : 2>;
+          TileWeigher<V, S, Solo>(args, shape, tile).run();
         }
       });
     });

@@ -67,11 +67,14 @@ class SystematicCopier {
   template <bool Whole>
   CREDENT_FN void copy(std::int64_t item, I32 ends, std::int32_t slot) const {
     const I32 wanted = native::lane_numbers() + slot;
-    I32 ancestor = native::broadcast(words - 1);
+    // Each step of the search has its own shifted copy of the ends, which shortens the chain.
+    I32 ancestor = native::permute(ends, native::broadcast(words / 2 - 1)) > wanted
+                       ? I32{}
+                       : native::broadcast(words / 2);
     CREDENT_UNROLL
-    for (int step = words / 2; step > 0; step /= 2) {
-      const I32 earlier = ancestor - step;
-      ancestor = native::permute(ends, earlier) > wanted ? earlier : ancestor;
+    for (int step = words / 4; step > 0; step /= 2) {
+      const I32 ahead = native::permute(ends, (native::lane_numbers() + step - 1) & (words - 1));
+      ancestor = native::permute(ahead, ancestor) > wanted ? ancestor : ancestor + step;
     }
     for (int i = 0; i < shape_.dimension(); ++i) {
       const std::int64_t state = i * args_.target.stride;

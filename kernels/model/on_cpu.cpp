@@ -8,7 +8,7 @@ namespace {
 template <int Stage>
 void run_stage(const ParticlePass pass) {
   // Two calls of the generator in flight hide its latency; a larger state makes several anyway.
-  using V = Pack<Model::states <= 2 && Stage == transition_stage ? 2 : 1>;
+  using V = Pack<Model::states <= 4 && Stage == transition_stage ? 2 : 1>;
   // Local copies cannot alias the stores, so what all particles share is computed before the loop.
   constexpr int count = first_measured + (Stage < 0 ? 0 : Model::outputs[Stage < 0 ? 0 : Stage]);
   double constants[count];

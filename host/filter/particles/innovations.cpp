@@ -1,10 +1,17 @@
 #include "host/filter/particles/innovations.hpp"
 
+#include <optional>
+
+#include "host/mixture/small_matrix.hpp"
+
 namespace credent {
 
 void gaussian_of(const Estimate& estimate, FactoredGaussian& gaussian) {
   gaussian.mean = estimate.mean;
-  if (factor_of(estimate.covariance, gaussian.factor)) return;
+  gaussian.factor = estimate.covariance;
+  small::with_size(static_cast<int>(estimate.mean.size()),
+                   [&](auto size) { small::factorise(size, gaussian.factor.data()); });
+  if (gaussian.factor.allFinite() || factor_of(estimate.covariance, gaussian.factor)) return;
   gaussian.factor = estimate.covariance.diagonal().cwiseSqrt().asDiagonal();
 }
 
@@ -14,7 +21,9 @@ SystemObserver::SystemObserver(const System& system, const FilterOptions& option
       transition_(system.transition()),
       belief_{system.prior_mean(), system.prior_factor(), angle_mask(system.angles())} {
   for (const Sensor& sensor : system.sensors()) {
-    sensors_.emplace_back(*sensor.relation, options.sigma_points);
+    const bool exact = sensor.relation->linear() && !sensor.relation->noise_depends_on_state();
+    sensors_.emplace_back(*sensor.relation,
+                          exact ? std::nullopt : std::optional(options.sigma_points));
     ranges_.emplace_back(*sensor.relation);
     gate_.extend(sensor.relation->outputs());
   }
