@@ -230,10 +230,10 @@ TEST_F(SystemFile, ALandmarkTableMayBeSavedInManyWays) {
     return moments_of(*system.sensors()[0].relation, values, VectorXd::Zero(2)).mean;
   };
   const VectorXd expected{{3.5, 4}};
-  for (const char* text :
-       {"\xEF\xBB\xBFPosts;;\r\nID;X;Y\r\n6;1,5;2\r\n;;\r\n7;3,5;4\r\n",
-        "y,x,post\n2,1.5,6\n4,3.5,7\n", ",id,x,y\n0,6,1.5,2\n1,7,3.5,4\n",
-        ",x,y\n6,1.5,2\n7,3.5,4\n", ",name,x,y\n0,a,1.5,2\n1,7,3.5,4\n2,b,0,0\n"}) {
+  for (const char* text : {"\xEF\xBB\xBFPosts;;\r\nID;X;Y\r\n6;1,5;2\r\n;;\r\n7;3,5;4\r\n",
+                           "x,y,name\n1.5,2,a\n3.5,4,7\n0,0,b\n", "y,x,post\n2,1.5,6\n4,3.5,7\n",
+                           ",id,x,y\n0,6,1.5,2\n1,7,3.5,4\n", ",x,y\n6,1.5,2\n7,3.5,4\n",
+                           ",name,x,y\n0,a,1.5,2\n1,7,3.5,4\n2,b,0,0\n"}) {
     EXPECT_EQ(seventh(with_table(text)), expected) << text;
   }
   for (const char* text : {"a 1.5 2\n7 3.5 4\n", "y,n,x\n2,6,1.5\n4,7,3.5\n"}) {
@@ -244,6 +244,15 @@ TEST_F(SystemFile, ALandmarkTableMayBeSavedInManyWays) {
                   R"(posts.csv:3: column "x": "3 m")");
   EXPECT_REJECTED(with_table("id,x,y\n6,1,\n7,3,4\n"), R"(landmark 1 has no value for "y")");
   EXPECT_REJECTED(with_table("id,east,y\n6,1,2\n"), R"(the fields are "post.east", "post.y")");
+}
+
+TEST_F(SystemFile, MayBePastedFromAPage) {
+  EXPECT_EQ(
+      parse_system("states: x\rprior:\r\u00A0mean:\u00A01\u22123\r variance: 1\rtransition: {}")
+          .prior_mean()[0],
+      -2);
+  EXPECT_REJECTED(parse_system(walk + "define:\n\ta: 1\n\tb: 2\n"),
+                  ":5:1: YAML indents with spaces");
 }
 
 TEST_F(SystemFile, ErrorsNameLineAndColumn) {

@@ -219,6 +219,22 @@ int Entry::position_in(std::span<const std::string> names, std::string_view what
   return static_cast<int>(found - names.begin());
 }
 
+std::string plain_text(std::string_view text) {
+  constexpr std::pair<std::string_view, std::string_view> respellings[] = {
+      {"\uFEFF", ""}, {"\r\n", "\n"}, {"\r", "\n"}, {"\u00A0", " "}, {"\u2212", "-"}};
+  // What is too long stays so.
+  if (text.size() > max_file_bytes) return std::string(text.substr(0, max_file_bytes + 1));
+  std::string plain;
+  while (!text.empty()) {
+    const auto* found = std::ranges::find_if(
+        respellings, [&](const auto& entry) { return text.starts_with(entry.first); });
+    const bool respelled = found != std::end(respellings);
+    plain += respelled ? found->second : text.substr(0, 1);
+    text.remove_prefix(respelled ? found->first.size() : 1);
+  }
+  return plain;
+}
+
 Entry read_document(const Source& source) {
   if (source.text.size() > max_file_bytes) {
     throw InvalidArgument(fmt::format("{}: a system file has at most {} bytes; is this a table?",
@@ -234,7 +250,10 @@ Entry read_document(const Source& source) {
     while (parser.HandleNextDocument(builder)) {
     }
   } catch (const YAML::Exception& error) {
-    fail_at(source, std::max(error.mark.pos, 0), "not valid YAML: " + io::quote(error.msg));
+    const std::size_t place = std::max(error.mark.pos, 0);
+    const std::size_t tab = source.text.rfind("\n\t", place);
+    if (tab != std::string::npos) fail_at(source, tab + 1, "YAML indents with spaces, not tabs");
+    fail_at(source, place, "not valid YAML: " + io::quote(error.msg));
   }
   return builder.take();
 }

@@ -54,6 +54,9 @@ struct Entry {
   [[nodiscard]] int position_in(std::span<const std::string> names, std::string_view what) const;
 };
 
+/// Without a byte-order mark, and with line ends, no-break spaces and minus signs as in ASCII.
+[[nodiscard]] std::string plain_text(std::string_view text);
+
 /// The one document of `source`, which must outlive it, with its aliases expanded.
 [[nodiscard]] Entry read_document(const Source& source);
 

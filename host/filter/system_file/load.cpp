@@ -350,8 +350,7 @@ class Loader {
 }  // namespace system_file
 
 System parse_system(const std::string& text, const std::string& path, const Parameters& overrides) {
-  // yaml-cpp counts positions from after a byte-order mark.
-  const system_file::Source source{path, text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0)};
+  const system_file::Source source{path, system_file::plain_text(text)};
   const system_file::Entry root = system_file::read_document(source);
   return System(std::make_shared<SystemDefinition>(system_file::Loader(root, overrides).take()));
 }

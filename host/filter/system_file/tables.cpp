@@ -78,8 +78,13 @@ std::vector<int> choose_columns(const io::Sheet& sheet, const std::string& id_co
     return places;
   }
   const auto is_text = [&](int j) { return sheet.columns[j].words > sheet.columns[j].numbers; };
-  const bool indexed = sheet.row_numbers && sheet.columns.size() > 1 && !is_text(0) && is_text(1);
-  places = {find(id_column).value_or(find("id").value_or(indexed ? 1 : 0))};
+  const std::vector<double>& first = sheet.columns[0].values;
+  const auto is_fraction = [](double value) { return std::floor(value) < value; };
+  int fallback = 0;
+  if (sheet.row_numbers || std::ranges::any_of(first, is_fraction)) {
+    for (int j = std::ssize(sheet.names) - 1; j >= 0; --j) fallback = is_text(j) ? j : fallback;
+  }
+  places = {find(id_column).value_or(find("id").value_or(fallback))};
   names = {id_column};
   for (int j = sheet.row_numbers ? 1 : 0; j < std::ssize(sheet.names); ++j) {
     if (j == places[0] || is_text(j) || sheet.columns[j].numbers == 0) continue;
