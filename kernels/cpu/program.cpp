@@ -7,25 +7,28 @@
 namespace credent::kernels::CREDENT_TARGET {
 namespace {
 
-/// A few dozen registers of this many particles fit the first-level cache.
-constexpr int block_size = 256;
+/// Blocks are as long as leaves their registers in this much of the first-level cache.
+constexpr int register_floats = 6144;
+constexpr int shortest_block = 256;
 
 using Group = Floats<4>;
 
 /// Where the operands of one block lie.
 class Block {
  public:
-  Block(const RunProgram<float>& program, float* registers, std::int64_t first)
+  Block(const RunProgram<float>& program, float* registers, std::int64_t first, int size)
       : program_(program),
         first_(first),
+        size_(size),
         starts_{registers, program.data.pass.states + first,
                 program.data.pass.log_likelihoods == nullptr
                     ? nullptr
                     : program.data.pass.log_likelihoods + first,
                 static_cast<const float*>(program.data.pass.constants), program.data.tables},
-        steps_{block_size, program.data.pass.stride, 0, 1, 1} {}
+        steps_{size, program.data.pass.stride, 0, 1, 1} {}
 
   [[nodiscard]] std::int64_t first() const { return first_; }
+  [[nodiscard]] int size() const { return size_; }
   [[nodiscard]] const RunProgram<float>& program() const { return program_; }
 
   [[nodiscard]] const float* address(Operand operand) const {
@@ -39,14 +42,17 @@ class Block {
  private:
   const RunProgram<float>& program_;
   std::int64_t first_;
+  int size_;
   const float* starts_[5];
   std::int64_t steps_[5];
 };
 
+bool is_shared(Operand operand) { return operand.space >= Space::constants; }
+
 class Reader {
  public:
   CREDENT_FN Reader(const Block& block, Operand operand)
-      : numbers_(block.address(operand)), shared_(operand.space >= Space::constants) {}
+      : numbers_(block.address(operand)), shared_(is_shared(operand)) {}
 
   CREDENT_FN Group operator[](int i) const {
     return shared_ ? Group(*numbers_) : Group::load(numbers_ + i);
@@ -57,13 +63,55 @@ class Reader {
   bool shared_;
 };
 
+/// The same for a number that is known to be shared, which then stays in a register.
+struct SharedReader {
+  Floats<1> number;
+
+  CREDENT_FN Group operator[](int /*i*/) const {
+    Group all;
+    CREDENT_UNROLL
+    for (auto& part : all.part) part = number.part[0];
+    return all;
+  }
+};
+
+struct OwnReader {
+  const float* numbers;
+
+  CREDENT_FN Group operator[](int i) const { return Group::load(numbers + i); }
+};
+
+template <Op op, class A, class B, class C>
+CREDENT_FN void apply(const Block& block, const Instruction& instruction, A a, B b, C c) {
+  float* result = block.target(instruction.result);
+  for (int i = 0, size = block.size(); i < size; i += Group::size) {
+    operate<op>(a[i], b[i], c[i]).store(result + i);
+  }
+}
+
 template <Op op>
 void run_function(const Block& block, const Instruction& instruction) {
-  const Reader a(block, instruction.a);
-  const Reader b(block, op >= Op::add ? instruction.b : instruction.a);
-  const Reader c(block, op >= Op::select ? instruction.c : instruction.a);
-  float* result = block.target(instruction.result);
-  for (int i = 0; i < block_size; i += Group::size) operate<op>(a[i], b[i], c[i]).store(result + i);
+  apply<op>(block, instruction, Reader(block, instruction.a),
+            Reader(block, op >= Op::add ? instruction.b : instruction.a),
+            Reader(block, op >= Op::select ? instruction.c : instruction.a));
+}
+
+/// Arithmetic is bound by its loads and stores, so it has a loop for each kind of operands.
+template <Op op, class... Readers>
+CREDENT_FN void run_arithmetic(const Block& block, const Instruction& instruction,
+                               Readers... known) {
+  constexpr int count = sizeof...(Readers);
+  if constexpr (count == 3) {
+    apply<op>(block, instruction, known...);
+  } else if constexpr (count == 2 && op < Op::select) {
+    apply<op>(block, instruction, known..., SharedReader{0.0F});
+  } else {
+    const Operand next = count == 0 ? instruction.a : count == 1 ? instruction.b : instruction.c;
+    const float* numbers = block.address(next);
+    if (is_shared(next))
+      return run_arithmetic<op>(block, instruction, known..., SharedReader{*numbers});
+    run_arithmetic<op>(block, instruction, known..., OwnReader{numbers});
+  }
 }
 
 template <Op op>
@@ -71,7 +119,7 @@ void run_draw(const Block& block, const Instruction& instruction) {
   // As many generators in flight as the registers hold.
   using V = Pack<CREDENT_VECTOR_BYTES == 64 ? 4 : 2>;
   float* result = block.target(instruction.result);
-  for (int n = 0; n < block_size / V::size; ++n) {
+  for (int n = 0; n < block.size() / V::size; ++n) {
     const std::int64_t item = pack_item<V>(n);
     const PackNoise<V> noise(*block.program().data.pass.key, block.first() + item);
     store_pack(
@@ -84,7 +132,7 @@ void run_lookup(const Block& block, const Instruction& instruction) {
   const Reader position(block, instruction.a);
   const float* table = block.address(instruction.table);
   float* result = block.target(instruction.result);
-  for (int i = 0; i < block_size; i += Group::size) {
+  for (int i = 0; i < block.size(); i += Group::size) {
     lookup(table, instruction.count, position[i]).store(result + i);
   }
 }
@@ -97,7 +145,7 @@ void run_terms(const Block& block, const Instruction& instruction) {
   const float* records = block.address(instruction.table);
   float* result = block.target(instruction.result);
   with_shape<false, max_term_dimension>(instruction.dimension, [&](auto shape) {
-    for (int i = 0; i < block_size; i += Group::size) {
+    for (int i = 0; i < block.size(); i += Group::size) {
       Point<Group, decltype(shape)> point;
       for (int j = 0; j < shape.dimension(); ++j) point.x[j] = Reader(block, arguments[j])[i];
       over_terms(instruction.op, shape, records, instruction.count, point, b[i], c[i])
@@ -110,9 +158,15 @@ using Handler = void (*)(const Block&, const Instruction&);
 
 template <Op op>
 constexpr Handler handler_of() {
-  if constexpr (op >= Op::copy) return run_function<op>;
-  if constexpr (op == Op::normal_draw || op == Op::uniform_draw) return run_draw<op>;
-  return op == Op::lookup ? run_lookup : run_terms;
+  if constexpr ((op >= Op::add && op <= Op::divide) || op >= Op::multiply_add) {
+    return run_arithmetic<op>;
+  } else if constexpr (op >= Op::copy) {
+    return run_function<op>;
+  } else if constexpr (op == Op::normal_draw || op == Op::uniform_draw) {
+    return run_draw<op>;
+  } else {
+    return op == Op::lookup ? run_lookup : run_terms;
+  }
 }
 
 template <int... Ops>
@@ -129,15 +183,20 @@ void interpret(std::integer_sequence<int, Ops...> /*unused*/, const Block& block
 template <>
 struct Launcher<RunProgram<float>> {
   static void run(const RunProgram<float>& program, Workers& workers) {
+    const int count = program.code.registers;
+    int size = particle_tile;
+    while (size > shortest_block && size * count > register_floats) size /= 2;
     const auto work = [&](std::int64_t begin, std::int64_t end, double*) {
-      auto* registers =
-          static_cast<float*>(workers.scratch(sizeof(float) * block_size * program.code.registers));
-      for (std::int64_t i = begin; i < end; ++i) {
+      alignas(64) float stack[register_floats];
+      float* registers = size * count <= register_floats
+                             ? stack
+                             : static_cast<float*>(workers.scratch(sizeof(float) * size * count));
+      for (std::int64_t i = begin * particle_tile; i < end * particle_tile; i += size) {
         interpret(std::make_integer_sequence<int, operation_count>{},
-                  Block(program, registers, program.data.pass.first + i * block_size));
+                  Block(program, registers, program.data.pass.first + i, size));
       }
     };
-    workers.for_each(program.data.pass.count / block_size, particle_chunk / block_size,
+    workers.for_each(program.data.pass.count / particle_tile, particle_chunk / particle_tile,
                      task_of(work));
   }
 };

@@ -22,6 +22,7 @@ add_dependencies(mixture_filter_test credent_emulated)
 credent_test(system
   SOURCES
     equations_test.cpp
+    every_filter_test.cpp
     fuzz_system.cpp
     fuzz_test.cpp
     program_test.cpp
