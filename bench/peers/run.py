@@ -34,6 +34,7 @@ SECTIONS = (
     "lcd",
     "read-csv",
     "stream",
+    "filter-examples",
     "threads",
     "large-data",
     "ranks",

@@ -5,7 +5,9 @@ row's mean. The matrices follow each row's time step.
 """
 
 import math
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numba
 import numpy as np
@@ -22,8 +24,12 @@ PRIOR_MEAN = np.array([0.0, 1.0, 0.0, 1.0])
 PRIOR_COVARIANCE = np.diag([4, 0.25, 4, 0.25])
 OBSERVATION = np.eye(4)[[0, 2]]
 
+compiled: Callable[[Callable[..., Any]], Callable[..., Any]] = numba.njit(
+    fastmath=True, error_model="numpy", inline="always"
+)
 
-@numba.njit
+
+@compiled
 def set_step(dt: float, f: Array, q: Array) -> None:
     for i in (0, 2):
         f[i, i + 1] = dt
@@ -32,7 +38,7 @@ def set_step(dt: float, f: Array, q: Array) -> None:
         q[i + 1, i + 1] = DENSITY * dt
 
 
-@numba.njit(inline="always")
+@compiled
 def multiply(a: Array, b: Array, product: Array, rows: int, inner: int, columns: int) -> None:
     """The sizes are literals at each call, so that the loops unroll."""
     for i in range(rows):
@@ -43,7 +49,7 @@ def multiply(a: Array, b: Array, product: Array, rows: int, inner: int, columns:
             product[i, j] = total
 
 
-@numba.njit(fastmath=True)
+@compiled
 def compiled_filter(rows: Array, h: Array) -> Array:
     """The plain covariance form, without allocation in the loop."""
     estimates = np.empty((len(COLUMNS), len(rows)))

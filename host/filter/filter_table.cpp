@@ -291,6 +291,12 @@ StreamSummary filter_table(Context& context, const System& system, InputFile& ta
                            EstimateSink& sink, const FilterTableOptions& options) {
   std::unique_ptr<Filter> filter = options.smooth ? make_smoother(system, options.filter)
                                                   : make_filter(context, system, options.filter);
+  const FilterMethod method = options.filter.method == FilterMethod::automatic
+                                  ? choose_method(system, options.smooth)
+                                  : options.filter.method;
+  if (system.has_map() && method != FilterMethod::particle) {
+    sink.note("the system's map is ignored, as only the particle filter can obey it");
+  }
   return TableRun(context, system, std::move(filter), table, sink, options).run();
 }
 

@@ -3,8 +3,11 @@
 #include <fmt/compile.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstdint>
+#include <cstring>
+#include <string_view>
 #include <vector>
 
 #include "host/io/cell.hpp"
@@ -35,9 +38,20 @@ char* format_cell(char* end, double value) {
 std::string format_rows(const Eigen::Ref<const Eigen::MatrixXd>& rows) {
   std::string text(rows.size() * longest_cell, '\0');
   char* end = text.data();
+  // The text of each column's last number, which often repeats: a flag, or a settled deviation.
+  std::vector<std::string_view> above(rows.cols());
+  const auto bits = [&](Eigen::Index row, Eigen::Index column) {
+    return std::bit_cast<std::uint64_t>(rows(row, column));
+  };
   for (Eigen::Index row = 0; row < rows.rows(); ++row) {
     for (Eigen::Index column = 0; column < rows.cols(); ++column) {
-      end = format_cell(end, rows(row, column));
+      std::string_view& cell = above[column];
+      if (row > 0 && bits(row, column) == bits(row - 1, column)) {
+        std::memmove(end, cell.data(), longest_cell - 1);
+      } else {
+        cell = {end, format_cell(end, rows(row, column))};
+      }
+      end += cell.size();
       *end++ = column + 1 < rows.cols() ? ',' : '\n';
     }
   }

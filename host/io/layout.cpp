@@ -114,7 +114,8 @@ Cut best_cut(std::string_view head) {
 }
 
 /// 1,234 and 1.234 may be either a fraction or thousands; 12,5 and 1.234,5 settle it.
-NumberFormat find_number_format(std::span<const Record> rows, char separator) {
+NumberFormat find_number_format(std::span<const Record> rows, char separator,
+                                const std::string& source, std::vector<std::string>& notes) {
   struct Evidence {
     int certain = 0;
     int possible = 0;
@@ -135,7 +136,14 @@ NumberFormat find_number_format(std::span<const Record> rows, char separator) {
   const Evidence comma = evidence_for(',', '.');
   const Evidence point = evidence_for('.', ',');
   const bool by_custom = separator == ';' && comma.possible > 0 && point.certain == 0;
-  if (comma.certain > point.certain || by_custom) return {',', comma.grouped};
+  if (comma.certain > point.certain || by_custom) {
+    notes.push_back(source + ": commas are read as decimal marks");
+    return {',', comma.grouped};
+  }
+  if (separator == ';' && point.possible > 0 && point.certain == 0) {
+    notes.push_back(
+        source + ": points are read as decimal marks; if they mark thousands, add --decimal comma");
+  }
   return {'.', point.grouped};
 }
 
@@ -166,11 +174,9 @@ Layout find_layout(std::string_view head, const TableOptions& options, const std
     scanner.keep_empty_rows();
     if (scanner.next(record)) layout.data = record.start;
   }
-  layout.numbers = format.decimal ? NumberFormat{*format.decimal, true}
-                                  : find_number_format(rows, cut.separator);
-  if (!format.decimal && layout.numbers.decimal == ',') {
-    layout.header.notes.push_back(source + ": commas are read as decimal marks");
-  }
+  layout.numbers = format.decimal
+                       ? NumberFormat{*format.decimal, true}
+                       : find_number_format(rows, cut.separator, source, layout.header.notes);
   return layout;
 }
 

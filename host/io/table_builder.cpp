@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <unordered_map>
 #include <utility>
 
 #include "credent/core/error.hpp"
@@ -313,10 +314,13 @@ void TableBuilder::take_values(Sheet& sheet) {
   }
   for (const FeedColumn& column : selection_.columns) {
     if (!column.code) continue;
+    std::unordered_map<double, double> codes;
     for (double& label : sheet.columns[column.position].values) {
       if (std::isnan(label)) continue;
+      const auto [entry, is_new] = codes.try_emplace(label, missing_value);
       const std::string& name = sheet.labels.name(label);
-      label = classify(name) == CellKind::missing ? missing_value : column.code(name);
+      if (is_new && classify(name) != CellKind::missing) entry->second = column.code(name);
+      label = entry->second;
     }
   }
   values_.resize(used.size());

@@ -8,7 +8,7 @@
 #include <numbers>
 #include <thread>
 
-#include "tests/cli/program.hpp"
+#include "tests/cli/estimates.hpp"
 
 namespace credent::test {
 namespace {
@@ -28,14 +28,6 @@ prior: {mean: start, variance: 1}
 transition: {equations: {x: x}, noise: {variance: 0.5 * dt}}
 sensors: {meter: {equations: {y: x}, noise: {variance: 1}}}
 )");
-  }
-
-  static std::vector<double> column(const Json& report, const std::string& name) {
-    const Json& names = report["columns"];
-    const auto position = std::find(names.begin(), names.end(), name) - names.begin();
-    std::vector<double> cells;
-    for (const Json& row : report["values"]) cells.push_back(row.at(position));
-    return cells;
   }
 
   /// Whether a file comes to have this many lines.

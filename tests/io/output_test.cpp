@@ -79,6 +79,7 @@ TEST_F(Output, CsvReadsBackBitForBit) {
   const Names columns = {"plain", "a, \"b\"", "=1+1", "2020", "#", "NA"};
   Eigen::MatrixXd values = Eigen::MatrixXd::Random(40'000, 6);
   values.row(0) << 0.1, -2, 1e22, 5e-324, -1.7976931348623157e308, 1.0 / 3;
+  values.row(2) = values.row(1) = values.row(0);
   OutputFile file("t.csv");
   write_csv_header(file, columns);
   write_csv_rows(executor_, file, values);

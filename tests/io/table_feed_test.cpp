@@ -122,6 +122,14 @@ TEST_F(Feed, ReadsDatesAsUnixTime) {
   }
 }
 
+TEST_F(Feed, SaysWhenPointsBetweenSemicolonsCouldMarkThousands) {
+  InputFile file(save("t", "t;y\n0;1.120\n1;963\n"));
+  TableFeed feed(executor_, file, {}, {"y"});
+  feed.select({{{1}}});
+  EXPECT_THAT(cells(feed), ElementsAre(1.12, 963));
+  EXPECT_THAT(feed.take_notes(), ElementsAre(HasSubstr("if they mark thousands, add --decimal")));
+}
+
 TEST_F(Feed, TakesEmptyLinesWithinASingleColumnAsMissing) {
   InputFile file(save("t", "y\n1\n\n\"\"\n4\n\n\n"));
   TableFeed feed(executor_, file, {}, {"y"});

@@ -19,8 +19,8 @@ class TableBuilder;
 struct FeedColumn {
   /// Among `TableFeed::names`.
   int position = 0;
-  /// For a column of ids, which may be text: the value of a cell that is not empty. Called in the
-  /// order of the rows.
+  /// For a column of ids, which may be text: the value of a cell that is not empty. Called for each
+  /// id of a chunk once, in the order of the rows.
   std::function<double(const std::string&)> code;
   /// Whether a cell may also be an ISO 8601 date, which becomes the seconds since 1970.
   bool dates = false;

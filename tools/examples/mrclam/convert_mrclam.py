@@ -1,8 +1,8 @@
 """Turns a folder of the UTIAS MRCLAM data set into tables for `credent filter`.
 
 Writes landmarks.csv, copies of the system files and one table for each robot, in which odometry,
-sightings and the true pose at every tenth of a second stand in the order of time. Prints the command
-that filters each table from the robot's starting pose.
+sightings and the true pose at every tenth of a second stand in the order of time. Prints the
+command that filters each table from the robot's starting pose.
 """
 
 import argparse
