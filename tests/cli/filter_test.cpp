@@ -169,6 +169,14 @@ TEST_F(Filtering, NamesTheCauseOfBadInputAndKeepsTheOutput) {
   EXPECT_EQ(load("kept"), "as it was");
 }
 
+TEST_F(Filtering, DoesNotFlatterABeliefThatHasCollapsed) {
+  const Json report = json("filter walk.yaml --particles 1 " + save("t.csv", "y,x\n0,0\n1,1\n"));
+  EXPECT_EQ(report["singular_rows"], 2);
+  EXPECT_EQ(report["coverage"], 0);
+  EXPECT_TRUE(report["nees"].is_null());
+  EXPECT_THAT(report["warnings"], ::testing::Contains(HasSubstr("leave out 2 of 2 rows")));
+}
+
 TEST_F(Filtering, DrawsItsEstimates) {
   save("t.csv", "t,y,x\n0,2,1\n1,5,3\n");
   json("filter walk.yaml t.csv -o track.csv");

@@ -23,11 +23,12 @@ void report_accuracy(const Accuracy& accuracy, Report& report) {
                         {"nees", accuracy.nees},
                         {"expected_nees", accuracy.expected_nees},
                         {"coverage", accuracy.coverage}});
-  report.text += fmt::format(
-      "against the true states of {}: RMSE {}\n"
-      "NLL {:.4g}; NEES {:.3g}, ideally {:.3g}; the 90% regions cover {:.1f}%\n",
-      count_of(accuracy.rows, "row"), list, accuracy.nll, accuracy.nees, accuracy.expected_nees,
-      100 * accuracy.coverage);
+  report.text +=
+      fmt::format("against the true states of {}: RMSE {}\n", count_of(accuracy.rows, "row"), list);
+  if (accuracy.singular_rows == accuracy.rows) return;
+  report.text +=
+      fmt::format("NLL {:.4g}; NEES {:.3g}, ideally {:.3g}; the 90% regions cover {:.1f}%\n",
+                  accuracy.nll, accuracy.nees, accuracy.expected_nees, 100 * accuracy.coverage);
 }
 
 }  // namespace

@@ -32,7 +32,7 @@ void run(int count, const char* const* words) {
   add("reduce", reduce_command(), "Approximate a model with fewer components");
   add("multiply", multiply_command(), "Multiply densities, and give the normalising constant");
   add("map", map_command(), "Make a ROS occupancy map from a laser log with corrected poses");
-  add("plot", plot_command(), "Draw a model's density over the data, as SVG");
+  add("plot", plot_command(), "Draw a model's density or a filter's track, as SVG");
   add("devices", devices_command(), "List and check what can run the kernels here");
 
   if (const auto name = line.parse(count, words)) {

@@ -27,11 +27,12 @@ std::atomic<InputFile*> endless_input = nullptr;
 std::atomic<int> put_off_signal = 0;
 
 void end_input(int signal) {
-  if (put_off_signal != 0) return end_by(put_off_signal);
+  // The same request often comes twice: to the process, and to its group.
+  if (put_off_signal != 0) return;
   put_off_signal = signal;
   endless_input.load()->interrupt();
-  constexpr unsigned grace_seconds = 5;
-  std::signal(SIGALRM, end_input);
+  constexpr unsigned grace_seconds = 3;
+  std::signal(SIGALRM, [](int) { end_by(put_off_signal); });
   alarm(grace_seconds);
 }
 

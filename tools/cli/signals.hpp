@@ -16,8 +16,8 @@ void handle_signals();
 void remove_on_signal(const std::string& path);
 
 /// While one lives, Ctrl-C and SIGTERM interrupt `input`, so that a command on an endless pipe can
-/// still report. The program then dies by the signal when this is destroyed, at a second signal, or
-/// after five seconds.
+/// still report. The program then dies by the signal when this is destroyed, or after three
+/// seconds.
 class InputEndsOnSignal {
  public:
   explicit InputEndsOnSignal(InputFile& input);
