@@ -15,11 +15,17 @@ score_line() {
   LC_ALL=C printf '%-12s %10d %13.3f %8s\n' "$1" "$(jq '.weights | length' "$2")" "$nll" "$3"
 }
 
+# quietly <command>... keeps the report, and shows notes and errors only if the command fails.
+quietly() {
+  local messages
+  messages=$("$@" 2>&1 >"$folder/report") || { echo "$messages" >&2 && return 1; }
+}
+
 # filter_line <label> <system> <method> <output>
 filter_line() {
   local rmse nll coverage
-  read -r rmse nll coverage < <("$credent" filter "$2" "$folder/run.csv" --method "$3" -o "$4" \
-    --json 2>/dev/null | jq -r '[.rmse, .nll, 100 * .coverage] | @tsv')
+  quietly "$credent" filter "$2" "$folder/run.csv" --method "$3" -o "$4" --json
+  read -r rmse nll coverage < <(jq -r '[.rmse, .nll, 100 * .coverage] | @tsv' "$folder/report")
   LC_ALL=C printf '%-10s %-9s %7.3f %7.3f %14.0f%%\n' "$1" "$3" "$rmse" "$nll" "$coverage"
 }
 
@@ -44,8 +50,8 @@ done
 "$credent" simulate "$system" -n 300 --seed 2 -o "$folder/run.csv" >/dev/null
 awk -F, 'NR == 1 {print "before,after"} NR > 2 {print before "," $2} {before = $2}' \
   "$folder/lesson.csv" >"$folder/moves.csv"
-"$credent" fit "$folder/moves.csv" --given before -o "$folder/motion.json" &>/dev/null
-"$credent" fit "$folder/lesson.csv" --given x --columns y -o "$folder/meter.json" &>/dev/null
+quietly "$credent" fit "$folder/moves.csv" --given before -o "$folder/motion.json"
+quietly "$credent" fit "$folder/lesson.csv" --given x --columns y -o "$folder/meter.json"
 cat >"$folder/learned.yaml" <<'END'
 states: [x]
 prior: {mean: 1, deviation: 0.3}
@@ -55,11 +61,11 @@ END
 
 echo
 echo "Which of two wells is a ball in? Its motion and its sensor are learned from 2,000 simulated"
-echo "steps, and each filter follows 300 others. The particle filter is close to the best possible."
+echo "steps, and each filter follows 300 others, with those models or with the true equations."
 echo
 printf '%-10s %-9s %7s %7s %15s\n' system filter RMSE NLL "in 90% region"
 filter_line learned "$folder/learned.yaml" mixture "$folder/track.csv"
-for method in particle ukf ekf; do filter_line equations "$system" "$method" /dev/null; done
+for method in mixture particle ukf ekf; do filter_line equations "$system" "$method" /dev/null; done
 "$credent" plot "$folder/track.csv" --title "A ball in two wells, followed with learned models" \
   -o "$folder/track.svg" >/dev/null
 
