@@ -206,8 +206,8 @@ def race(bench: Bench, setting: Setting, seeds: int) -> Row:
         f"mean of {seeds} seeds; {ours[1] / seeds:.0f} iterations to {ours[2] / seeds:.3f}, "
         f"the peer {best[1] / seeds:.0f} to {best[2] / seeds:.3f}"
     )
-    times = {name: sums[0] / seeds for name, sums in theirs.items()}
-    return speedup(f"default reduction, {setting.name}", ours[0] / seeds, times, 20, note)
+    times = {name: float(sums[0]) / seeds for name, sums in theirs.items()}
+    return speedup(f"default reduction, {setting.name}", float(ours[0]) / seeds, times, 20, note)
 
 
 def run(bench: Bench) -> Iterator[Row]:

@@ -26,19 +26,17 @@ nlohmann::json time_product(const std::vector<std::string>& arguments) {
   const std::vector<GaussianMixture> f = equal_pieces(arguments[0], count);
   const std::vector<GaussianMixture> g = equal_pieces(arguments[1], count);
   Context context({.device = DeviceChoice::cpu, .threads = 1});
-  std::vector<GaussianMixture> results;
+  std::vector<ScaledMixture> results;
   const double seconds = best_seconds([&] {
     results.clear();
-    if (count == 1) return results.push_back(multiply(context, f[0], g[0]).mixture);
-    results =
-        multiply(context, MixtureBatch(context, f), MixtureBatch(context, g)).mixtures.mixtures();
+    results = multiply(context, f, g);
   });
   const MixtureBatch left(context, f);
   const MixtureBatch right(context, g);
   double log_constants = 0;
   const double batch_seconds =
       best_seconds([&] { log_constants = multiply(context, left, right).log_constants.sum(); });
-  const GaussianMixture& last = results.back();
+  const GaussianMixture& last = results.back().mixture;
   return {{"seconds", seconds},
           {"batch_seconds", batch_seconds},
           {"log_constants", log_constants},

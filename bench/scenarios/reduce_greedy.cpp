@@ -1,5 +1,4 @@
-#include <sys/resource.h>
-
+#include <fstream>
 #include <map>
 #include <string>
 #include <vector>
@@ -10,6 +9,19 @@
 #include "credent/reduce/reduce.hpp"
 
 namespace credent::bench {
+namespace {
+
+/// `getrusage` would include what the parent process had when it started this one.
+double peak_process_bytes() {
+  std::ifstream status("/proc/self/status");
+  std::string word;
+  while (status && word != "VmHWM:") status >> word;
+  double kilobytes = 0;
+  status >> kilobytes;
+  return 1024 * kilobytes;
+}
+
+}  // namespace
 
 nlohmann::json time_reduce_greedy(const std::vector<std::string>& words) {
   const std::map<std::string, ReduceMethod> methods = {{"prune", ReduceMethod::prune},
@@ -26,11 +38,9 @@ nlohmann::json time_reduce_greedy(const std::vector<std::string>& words) {
   Eigen::VectorXd weights;
   const double seconds =
       best_seconds([&] { weights = reduce(context, mixture, options).mixture.weights(); });
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
   return {{"seconds", seconds},
           {"weights", std::vector<double>(weights.begin(), weights.end())},
-          {"peak_bytes", usage.ru_maxrss * 1024}};
+          {"peak_bytes", peak_process_bytes()}};
 }
 
 }  // namespace credent::bench

@@ -24,6 +24,7 @@ credent_module(mixture
     model_fields.cpp
     output_line.cpp
     overlap_records.cpp
+    pairs.cpp
     patterns.cpp
     point_set.cpp
     predict.cpp

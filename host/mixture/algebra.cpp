@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 #include "credent/core/error.hpp"
@@ -13,70 +12,6 @@
 
 namespace credent {
 namespace {
-
-void check_combinable(int f, int g) {
-  if (f == g) return;
-  throw InvalidArgument(fmt::format("cannot combine mixtures of {} and of {} dimensions", f, g));
-}
-
-template <template <class> class Kernel>
-BatchStorage combine_pairs(const BatchStorage& f, const BatchStorage& g) {
-  check_combinable(f.dimension(), g.dimension());
-  if (f.mixtures() != g.mixtures() && f.mixtures() != 1 && g.mixtures() != 1) {
-    throw InvalidArgument(fmt::format("cannot pair {} mixtures with {}; give as many, or one",
-                                      f.mixtures(), g.mixtures()));
-  }
-  std::vector<std::int64_t> sizes(std::max(f.mixtures(), g.mixtures()));
-  for (int m = 0; m < std::ssize(sizes); ++m) {
-    sizes[m] = std::int64_t{f.components(f.mixtures() > 1 ? m : 0)} *
-               g.components(g.mixtures() > 1 ? m : 0);
-  }
-  BatchStorage result(f.device(), f.dimension(), sizes);
-  f.device().run(Kernel<double>{{f.in(), g.in(), result.out()}});
-  return result;
-}
-
-void check_not_zero(double log_size) {
-  if (std::isfinite(log_size)) return;
-  throw InvalidArgument("the result is zero in float64: its factors lie too far apart");
-}
-
-/// The same from the host to the host. A CPU takes as many components of f at a time as leave the
-/// result in its cache until it is unpacked.
-template <template <class> class Kernel>
-ScaledMixture combine_pairs(Context& context, const GaussianMixture& f, const GaussianMixture& g) {
-  constexpr int cached_numbers = 1 << 15;
-  const int d = f.dimension();
-  check_combinable(d, g.dimension());
-  check_batch_size(d, std::int64_t{f.size()} * g.size());
-  const int rows = context.device_kind() == "cpu"
-                       ? std::max(1, cached_numbers / kernels::field_count(d, false) / g.size())
-                       : f.size();
-  std::vector<int> starts;
-  for (int i = 0; i < f.size(); i += rows) starts.push_back(i);
-  starts.push_back(f.size());
-  const kernels::Buffer<int> device_starts(context.device(), starts);
-  const MixtureBatch left(context, f);
-  const MixtureBatch right(context, g);
-  MixtureArrays arrays(d, Eigen::Index{f.size()} * g.size());
-  context.for_each(std::ssize(starts) - 1, 1, [&](std::int64_t begin, std::int64_t end) {
-    std::vector<double> copy;
-    for (std::int64_t tile = begin; tile < end; ++tile) {
-      kernels::MixturesIn part = left.storage(context).in();
-      part.offsets = device_starts.data() + tile;
-      const std::int64_t size = std::int64_t{starts[tile + 1] - starts[tile]} * g.size();
-      BatchStorage result(context.device(), d, {&size, 1});
-      context.device().run(Kernel<double>{{part, right.storage(context).in(), result.out()}});
-      arrays.unpack(result.on_host(copy), 0, result.components(),
-                    Eigen::Index{starts[tile]} * g.size());
-    }
-  });
-  const double heaviest = arrays.log_weights.maxCoeff();
-  check_not_zero(heaviest);
-  GaussianMixture mixture = std::move(arrays).mixture();
-  const double log_constant = heaviest - mixture.log_weights().maxCoeff();
-  return {std::move(mixture), log_constant};
-}
 
 ScaledMixture only_mixture(const ScaledBatch& batch) {
   check_not_zero(batch.log_constants[0]);
@@ -96,23 +31,6 @@ MixtureBatch with_leading(Context& context, const MixtureBatch& f, std::vector<i
 }
 
 }  // namespace
-
-ScaledBatch multiply(Context& context, const MixtureBatch& f, const MixtureBatch& g) {
-  return normalised(combine_pairs<kernels::MixtureProduct>(f.storage(context), g.storage(context)));
-}
-
-ScaledMixture multiply(Context& context, const GaussianMixture& f, const GaussianMixture& g) {
-  return combine_pairs<kernels::MixtureProduct>(context, f, g);
-}
-
-MixtureBatch convolve(Context& context, const MixtureBatch& f, const MixtureBatch& g) {
-  return MixtureBatch(
-      combine_pairs<kernels::MixtureConvolution>(f.storage(context), g.storage(context)));
-}
-
-GaussianMixture convolve(Context& context, const GaussianMixture& f, const GaussianMixture& g) {
-  return combine_pairs<kernels::MixtureConvolution>(context, f, g).mixture;
-}
 
 MixtureBatch affine_map(Context& context, const MixtureBatch& f, const Eigen::MatrixXd& matrix,
                         const Eigen::VectorXd& shift) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
 #include <span>
 #include <utility>
 
@@ -46,6 +47,11 @@ ScaledBatch normalised(BatchStorage&& batch) {
   Eigen::VectorXd log_constants(batch.mixtures());
   totals.download(std::span(log_constants.data(), log_constants.size()));
   return {MixtureBatch(std::move(batch)), std::move(log_constants)};
+}
+
+void check_not_zero(double log_size) {
+  if (std::isfinite(log_size)) return;
+  throw InvalidArgument("the result is zero in float64: its factors lie too far apart");
 }
 
 kernels::Buffer<double> upload_values(const BatchStorage& batch, const Eigen::MatrixXd& values,

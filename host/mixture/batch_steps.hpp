@@ -18,6 +18,9 @@ namespace credent {
 /// Scales the weights of each mixture to a sum of one.
 [[nodiscard]] ScaledBatch normalised(BatchStorage&& batch);
 
+/// Throws InvalidArgument unless the logarithm of a result's size is finite.
+void check_not_zero(double log_size);
+
 /// Throws InvalidArgument unless `values` is finite, with one row per mixture and these `columns`.
 [[nodiscard]] kernels::Buffer<double> upload_values(const BatchStorage& batch,
                                                     const Eigen::MatrixXd& values, int columns);

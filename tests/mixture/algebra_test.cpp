@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdint>
 #include <numbers>
+#include <span>
 #include <vector>
 
 #include "tests/mixture/examples.hpp"
@@ -109,6 +110,7 @@ TEST_P(Algebra, BatchesTakeTheLaunchesOfOnePairAndGiveItsBits) {
   EXPECT_EQ(context().launches() - before, 3);
   const ScaledBatch shared = multiply(context(), MixtureBatch(context(), right[5]), f);
   const std::vector<GaussianMixture> products = all.mixtures.mixtures();
+  EXPECT_EQ(multiply(context(), left, right)[6].mixture.means(), products[6].means());
   for (const int m : {0, 6, 19}) {
     const ScaledMixture alone = multiply(context(), left[m], right[m]);
     EXPECT_NEAR(all.log_constants[m], alone.log_constant, rounding);  // summed on the host
@@ -184,6 +186,25 @@ TEST(AlgebraInTiles, GivesWhatOneLaunchGives) {
   EXPECT_EQ(tiled.mixture.covariance_factors(), expected.covariance_factors());
   EXPECT_TRUE(tiled.mixture.log_weights().isApprox(expected.log_weights(), rounding));
   EXPECT_NEAR(tiled.log_constant, whole.log_constants[0], rounding);
+}
+
+TEST(AlgebraInTiles, PairsListsOfAnySizes) {
+  Context context({.device = DeviceChoice::cpu});
+  std::vector<GaussianMixture> f;
+  for (const int size : {3, 90, 1, 40, 40, 2}) f.push_back(random_mixture(4, size, f.size()));
+  const std::vector one = {random_mixture(4, 30, 9)};
+  for (const std::vector<GaussianMixture>& g : {f, one}) {
+    const std::vector<ScaledMixture> all = multiply(context, f, g);
+    ASSERT_EQ(all.size(), f.size());
+    for (std::size_t m = 0; m < f.size(); ++m) {
+      const ScaledMixture alone = multiply(context, f[m], g[m % g.size()]);
+      EXPECT_EQ(all[m].log_constant, alone.log_constant);
+      EXPECT_EQ(all[m].mixture.means(), alone.mixture.means());
+    }
+  }
+  EXPECT_TRUE(multiply(context, std::vector<GaussianMixture>(), one).empty());
+  EXPECT_REJECTED(multiply(context, f, std::span(f).first(2)), "cannot pair 6 mixtures with 2");
+  EXPECT_REJECTED(multiply(context, f, std::vector{test::two_blobs()}), "of 4 and of 2 dimensions");
 }
 
 TEST(AlgebraErrors, NameTheirCause) {

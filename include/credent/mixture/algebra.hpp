@@ -9,6 +9,7 @@
 // batches, mixture m meets mixture m; a batch of one meets them all.
 
 #include <Eigen/Core>
+#include <span>
 #include <vector>
 
 #include "credent/mixture/conditional.hpp"
@@ -32,6 +33,10 @@ struct ScaledBatch {
 [[nodiscard]] ScaledMixture multiply(Context& context, const GaussianMixture& f,
                                      const GaussianMixture& g);
 [[nodiscard]] ScaledBatch multiply(Context& context, const MixtureBatch& f, const MixtureBatch& g);
+/// Many products from the host to the host, paired as batches are.
+[[nodiscard]] std::vector<ScaledMixture> multiply(Context& context,
+                                                  std::span<const GaussianMixture> f,
+                                                  std::span<const GaussianMixture> g);
 
 /// The density of the sum of independent draws from f and g, in the same order of components.
 [[nodiscard]] GaussianMixture convolve(Context& context, const GaussianMixture& f,
