@@ -53,6 +53,16 @@ TEST_F(ReduceCommand, ABudgetAloneStopsAGreedyMethod) {
   EXPECT_THAT(refusal("reduce many.json --iterations 7"), HasSubstr("--components K"));
 }
 
+TEST_F(ReduceCommand, PrunesALargeProductWithoutMeasuringTheError) {
+  std::string factors;
+  for (int i = 0; i < 15; ++i) factors += " two.json";
+  json("multiply -o large.json" + factors);
+  const Json result = json("reduce large.json --components 3 --method prune");
+  EXPECT_EQ(result["original_components"], 1 << 15);
+  EXPECT_EQ(result["components"], 3);
+  EXPECT_TRUE(result["error"].is_null());
+}
+
 TEST_F(ReduceCommand, AConditionalModelStaysConditionalAndPredictsAsWell) {
   json("fit data.csv --given x --method kde --bandwidth 0.5 -o many.json");
   const Json result = json("reduce many.json --components 12 --method runnalls");

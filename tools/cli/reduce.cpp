@@ -23,6 +23,9 @@ const Choices<ReduceMethod> reduce_methods = {
     {"wd", ReduceMethod::wd},
 };
 
+/// Measuring the error takes quadratic time, which beyond this would dwarf the cheap methods' own.
+constexpr int most_measured_components = 20'000;
+
 class Reduce final : public Command {
  public:
   void declare(Arguments& arguments) override {
@@ -50,7 +53,7 @@ class Reduce final : public Command {
   void run(Session& session) override {
     session.protect({path_});
     const Model model = read_model(path_);
-    options_.measure_error = true;
+    options_.measure_error = model.mixture.size() <= most_measured_components;
     const std::optional<ProbeOptions> probes = probes_.options(session, model.columns, path_);
     if (probes && options_.method != ReduceMethod::wd) {
       throw InvalidArgument("probes belong to --method wd");
@@ -60,18 +63,22 @@ class Reduce final : public Command {
     const auto [mixture, summary] = reduce(session.context(), model.mixture, options_);
 
     const std::string method = word_for(reduce_methods, options_.method);
-    const double error = summary.error.value_or(0);
+    const std::string error =
+        summary.error ? fmt::format("{:.4g} (normalised weak distance)", *summary.error)
+                      : fmt::format("not measured above {} components; use distance --metric wsd",
+                                    most_measured_components);
     Report report{{{"method", method},
                    {"original_components", model.mixture.size()},
                    {"components", mixture.size()},
-                   {"error", error},
+                   {"error", summary.error ? Json(*summary.error) : Json()},
                    {"iterations", summary.iterations},
-                   {"stop_reason", to_string(summary.stop_reason)}},
+                   {"stop_reason", to_string(summary.stop_reason)},
+                   {"seconds", summary.seconds}},
                   fmt::format("method      {}\ncomponents  {} of {}\niterations  {}, {}\n"
-                              "error       {:.4g} (normalised weak distance)\n",
+                              "error       {}\n",
                               method, mixture.size(), model.mixture.size(), summary.iterations,
                               to_string(summary.stop_reason), error)};
-    report_weak_options(summary.weak, report.fields);
+    if (!summary.weak.empty()) report_weak_options(summary.weak, report.fields);
     write_model(session, report,
                 {model.columns, model.given, thick_enough_to_write(session, mixture)});
     session.finish(report);
