@@ -6,7 +6,7 @@
 
 #include "bench/kernels/batches.hpp"
 #include "bench/kernels/cases.hpp"
-#include "host/mixture/device_conditional.hpp"
+#include "host/mixture/normal_points.hpp"
 
 namespace credent::bench {
 namespace {

@@ -7,7 +7,6 @@ credent_module(mixture
     complete.cpp
     components.cpp
     conditional.cpp
-    device_conditional.cpp
     device_probes.cpp
     device_rows.cpp
     distance.cpp
@@ -22,6 +21,7 @@ credent_module(mixture
     mixture_batch.cpp
     model.cpp
     model_fields.cpp
+    normal_points.cpp
     output_line.cpp
     overlap_records.cpp
     pairs.cpp
@@ -30,6 +30,7 @@ credent_module(mixture
     predict.cpp
     probe_distance.cpp
     probe_families.cpp
+    propagate.cpp
     quadrature.cpp
     small_matrix.cpp
     term_set.cpp

@@ -8,7 +8,6 @@
 #include "credent/core/error.hpp"
 #include "host/mixture/batch_steps.hpp"
 #include "host/mixture/checks.hpp"
-#include "host/mixture/device_conditional.hpp"
 
 namespace credent {
 namespace {
@@ -72,19 +71,9 @@ ScaledMixture condition(Context& context, const GaussianMixture& f,
   return only_mixture(condition(context, MixtureBatch(context, f), dimensions, values.transpose()));
 }
 
-MixtureBatch propagate(Context& context, const MixtureBatch& prior,
-                       const ConditionalMixture& model) {
-  return DeviceConditional(context, model, prior.dimension()).propagate(prior).result.mixtures;
-}
-
 GaussianMixture propagate(Context& context, const GaussianMixture& prior,
                           const ConditionalMixture& model) {
   return propagate(context, MixtureBatch(context, prior), model).mixture(0);
-}
-
-ScaledBatch observe(Context& context, const MixtureBatch& prior, const ConditionalMixture& model,
-                    const Eigen::MatrixXd& outputs) {
-  return DeviceConditional(context, model, prior.dimension()).observe(prior, outputs).result;
 }
 
 ScaledMixture observe(Context& context, const GaussianMixture& prior,

@@ -5,7 +5,7 @@
 #include <limits>
 #include <numeric>
 
-#include "host/mixture/device_conditional.hpp"
+#include "host/mixture/normal_points.hpp"
 #include "host/mixture/small_matrix.hpp"
 #include "host/mixture/term_set.hpp"
 #include "kernels/args/algebra.hpp"
