@@ -26,7 +26,7 @@ struct CompiledModel {
 
   const char* name;
   int states;
-  std::uint64_t angles;
+  std::uint64_t angles = 0;
   int values;
   int sensors;
   /// Of each sensor.
@@ -36,11 +36,11 @@ struct CompiledModel {
   /// The bases of the states after the prior or the transition.
   void (*advance)(int stage, const double* constants, long double* origin);
   /// Null if the model does not say.
-  double (*log_peak)(int sensor, const double* values);
+  double (*log_peak)(int sensor, const double* values) = nullptr;
   /// Ends with a null name.
   const OnCpu* on_cpu;
   /// An `ExternalLauncher` of a `ModelLaunch`; null if built without CUDA.
-  int (*on_gpu)(void* stream, const void* launch);
+  int (*on_gpu)(void* stream, const void* launch) = nullptr;
 };
 
 }  // namespace credent

@@ -99,15 +99,14 @@ class Value {
   CREDENT_FN friend Value hypot(In a, In b) { return sqrt(a * a + b * b); }
 
   /// ln N(measured; predicted, deviation²), or 0 if `measured` is missing. The deviation is a
-  /// number or a `Value`.
+  /// number or a `Value`, and is copied because CUDA code cannot refer to a static member.
   template <class Deviation>
-  CREDENT_FN friend Value log_normal(double measured, In predicted, const Deviation& deviation) {
+  CREDENT_FN friend Value log_normal(double measured, In predicted, Deviation deviation) {
     return unless_missing(measured, measured - predicted, deviation);
   }
   /// The same for an angle whose deviation is well below π.
   template <class Deviation>
-  CREDENT_FN friend Value log_normal_angle(double measured, In predicted,
-                                           const Deviation& deviation) {
+  CREDENT_FN friend Value log_normal_angle(double measured, In predicted, Deviation deviation) {
     return unless_missing(measured, wrap(measured - predicted), deviation);
   }
 
@@ -124,7 +123,7 @@ class Value {
   }
 
   template <class Deviation>
-  CREDENT_FN static Value unless_missing(double measured, In residual, const Deviation& deviation) {
+  CREDENT_FN static Value unless_missing(double measured, In residual, Deviation deviation) {
     if (measured != measured) return Value(V(0.0F));
     using ::log;
     const V z = (residual / deviation).lanes();

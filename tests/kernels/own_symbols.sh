@@ -7,8 +7,8 @@ set -euo pipefail
 symbols=$(nm --defined-only --extern-only --demangle --print-file-name "${@:2}")
 own="credent::kernels::$1::"
 grep --quiet --fixed-strings "${own}launch(" <<<"$symbols"
-# DW.ref names data for the unwinder.
-if grep --invert-match --fixed-strings -e "$own" -e DW.ref. <<<"$symbols"; then
+# DW.ref names data for the unwinder. nm leaves some nested lambdas mangled.
+if grep --invert-match --fixed-strings -e "$own" -e "7credent7kernels${#1}$1" -e DW.ref. <<<"$symbols"; then
   echo "$1 shares the symbols above with the rest of the program" >&2
   exit 1
 fi
