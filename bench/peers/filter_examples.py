@@ -86,6 +86,8 @@ def uwb(bench: Bench, raw: Path) -> Iterator[Row]:
     bench.credent("fit", errors, "--given", "distance", "-o", model)
     gaussian = tuned(bench, "gaussian.yaml", "ekf", {**MOTION, **NORMAL_ERROR})
     for method in ("mixture", "particle", "ekf"):
+        # The EKF sees only the learned error's mean and variance, which shows what its shape adds.
+        judged = method != "ekf"
         learned = tuned(bench, "learned.yaml", method, MOTION)
         for score, unit in (("rmse", "m"), ("nll", "nats")):
             ours, theirs = learned[score], gaussian[score]
@@ -95,8 +97,8 @@ def uwb(bench: Bench, raw: Path) -> Iterator[Row]:
                 unit,
                 "Gaussian EKF",
                 theirs[score],
-                target="lower",
-                met=ours[score] < theirs[score],
+                target="lower" if judged else "",
+                met=ours[score] < theirs[score] if judged else None,
                 note=f"{ours['setting']}: {honesty(ours)}; {theirs['setting']}: {honesty(theirs)}",
             )
 

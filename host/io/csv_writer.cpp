@@ -89,7 +89,9 @@ void write_csv_header(OutputFile& file, std::span<const std::string> columns) {
 void write_csv_rows(Executor& executor, OutputFile& file,
                     const Eigen::Ref<const Eigen::MatrixXd>& rows,
                     std::span<const std::vector<std::string>> labels) {
-  constexpr Eigen::Index piece_rows = 4096;
+  // The text of a piece stays in the cache, and its memory is not handed back to the system.
+  constexpr Eigen::Index piece_cells = 4096;
+  const Eigen::Index piece_rows = piece_cells / std::max<Eigen::Index>(rows.cols(), 1) + 1;
   const bool plain = std::ranges::all_of(labels, &std::vector<std::string>::empty);
   std::vector<std::string> pieces(4 * static_cast<std::size_t>(executor.threads()));
   for (Eigen::Index first = 0; first < rows.rows(); first += std::ssize(pieces) * piece_rows) {

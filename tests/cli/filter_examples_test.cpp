@@ -121,17 +121,19 @@ TEST_F(Examples, MrclamRobotsAreLocated) {
 TEST_F(Examples, ALearnedUwbErrorBeatsATunedGaussianOnTheSecondHalf) {
   ASSERT_EQ(convert("uwb", "uwb"), "");
   json("fit errors.csv --given distance -o error.json");
-  const std::vector<std::string> slips{"slip=0.005,", "slip=0.01,", "slip=0.02,"};
-  const std::vector<std::string> wanders{"wander=0.025", "wander=0.05", "wander=0.1"};
+  const std::vector<std::string> slips{"slip=0.005,", "slip=0.02,", "slip=0.04,"};
+  const std::vector<std::string> wanders{"wander=0.0125", "wander=0.1", "wander=0.2"};
   const std::string learned = tuned("filter learned.yaml", {slips, wanders});
-  const std::string gaussian = tuned("filter gaussian.yaml --method ekf",
-                                     {{"offset=0,", "offset=0.11,", "offset=0.14,", "offset=0.17,"},
-                                      {"sigma=0.1,", "sigma=0.2,", "sigma=0.4,"},
-                                      slips,
-                                      wanders});
+  const std::string gaussian =
+      tuned("filter gaussian.yaml --method ekf", {{"offset=0,", "offset=0.11,", "offset=0.17,"},
+                                                  {"sigma=0.1,", "sigma=0.4,", "sigma=0.8,"},
+                                                  slips,
+                                                  wanders});
   const Json ours = summary(learned + " run.csv");
   const Json theirs = summary(gaussian + " run.csv");
   EXPECT_EQ(ours["truth_rows"], 117);
+  EXPECT_EQ(ours["rmse"], summary("filter learned.yaml run.csv")["rmse"]);
+  EXPECT_EQ(theirs["rmse"], summary("filter gaussian.yaml run.csv --method ekf")["rmse"]);
   EXPECT_LT(ours["rmse"].get<double>(), theirs["rmse"].get<double>());
   EXPECT_LT(ours["nll"].get<double>(), theirs["nll"].get<double>());
 }

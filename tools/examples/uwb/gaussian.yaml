@@ -3,7 +3,8 @@
 states: [x, y, heading]
 angles: [heading]
 controls: [speed, turn]
-parameters: {slip: 0.02, wander: 0.1, offset: 0, sigma: 0.15}
+# Of a grid of values, these give the EKF its least RMSE on the first half.
+parameters: {slip: 0.04, wander: 0.2, offset: 0.17, sigma: 0.8}
 landmarks: {anchor: anchors.csv}
 define:
   course: heading + turn * dt / 2

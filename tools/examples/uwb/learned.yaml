@@ -4,7 +4,8 @@
 states: [x, y, heading]
 angles: [heading]
 controls: [speed, turn]
-parameters: {slip: 0.02, wander: 0.1}
+# Of a grid of values, these give the mixture filter its least RMSE on the first half.
+parameters: {slip: 0.005, wander: 0.0125}
 landmarks: {anchor: anchors.csv}
 define:
   course: heading + turn * dt / 2
