@@ -34,7 +34,7 @@ struct SystemDefinition {
   std::string time_column = "t";
   double dt = 1;
   double max_dt = std::numeric_limits<double>::infinity();
-  /// Whether the transition, as written, mentions dt.
+  /// Whether the transition, as written, mentions dt or is empty.
   bool continuous = false;
 
   std::vector<InputColumn> inputs;

@@ -116,8 +116,8 @@ CREDENT_FN void run_arithmetic(const Block& block, const Instruction& instructio
 
 template <Op op>
 void run_draw(const Block& block, const Instruction& instruction) {
-  // As many generators in flight as the registers hold.
-  using V = Pack<CREDENT_VECTOR_BYTES == 64 ? 4 : 2>;
+  // Several generators in flight hide their latency, even where they spill.
+  using V = Pack<CREDENT_VECTOR_BYTES == 16 ? 2 : 4>;
   float* result = block.target(instruction.result);
   for (int n = 0; n < block.size() / V::size; ++n) {
     const std::int64_t item = pack_item<V>(n);

@@ -96,6 +96,8 @@ TEST_F(SystemFile, TimePassesInWholeStepsUnlessTheTransitionMentionsDt) {
   EXPECT_REJECTED(whole.steps(-1), "cannot predict");
   EXPECT_REJECTED(whole.steps(1e9), "check the unit of time");
 
+  EXPECT_EQ(parse_system("{states: x, prior: {variance: 1}, transition: {}}").steps(0.7).dt, 0.7);
+
   const std::string continuous = with_noise("{variance: 0 * dt}");
   EXPECT_EQ(parse_system(continuous).steps(70.5).dt, 70.5);
   const Steps split = parse_system(continuous + "max_dt: 2").steps(5);

@@ -183,7 +183,8 @@ class Loader {
     entry.expect_keys({"equations", "noise", "model", "inputs", "outputs"});
     scope_.take_mentions();
     transition_.read(entry);
-    system_.continuous = (scope_.take_mentions() & equations::mentions_dt) != 0;
+    system_.continuous =
+        (scope_.take_mentions() & equations::mentions_dt) != 0 || entry.size() == 0;
     if (!system_.continuous && root_.find("max_dt") != nullptr) {
       root_.at("max_dt").fail("this has no effect, since the transition does not mention dt");
     }
