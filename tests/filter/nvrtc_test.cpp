@@ -36,6 +36,8 @@ class Nvrtc : public test::InScratchFolder {
     save("landmarks.csv", "id,x,y\n1,0,5\n2,4,1\n");
     std::filesystem::copy("landmarks.csv", "anchors.csv");
     save("error.json", line("distance", "error"));
+    save("growth.json", line("x", "next"));
+    save("sine.json", line("x", "y"));
     return load_system(path.filename());
   }
 
@@ -63,11 +65,13 @@ TEST_F(Nvrtc, CompilesEveryOperationForAJetson) {
 }
 
 TEST_F(Nvrtc, GivesPtxToACardThatItDoesNotKnow) {
-  const std::string source = program_source(test::programs_of(example("nile.yaml"))[1].code());
-  const std::string ptx = compile_program(source, 91);
-  EXPECT_THAT(ptx, HasSubstr(".target sm_90"));
-  // Registers, whole words and float32 only.
-  EXPECT_THAT(ptx, testing::Not(testing::ContainsRegex(R"(\.local|\.f64|(ld|st)[a-z.]*\.[ub]8)")));
+  for (const StageProgram& program : test::programs_of(example("uwb/learned.yaml"))) {
+    const std::string ptx = compile_program(program_source(program.code()), 91);
+    EXPECT_THAT(ptx, HasSubstr(".target sm_90"));
+    // Registers, whole words and float32 only.
+    EXPECT_THAT(ptx,
+                testing::Not(testing::ContainsRegex(R"(\.local|\.f64|(ld|st)[a-z.]*\.[ub]8)")));
+  }
 }
 
 }  // namespace
