@@ -39,6 +39,11 @@ credent_benchmark(eigen_runnalls peers/eigen_runnalls.cpp Eigen3::Eigen)
 target_compile_options(eigen_runnalls PRIVATE ${for_this_processor})
 target_sources(scenario PRIVATE scenarios/particles.cpp)
 target_link_libraries(scenario PRIVATE growth_model constant_velocity_model)
+target_sources(scenario PRIVATE scenarios/localize.cpp)
+target_link_libraries(scenario PRIVATE credent::localize)
+
+credent_benchmark(plain_localizer peers/plain_localizer.cpp)
+target_compile_options(plain_localizer PRIVATE ${for_this_processor})
 
 if(ARMADILLO_FOUND)
   credent_benchmark(armadillo_peer peers/armadillo.cpp ${ARMADILLO_LIBRARIES})

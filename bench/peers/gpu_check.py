@@ -15,6 +15,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import gpu_localizer
 import gpu_particles
 import gpu_races
 import gpu_tests
@@ -42,6 +43,7 @@ def steps(bench: Bench) -> Iterator[Step]:
     particles = gpu_particles.Throughput(bench.size(10_000_000, 2000))
     yield "particles", 20, particles.run_credent
     yield "particle latency", 20, gpu_particles.latency
+    yield "localizer", 20, gpu_localizer.update
     components, rows = bench.size(2048, 32), bench.size(2**20, 256)
     yield "every kernel", 40, partial(every_kernel, components=components, rows=rows)
     yield "fit", 30, gpu_races.default_fit

@@ -31,6 +31,8 @@ SECTIONS = (
     "reduce-greedy",
     "qp",
     "particle-filter",
+    "localizer",
+    "localizer-logs",
     "lcd",
     "read-csv",
     "stream",

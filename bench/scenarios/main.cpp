@@ -23,6 +23,10 @@ int main(int argc, char** argv) {
   const std::map<std::string, Scenario> scenarios = {
       {"kalman", {{"MODEL", "SYSTEM", "TABLE"}, time_kalman}},
       {"kalman-batch", {{"MODEL", "TABLE"}, time_kalman_batch}},
+      {"localize", {{"PLACE", "SCANS", "COUNT", "DEVICE"}, time_localizer}},
+      {"localize-drive", {{"PLACE", "SCANS"}, describe_drive}},
+      {"localize-log", {{"LOG", "SETTING"}, time_localizer_on_log}},
+      {"localize-trials", {{"LOG"}, run_localizer_trials}},
       {"log-density", {{"MODEL", "TABLE"}, time_log_density}},
       {"mixture-filter", {{"SYSTEM", "TABLE"}, time_mixture_filter}},
       {"predictions", {{"SYSTEM", "POINTS", "STEPS"}, predict_densities}},

@@ -31,6 +31,16 @@ namespace credent::bench {
 /// "growth", "constant-velocity" or a system file; the device "cpu", "cuda" or an instruction set.
 [[nodiscard]] nlohmann::json time_particles(const std::vector<std::string>& arguments);
 
+/// The first scans of a drive and its map, for the localizer's peers. The place is "office", or the
+/// folder of the laser logs followed by "/intel", "/csail" or "/fr079".
+[[nodiscard]] nlohmann::json describe_drive(const std::vector<std::string>& words);
+/// A whole update on that drive, with the particles converged and spread over the map.
+[[nodiscard]] nlohmann::json time_localizer(const std::vector<std::string>& words);
+/// Error and latency over a whole log. The setting is "default", "rays" or a fixed count.
+[[nodiscard]] nlohmann::json time_localizer_on_log(const std::vector<std::string>& words);
+/// Global starts and kidnappings.
+[[nodiscard]] nlohmann::json run_localizer_trials(const std::vector<std::string>& words);
+
 /// min αᵀGα on the simplex, for a square matrix G of raw float64 values.
 [[nodiscard]] nlohmann::json time_qp(const std::vector<std::string>& paths);
 

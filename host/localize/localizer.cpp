@@ -97,7 +97,8 @@ class Localizer::State {
 
   void reset(const Pose& pose, const std::optional<Eigen::Matrix3d>& covariance) {
     const Pose own = grid_.from_world(pose);
-    if (!is_finite(pose) || !grid_.on_map(own.x, own.y)) {
+    if (!is_finite(pose)) throw InvalidArgument("the robot's pose is not finite");
+    if (!grid_.on_map(own.x, own.y)) {
       throw InvalidArgument(fmt::format(
           "the pose {}, {}, {} is outside the map; give x and y in metres, in the map's frame",
           pose.x, pose.y, pose.heading));
@@ -196,7 +197,10 @@ class Localizer::State {
     if (!options_.fixed_count) {
       const double side = errors_.deviation();
       const double bins = own.cloud.bins_after(step, side, side / grid_.cells(typical_range));
-      count = step_budget_.allow(std::max(kld_count(bins), fewest_particles), seconds_left(share));
+      // The weights of modes that fit alike drift by chance, and more so with few particles.
+      const bool undecided = own.cloud.modes()[0].weight < 0.95;
+      count = step_budget_.allow(undecided ? HUGE_VAL : std::max(kld_count(bins), fewest_particles),
+                                 seconds_left(share));
     }
     own.cloud.drive(step, count);
     own.cloud.weigh(returns_);
@@ -280,7 +284,6 @@ class Localizer::State {
     estimate_.covariance = world_covariance(dominant);
     estimate_.mode_weight = dominant.weight;
     estimate_.modes = static_cast<int>(cloud.modes().size());
-    estimate_.lost = trust_.lost() || dominant.weight < dominant_weight;
     estimate_.particles = cloud.count();
     estimate_.effective_size = cloud.effective_size();
     std::int64_t outside = 0;
@@ -288,6 +291,8 @@ class Localizer::State {
       outside += grid_.on_map(cloud.sample()(i, 0), cloud.sample()(i, 1)) ? 0 : 1;
     }
     estimate_.particles_off_map = outside * cloud.count() / sample_size;
+    estimate_.lost =
+        trust_.lost() || dominant.weight < dominant_weight || 2 * outside > sample_size;
   }
 
   LocalizerOptions options_;

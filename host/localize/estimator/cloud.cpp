@@ -36,7 +36,8 @@ Cloud::Cloud(Context& context, const Grid& grid, const PoseStages& stages, std::
       store_(context, pose_states, heading_bit, capacity, constants_.capacity()),
       no_offset_(Eigen::VectorXd::Zero(pose_states)),
       summary_(pose_states),
-      sample_(sample_size, 3) {
+      sample_(sample_size, 3),
+      levelled_(Eigen::MatrixXf::Ones(sample_size, pose_states)) {
   modes_.reserve(PoseBins::most_modes);
 }
 
@@ -126,6 +127,14 @@ void Cloud::summarise(bool whole) {
   if (whole || (modes_.size() == 1 && alike)) {
     modes_.assign(1, {1, {all.mean[0], all.mean[1], all.mean[2]}, covariance});
   }
+}
+
+void Cloud::level_modes() {
+  summarise();
+  bins_.level(sample_, levelled_);
+  pass_.count = sample_size;
+  store_.upload_states(pass_, levelled_);
+  weigh();
 }
 
 double Cloud::bins_after(const Step& step, double side, double angle) {

@@ -35,6 +35,9 @@ class Cloud {
   /// Brings all below up to date with the last `weigh`. `whole` keeps the cloud as one mode.
   void summarise(bool whole = false);
 
+  /// Forgets which of the modes is how likely, and leaves a sample's worth of particles.
+  void level_modes();
+
   [[nodiscard]] std::int64_t count() const { return pass_.count; }
   [[nodiscard]] double effective_size() const { return summary_.effective_size; }
   [[nodiscard]] const PoseSample& sample() const { return sample_; }
@@ -60,6 +63,7 @@ class Cloud {
   Eigen::VectorXd no_offset_;
   ParticleSummary summary_;
   PoseSample sample_;
+  Eigen::MatrixXf levelled_;
   PoseBins bins_;
   std::vector<Mode> modes_;
 };

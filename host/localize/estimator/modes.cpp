@@ -119,4 +119,18 @@ void PoseBins::find_modes(const PoseSample& sample, double side, std::vector<Mod
             [](const Mode& a, const Mode& b) { return a.weight > b.weight; });
 }
 
+void PoseBins::level(const PoseSample& sample, Eigen::MatrixXf& levelled) const {
+  constexpr int full_size = 8;
+  std::array<int, most_modes> sizes{};
+  for (const Bin& bin : bins_) sizes[bin.group] += bin.count;
+  double total = 0;
+  for (const int size : sizes) total += std::min(size, full_size);
+  double reached = 0.5;
+  for (int i = 0, filled = 0; i < sample_size; ++i) {
+    const int size = sizes[bins_[bin_of_[i]].group];
+    reached += sample_size / total * std::min(size, full_size) / size;
+    for (; filled + 1 <= reached; ++filled) levelled.row(filled).head<3>() = sample.row(i);
+  }
+}
+
 }  // namespace credent

@@ -32,6 +32,10 @@ class PoseBins {
   /// sample is too thin to fill them, which would break one wide mode into many.
   void find_modes(const PoseSample& sample, double side, std::vector<Mode>& modes);
 
+  /// After `find_modes`: copies rows of the sample into the first columns of `levelled`, so that
+  /// all modes but the very lightest get equally many.
+  void level(const PoseSample& sample, Eigen::MatrixXf& levelled) const;
+
   static constexpr int most_modes = 256;
 
  private:

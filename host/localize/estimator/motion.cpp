@@ -44,7 +44,9 @@ bool OdometryHistory::add(const Odometry& reading) {
 
 std::optional<Pose> OdometryHistory::at(double time) const {
   if (begin_ == end_) return std::nullopt;
-  if (!std::isfinite(time) || end_ - begin_ == 1) return reading(end_ - 1).pose;
+  // A stamp over a second before every reading is from another clock.
+  const bool datable = std::isfinite(time) && time > reading(begin_).time - 1;
+  if (!datable || end_ - begin_ == 1) return reading(end_ - 1).pose;
   const std::int64_t next = std::clamp(first_from(time), begin_ + 1, end_ - 1);
   const Odometry& from = reading(next - 1);
   const Odometry& to = reading(next);

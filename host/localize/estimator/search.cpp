@@ -38,6 +38,8 @@ void search_map(Cloud& cloud, const Grid& grid, const Returns& returns, std::int
   for (int round = 0; round < rounds; ++round) {
     const double blur = first * std::pow(last / first, round / (rounds - 1.0));
     cloud.weigh(returns, {blur, blur / lever, beams_per_round});
+    // By now a place's weight mostly tells how near to it the first particles happened to fall.
+    if (round >= rounds / 2) cloud.level_modes();
     count = std::max(count / 2, std::min(count, enough));
     const Eigen::Vector3d shake = 0.7 * Eigen::Vector3d(blur, blur, blur / lever);
     cloud.drive({{}, shake.asDiagonal()}, count);
