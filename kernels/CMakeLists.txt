@@ -4,6 +4,7 @@ set(families
   probes
   algebra
   density
+  gather
   kalman
   program
   particles

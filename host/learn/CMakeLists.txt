@@ -33,6 +33,7 @@ credent_module(learn
     lcd_weights.cpp
     local_linear.cpp
     mixture_parameters.cpp
+    partial_fit.cpp
     range_folds.cpp
     sample.cpp
     selector.cpp

@@ -13,6 +13,7 @@ credent_module(mixture
     distributions.cpp
     divergence.cpp
     evaluate.cpp
+    foreign_rows.cpp
     gated_terms.cpp
     gaussian_mixture.cpp
     layouts.cpp
@@ -20,6 +21,7 @@ credent_module(mixture
     marginal_terms.cpp
     mixture_batch.cpp
     model.cpp
+    model_columns.cpp
     model_fields.cpp
     normal_points.cpp
     output_line.cpp
@@ -32,12 +34,14 @@ credent_module(mixture
     probe_families.cpp
     propagate.cpp
     quadrature.cpp
+    rows.cpp
     small_matrix.cpp
     term_set.cpp
     weak_distance.cpp
     weak_frame.cpp
     weak_options.cpp
     weak_terms.cpp
+    widen.cpp
   PUBLIC credent::kernels
   PRIVATE credent::io fmt::fmt nlohmann_json::nlohmann_json)
 

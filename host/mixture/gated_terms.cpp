@@ -27,9 +27,9 @@ GatedTerms::GatedTerms(Context& context, const TermSet& terms, int given)
   peaks_.upload(peaks);
 }
 
-template <class Arguments>
+template <class Launch>
 Eigen::MatrixXd GatedTerms::run(const Eigen::MatrixXd& columns, int fields,
-                                const Arguments& arguments) const {
+                                const Launch& launch) const {
   kernels::Device& device = context_->device();
   const Eigen::Index count = kernels::padded(columns.rows());
   Eigen::MatrixXd staging(count, columns.cols());
@@ -37,32 +37,36 @@ Eigen::MatrixXd GatedTerms::run(const Eigen::MatrixXd& columns, int fields,
   staging.bottomRows(count - columns.rows()).rowwise() = columns.row(0);
   const kernels::Buffer<double> in(device, std::span(staging.data(), staging.size()));
   const kernels::Buffer<double> out(device, count * fields);
-  device.run(arguments(
-      kernels::Rows<double>{in.data(), nullptr, count, dimension_},
-      kernels::Terms<double>{records_.data(), static_cast<int>(peaks_.size()), false}, out.data()));
+  launch(kernels::Rows<double>{in.data(), nullptr, count, dimension_}, out.data());
   staging.resize(count, fields);
   out.download(std::span(staging.data(), staging.size()));
   return staging.topRows(columns.rows());
 }
 
+void GatedTerms::log_density(const kernels::Rows<double>& rows, double* out) const {
+  context_->device().run(
+      kernels::ConditionalDensity<double>{rows, terms(), given_, peaks_.data(), out});
+}
+
+void GatedTerms::line(const kernels::Rows<double>& rows, double* out) const {
+  context_->device().run(kernels::ConditionalLine<double>{rows, terms(), out});
+}
+
 Eigen::VectorXd GatedTerms::log_density(const Eigen::MatrixXd& points) const {
-  return run(points, 1, [&](auto rows, auto terms, double* out) {
-    return kernels::ConditionalDensity<double>{rows, terms, given_, peaks_.data(), out};
-  });
+  return run(points, 1, [&](auto rows, double* out) { log_density(rows, out); });
 }
 
 Eigen::MatrixXd GatedTerms::line(const Eigen::MatrixXd& points) const {
-  return run(points, kernels::line_fields, [](auto rows, auto terms, double* out) {
-    return kernels::ConditionalLine<double>{rows, terms, out};
-  });
+  return run(points, kernels::line_fields, [&](auto rows, double* out) { line(rows, out); });
 }
 
 Eigen::VectorXd GatedTerms::pick(const Eigen::MatrixXd& points,
                                  const Eigen::VectorXd& levels) const {
   Eigen::MatrixXd columns(points.rows(), dimension_ + 1);
   columns << points, levels;
-  return run(columns, 1, [](auto rows, auto terms, double* out) {
-    return kernels::PickTerm<double>{rows, terms, rows.values + rows.dimension * rows.count, out};
+  return run(columns, 1, [&](auto rows, double* out) {
+    context_->device().run(
+        kernels::PickTerm<double>{rows, terms(), rows.values + rows.dimension * rows.count, out});
   });
 }
 

@@ -25,10 +25,17 @@ class GatedTerms {
   [[nodiscard]] Eigen::VectorXd pick(const Eigen::MatrixXd& points,
                                      const Eigen::VectorXd& levels) const;
 
+  /// The first two again, from and to device memory.
+  void log_density(const kernels::Rows<double>& rows, double* out) const;
+  void line(const kernels::Rows<double>& rows, double* out) const;
+
  private:
-  template <class Arguments>
+  [[nodiscard]] kernels::Terms<double> terms() const {
+    return {records_.data(), static_cast<int>(peaks_.size()), false};
+  }
+  template <class Launch>
   [[nodiscard]] Eigen::MatrixXd run(const Eigen::MatrixXd& columns, int fields,
-                                    const Arguments& arguments) const;
+                                    const Launch& launch) const;
 
   Context* context_;
   int dimension_;

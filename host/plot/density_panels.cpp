@@ -42,6 +42,8 @@ void draw_dots(Svg& svg, const DensityScene& scene, int x_column, int y_column, 
                   .stroke_opacity = std::min(0.15 + room / 30, 0.8)});
 }
 
+}  // namespace
+
 Regions pair_regions(const DensityScene& scene, int x_column, int y_column, const Box& box) {
   const PanelGrid grid(box);
   const GaussianMixture pair = in_unit_cube(scene, {x_column, y_column}, grid.spacing());
@@ -60,8 +62,6 @@ VectorXd marginal_curve(const DensityScene& scene, int column, const Box& box) {
   const GaussianMixture marginal = in_unit_cube(scene, {column}, positions[1]);
   return log_density(scene.context, marginal, positions).array().exp();
 }
-
-}  // namespace
 
 DensityScene DensityScene::of(Context& context, const GaussianMixture& mixture,
                               const PointSet* data, int columns,

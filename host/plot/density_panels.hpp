@@ -98,6 +98,13 @@ void draw_pair_panel(Svg& svg, const DensityScene& scene, int x_column, int y_co
 /// The outlines for each of `probabilities`.
 using Regions = std::vector<std::vector<Polyline>>;
 
+/// The highest-density regions of two columns, in pixels.
+[[nodiscard]] Regions pair_regions(const DensityScene& scene, int x_column, int y_column,
+                                   const Box& box);
+
+/// The density of one column at each pixel across `box`, per width of its range.
+[[nodiscard]] Eigen::VectorXd marginal_curve(const DensityScene& scene, int column, const Box& box);
+
 /// Shades `regions`, over the dots of two columns.
 void draw_regions(Svg& svg, const DensityScene& scene, int x_column, int y_column, const Box& box,
                   const Regions& regions);

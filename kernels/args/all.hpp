@@ -2,6 +2,7 @@
 
 #include "kernels/args/algebra.hpp"
 #include "kernels/args/density.hpp"
+#include "kernels/args/gather.hpp"
 #include "kernels/args/greedy.hpp"
 #include "kernels/args/kalman.hpp"
 #include "kernels/args/particles.hpp"
@@ -17,6 +18,7 @@ namespace credent::kernels {
 // clang-format off
 using Families = List<
     AlgebraKernels,
+    GatherKernels,
     KalmanKernels,
     ProgramKernels,
     ParticleKernels,

@@ -1,5 +1,6 @@
 #include "kernels/cuda/discovery.hpp"
 
+#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <fstream>
@@ -36,9 +37,20 @@ bool gpu_installed(const fs::path& root) {
   return false;
 }
 
+/// Inside a shared library, such as the Python module, the program is somebody else's.
+fs::path installed_prefix(const fs::path& program) {
+  std::error_code unreadable;
+  Dl_info own{};
+  if (dladdr(reinterpret_cast<const void*>(&installed_prefix), &own) != 0 &&
+      fs::path(own.dli_fname).extension() == ".so") {
+    return fs::absolute(own.dli_fname, unreadable).parent_path();
+  }
+  return fs::canonical(program, unreadable).parent_path().parent_path();
+}
+
 std::string installed_plugin(const fs::path& program) {
   std::error_code unreadable;
-  const fs::path prefix = fs::canonical(program, unreadable).parent_path().parent_path();
+  const fs::path prefix = installed_prefix(program);
   const fs::path plugin = prefix / "lib/libcredent_cuda.so";
   if (prefix.empty() || !fs::exists(plugin, unreadable)) {
     throw DeviceError(fmt::format(

@@ -25,7 +25,8 @@ struct GpuSearch {
   bool expected = true;
 };
 
-/// An empty `plugin` takes the one in ../lib from the program, and only if a GPU is installed.
+/// An empty `plugin` takes the one in ../lib from the program, or in lib beside a shared library,
+/// and only if a GPU is installed.
 [[nodiscard]] GpuSearch find_gpu(const std::string& plugin, const Machine& machine = {});
 
 }  // namespace credent::kernels

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "credent/core/error.hpp"
 #include "credent/io/column_names.hpp"
 #include "credent/io/input_file.hpp"
@@ -22,19 +20,9 @@ Model load_model(const std::string& path, const std::vector<std::string>& given)
 }
 
 Model load_model(InputFile& file, const std::vector<std::string>& given) {
-  const std::string& path = file.name();
   Model model = read_model(file);
-  std::vector<int> inputs = match_columns(model.columns, model.given, path);
-  for (const int column : match_columns(model.columns, given, path)) {
-    if (std::ranges::count(inputs, column) == 0) model.given.push_back(model.columns[column]);
-  }
+  add_given(model, given, file.name());
   return model;
-}
-
-std::vector<std::string> ordered_columns(const Model& model) {
-  std::vector<std::string> names;
-  for (const int column : inputs_first(model)) names.push_back(model.columns[column]);
-  return names;
 }
 
 void read_columns(Session& session, const std::vector<std::string>& paths,

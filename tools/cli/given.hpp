@@ -16,9 +16,6 @@ void declare_given(Arguments& arguments, std::vector<std::string>& given);
 [[nodiscard]] Model load_model(const std::string& path, const std::vector<std::string>& given);
 [[nodiscard]] Model load_model(InputFile& file, const std::vector<std::string>& given);
 
-/// The names of the inputs, and then of the outputs.
-[[nodiscard]] std::vector<std::string> ordered_columns(const Model& model);
-
 /// Takes a chunk of rows, and the number of rows before it.
 using ChunkVisitor = std::function<void(const RowChunk&, std::int64_t before)>;
 

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "credent/core/error.hpp"
 #include "credent/io/column_names.hpp"
 #include "credent/io/input_file.hpp"
@@ -80,38 +78,7 @@ Model load_density(InputFile& file) {
 
 GaussianMixture load_mixture(const std::string& path, const std::vector<std::string>& columns,
                              int given, const std::string& source) {
-  const Model model = read_model(path);
-  const std::vector<int> order = pair_columns(model.columns, path, columns, source);
-  std::vector<std::string> inputs(given);
-  for (int j = 0; j < given; ++j) inputs[j] = model.columns[order[j]];
-  if (!model.given.empty() && !std::ranges::is_permutation(model.given, inputs)) {
-    throw InvalidArgument(path + ": the model is conditional on " + list_names(model.given) +
-                          "; name the same columns with --given");
-  }
-  return model.mixture.marginal(order);
-}
-
-Model select_columns(Model model, const std::vector<std::string>& columns,
-                     const std::string& source) {
-  if (columns.empty()) return model;
-  std::vector<int> positions = match_columns(model.columns, model.given, source);
-  for (const int position : match_columns(model.columns, columns, source)) {
-    if (std::ranges::count(positions, position) == 0) positions.push_back(position);
-  }
-  Model selected{.given = model.given, .mixture = model.mixture.marginal(positions)};
-  for (const int position : positions) selected.columns.push_back(model.columns[position]);
-  return selected;
-}
-
-std::vector<int> pair_columns(const std::vector<std::string>& columns, const std::string& source,
-                              const std::vector<std::string>& wanted,
-                              const std::string& wanted_source) {
-  if (columns.size() != wanted.size()) {
-    throw InvalidArgument(fmt::format("{} has the columns {}, but {} has {}; choose with --columns",
-                                      wanted_source, list_names(wanted), source,
-                                      list_names(columns)));
-  }
-  return match_columns(columns, wanted, source, /*by_position=*/true);
+  return mixture_over(read_model(path), path, columns, given, source);
 }
 
 }  // namespace credent::cli

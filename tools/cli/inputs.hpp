@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "credent/io/table.hpp"
-#include "credent/mixture/model.hpp"
+#include "credent/mixture/model_columns.hpp"
 #include "tools/cli/session.hpp"
 
 namespace credent::cli {
@@ -30,20 +30,9 @@ void declare_precision(Arguments& arguments, Precision& precision);
 /// Reads a model that is a plain density, and refuses a conditional one.
 [[nodiscard]] Model load_density(InputFile& file);
 
-/// Reads a model for a fit to build on, in the order of the `columns` of `source`. A joint model
-/// suits any fit, and a conditional one a fit with the same inputs: the first `given` columns.
+/// Reads a model for a fit to build on; see `mixture_over`.
 [[nodiscard]] GaussianMixture load_mixture(const std::string& path,
                                            const std::vector<std::string>& columns, int given,
                                            const std::string& source);
-
-/// The marginal over the given columns and `columns`, or all of `model` if `columns` is empty.
-[[nodiscard]] Model select_columns(Model model, const std::vector<std::string>& columns,
-                                   const std::string& source);
-
-/// Where each of `wanted` stands among `columns`, which must be the same ones in any order.
-[[nodiscard]] std::vector<int> pair_columns(const std::vector<std::string>& columns,
-                                            const std::string& source,
-                                            const std::vector<std::string>& wanted,
-                                            const std::string& wanted_source);
 
 }  // namespace credent::cli

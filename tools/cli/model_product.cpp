@@ -1,11 +1,9 @@
 #include "tools/cli/model_product.hpp"
 
-#include <fmt/core.h>
-
 #include <string>
 #include <utility>
 
-#include "host/mixture/small_matrix.hpp"
+#include "host/mixture/widen.hpp"
 
 namespace credent::cli {
 
@@ -19,30 +17,9 @@ void write_model(Session& session, Report& report, const Model& model) {
 }
 
 GaussianMixture thick_enough_to_write(Session& session, const GaussianMixture& mixture) {
-  const Eigen::Index d = mixture.dimension();
-  const double margin = 2e-15 * static_cast<double>(d);
-  Eigen::MatrixXd factors = mixture.covariance_factors();
-  int widened = 0;
-  for (int k = 0; k < mixture.size(); ++k) {
-    Eigen::MatrixXd covariance = mixture.covariance(k);
-    const Eigen::MatrixXd inverse = small::lower_inverse(mixture.covariance_factor(k));
-    // The trace of the inverse of the correlation matrix, which bounds its least eigenvalue.
-    double trace = 0;
-    for (int j = 0; j < d; ++j) trace += inverse.col(j).squaredNorm() * covariance(j, j);
-    if (trace * margin < 1) continue;
-    covariance.diagonal() *= 1 + margin;
-    const Eigen::MatrixXd factor = small::lower_factor(covariance);
-    // A variance beyond float64 is left for the writer to refuse.
-    if (!factor.allFinite()) continue;
-    factors.middleCols(k * d, d) = factor;
-    ++widened;
-  }
-  if (widened == 0) return mixture;
-  session.note(
-      fmt::format("raised the variances of {} nearly singular component{} by {:.0e} of "
-                  "their size, so that the file holds them",
-                  widened, widened == 1 ? "" : "s", margin));
-  return GaussianMixture::from_factors(mixture.log_weights(), mixture.means(), std::move(factors));
+  Widened result = widen_to_write(mixture);
+  if (!result.note.empty()) session.note(result.note);
+  return std::move(result.mixture);
 }
 
 }  // namespace credent::cli

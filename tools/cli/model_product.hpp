@@ -8,8 +8,7 @@ namespace credent::cli {
 /// Writes a model to the output, or into the report where both would go to standard output.
 void write_model(Session& session, Report& report, const Model& model);
 
-/// A model file holds covariances and not their factors. This widens those that are so thin that
-/// writing them out could round them flat, by a few roundings of their variances, with a note.
+/// `widen_to_write`, which passes on the note.
 [[nodiscard]] GaussianMixture thick_enough_to_write(Session& session,
                                                     const GaussianMixture& mixture);
 

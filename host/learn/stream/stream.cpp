@@ -9,6 +9,7 @@
 #include "host/learn/fit_stages.hpp"
 #include "host/learn/incomplete_rows.hpp"
 #include "host/learn/stream/message.hpp"
+#include "host/learn/stream/one_chunk.hpp"
 #include "host/learn/stream/row_sampler.hpp"
 #include "host/learn/stream/sample_repairs.hpp"
 #include "host/learn/stream/shared_rows.hpp"
@@ -16,15 +17,6 @@
 
 namespace credent {
 namespace {
-
-class OneChunk final : public RowSource {
- public:
-  explicit OneChunk(RowChunk chunk) : chunk_(std::move(chunk)) {}
-  std::optional<RowChunk> next() override { return std::exchange(chunk_, std::nullopt); }
-
- private:
-  std::optional<RowChunk> chunk_;
-};
 
 /// Where one process puts its rows.
 struct Holdings {
