@@ -7,7 +7,6 @@
 #include "kernels/args/kalman.hpp"
 #include "kernels/args/particles.hpp"
 #include "kernels/args/poses.hpp"
-#include "kernels/args/weak.hpp"
 #include "kernels/args/probes.hpp"
 #include "kernels/args/program.hpp"
 #include "kernels/args/weak.hpp"

@@ -21,6 +21,7 @@ need() {
       kernel-bench) packages+=(libbenchmark-dev python3 xz-utils) ;;
       peers) packages+=(libarmadillo-dev libopenblas-dev python3-venv time) ;;
       jetpack) packages+=(g++-11) ;;
+      python) packages+=(python3-dev python3-venv) ;;
       lint) packages+=(clang-format clang-tidy git python3-venv shellcheck) ;;
     esac
   done
@@ -48,11 +49,15 @@ install_packages() {
     fail "could not install packages; as root, run: apt-get install ${missing[*]}"
 }
 
+has_recent_python() {
+  python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))'
+}
+
 # Puts the pinned Python packages, and the interpreter that has them, first on the PATH.
 use_python_packages() {
   local venv=$PWD/build/venv
   if ! cmp --silent tools/requirements.txt "$venv/requirements.txt"; then
-    python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
+    has_recent_python ||
       fail "the packages in tools/requirements.txt need python3 to be 3.11 or newer"
     echo "Installing tools/requirements.txt into build/venv"
     python3 -m venv --clear "$venv"

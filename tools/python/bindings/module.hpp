@@ -1,0 +1,15 @@
+#pragma once
+
+// The parts of credent._core, which credent/_core.pyi describes.
+
+#include <nanobind/nanobind.h>
+
+namespace credent::python {
+
+void bind_mixture(nanobind::module_& module);
+void bind_evaluate(nanobind::module_& module);
+void bind_learn(nanobind::module_& module);
+void bind_plot(nanobind::module_& module);
+void bind_kalman(nanobind::module_& module);
+
+}  // namespace credent::python

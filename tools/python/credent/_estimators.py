@@ -1,0 +1,431 @@
+"""Densities as scikit-learn estimators."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
+
+import numpy as np
+
+from credent import _core
+from credent._arrays import Array, as_floats, as_matrix
+from credent._batches import Batch, Batches, Schema
+from credent._context import Device, Progress, context
+from credent._mixture import Columns, Mixture, Path, Prediction, joined, model_of
+from credent._options import Precision
+from credent._sklearn import Estimator, not_fitted
+from credent._tables import on_host
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from numpy.typing import ArrayLike, NDArray
+    from sklearn.mixture import GaussianMixture
+    from sklearn.utils import Tags
+    from typing_extensions import Self
+
+
+class Candidate(NamedTuple):
+    """A model that was validated. Scores are negative log-likelihoods in nats per row."""
+
+    name: str
+    components: float
+    validation_nll: float
+    behind_best: float
+    standard_error: float
+    folds: int
+    seconds: float
+    fate: str
+
+
+class FitSummary(NamedTuple):
+    """How a fit went. `notes` tell of dependent rows, missing cells and rounded columns."""
+
+    rows: int
+    incomplete_rows: int
+    sample_rows: int
+    spilled_rows: int
+    training_nll: float
+    iterations: int
+    stop_reason: str
+    precision: str
+    validation: str
+    seconds: float
+    notes: list[str]
+    candidates: list[Candidate]
+
+    def __repr__(self) -> str:
+        return (
+            f"<FitSummary: {self.rows} rows, training NLL {self.training_nll:.4f}, "
+            f"{len(self.candidates)} candidates, {self.stop_reason} in {self.seconds:.2g} s"
+            f"{''.join('; ' + note for note in self.notes)}>"
+        )
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class _Learner(Estimator):
+    method: Literal["auto", "lcd", "em", "kde"] = "auto"
+    components: int | None = None
+    max_components: int | None = None
+    init: Any = None
+    iterations: int | None = None
+    covariance: Literal["full", "diagonal"] = "full"
+    bandwidth: float | None = None
+    bandwidth_rule: Literal["cross-validated", "rule-of-thumb"] = "cross-validated"
+    regulariser: Literal["renyi", "rkhs", "curvature"] = "renyi"
+    lambda_: float | None = None
+    b_max: float | None = None
+    validation: Literal["auto", "rows", "blocks", "groups"] = "auto"
+    folds: int = 5
+    exhaustive: bool = False
+    precision: Precision = "auto"
+    seed: int = 0
+    memory_limit: int | None = None
+    checkpoint: Path | None = None
+    device: Device = "auto"
+    threads: int = 0
+    progress: Progress = False
+
+    if TYPE_CHECKING:
+        _has_outputs: ClassVar[bool]
+
+    @property
+    def mixture_(self) -> Mixture:
+        """The fitted density."""
+        if not self.__sklearn_is_fitted__():
+            raise not_fitted(self)
+        return self._mixture
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Learns the density from rows in their recording order.
+
+        Args:
+            X: An array, a data frame, a mapping of columns, or an iterator of these for data
+                beyond memory. NaN marks a missing cell.
+            y: For a conditional density, the outputs or their names in X. Chunks may also be
+                pairs of X and y. A plain density ignores it.
+            sample_weight: One weight per row, or the name of their column.
+            groups: One label per row, or the name of their column. Validation holds rows with
+                the same label out together.
+        """
+        reader = Batches(type(self).__name__, None, self._has_outputs)
+        batches = reader.read(X, y, sample_weight, groups)
+        with self._context():
+            first = list(itertools.islice(batches, 1))
+
+            def pieces() -> Iterator[Batch]:
+                rows = 0
+                for batch in itertools.chain(first, batches):
+                    rows += batch.blocks[0].shape[0]
+                    yield from batch.pieces()
+                if rows == 1:
+                    raise ValueError("one sample has no density; at least two rows must differ")
+                if rows > 0 and reader.total_weight == 0:
+                    raise ValueError("sample_weight is zero for every row")
+
+            model, summary = _core.fit(pieces(), self._options(reader.schema))
+        rows = summary["rows"]
+        memory = {"seen": rows, "chosen_at": rows, "total_weight": reader.total_weight}
+        return self._keep(model, reader.schema, summary, {**memory, "nll": summary["training_nll"]})
+
+    def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Learns from further rows, in bounded time and memory.
+
+        It keeps a random sample of up to 131,072 of all rows, and fits those. If the rows can be
+        read in one go, `fit` on an iterator is faster, and learns from every one.
+        """
+        fitted = self.__sklearn_is_fitted__()
+        reader = Batches(type(self).__name__, self._schema if fitted else None, self._has_outputs)
+        with self._context():
+            for batch in reader.read(X, y, sample_weight):
+                memory = {}
+                if self.__sklearn_is_fitted__():
+                    memory = {**self._memory, "mixture": self._mixture._model}
+                (model, summary), memory = _core.partial_fit(
+                    (on_host(batch.blocks), batch.weights, None),
+                    memory,
+                    self._options(reader.schema),
+                )
+                self._keep(model, reader.schema, summary, memory)
+        return self
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """The mean log-density of the rows, in nats. Higher is better."""
+        reader = self._reader(self._has_outputs)
+        total = 0.0
+        with self._context():
+            for batch in reader.read(X, y, sample_weight):
+                scores = self._mixture._score(batch.blocks, self.precision)
+                if batch.weights is None:
+                    total += float(scores.sum())
+                else:
+                    total += float(as_floats(scores, "the scores") @ batch.weights)
+        if reader.total_weight == 0:
+            raise ValueError("there are no rows with weight to score")
+        return total / reader.total_weight
+
+    def save(self, path: Path) -> None:
+        """Writes the fitted density as a model file."""
+        self.mixture_.save(path)
+
+    @classmethod
+    def from_mixture(cls, mixture: Any) -> Self:
+        """A fitted estimator from a `Mixture`, a fitted `GaussianMixture` or a model file."""
+        model = model_of(mixture)
+        columns, given = model.columns(), model.given()
+        if bool(given) != cls._has_outputs:
+            kind = "conditional" if cls._has_outputs else "plain"
+            raise ValueError(f"{cls.__name__} needs a {kind} mixture, not {Mixture._of(model)}")
+        features = given or columns
+        named = features != _core.default_names(len(features))
+        return cls()._keep(model, Schema(features, columns[len(features) :], named), None, {})
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        """A fitted estimator from a model file."""
+        return cls.from_mixture(Mixture.load(path))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_mixture" in vars(self)
+
+    def __sklearn_tags__(self) -> Tags:
+        from sklearn.utils import InputTags, Tags, TargetTags
+
+        return Tags(
+            estimator_type="density_estimator",
+            target_tags=TargetTags(required=False),
+            input_tags=InputTags(allow_nan=True),
+        )
+
+    def _context(self) -> AbstractContextManager[None]:
+        """A setting that is left at its default is that of the `credent.context` around."""
+        device = None if self.device == "auto" else self.device
+        return context(device, self.threads or None, self.progress or None)
+
+    def _options(self, schema: Schema) -> dict[str, Any]:
+        options = self.get_params()
+        for name in ("device", "threads", "progress"):
+            del options[name]
+        return options | {
+            "init": None if self.init is None else model_of(self.init),
+            "columns": schema.features + schema.outputs,
+            "given": len(schema.features) if self._has_outputs else 0,
+        }
+
+    def _keep(
+        self,
+        model: _core.Model,
+        schema: Schema,
+        summary: dict[str, Any] | None,
+        memory: dict[str, Any],
+    ) -> Self:
+        self._mixture = Mixture._of(model)
+        self._schema = schema
+        self._memory = memory
+        self.summary_: FitSummary | None = None
+        if summary:
+            candidates = [Candidate(*fields) for fields in summary["candidates"]]
+            self.summary_ = FitSummary(**summary | {"candidates": candidates})
+        self.n_features_in_ = len(schema.features)
+        vars(self).pop("feature_names_in_", None)
+        if schema.named:
+            self.feature_names_in_ = np.array(schema.features, dtype=object)
+        return self
+
+    def _reader(self, with_outputs: bool) -> Batches:
+        if not self.__sklearn_is_fitted__():
+            raise not_fitted(self)
+        schema = self._schema if with_outputs else self._schema._replace(outputs=[])
+        return Batches(type(self).__name__, schema, with_outputs)
+
+    def _each(self, work: Callable[[list[Any]], Array], X: Any, y: Any, with_y: bool) -> Array:
+        batches = self._reader(with_y).read(X, y)
+        with self._context():
+            return joined(X, [work(batch.blocks) for batch in batches])
+
+    def _score_samples(self, X: Any, y: Any) -> Array:
+        return self._each(
+            lambda blocks: self._mixture._score(blocks, self.precision), X, y, self._has_outputs
+        )
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Density(_Learner):
+    """Learns the density of rows as a Gaussian mixture. It needs no tuning.
+
+    After `fit`, `mixture_` holds the density and `summary_` says how it was chosen.
+
+    Args:
+        method: "auto" tries several generators of mixtures, and takes the smallest result that
+            validates as well as the best. "em", "lcd" and "kde" run one.
+        components: Exactly this many; for lcd and kde, candidate centres. Validated by default.
+        max_components: The most that may be chosen: 512, or for kde one per row.
+        init: A mixture for auto or em to start from.
+        iterations: Exactly this many EM passes; the most steps of `refine`.
+        covariance: "diagonal" evaluates faster, but needs more components.
+        bandwidth: The kernel deviation of kde and lcd, as a share of the data's.
+        bandwidth_rule: How that is chosen otherwise.
+        regulariser: What keeps the density of lcd smooth.
+        lambda_: Its weight; validated by default.
+        b_max: The widest kernel of lcd's distance, in deviations of the data.
+        refine: Whether lcd then moves weights, means and covariances.
+        validation: What is held out together; "auto" takes blocks for dependent rows.
+        folds: More train on more rows and take longer.
+        exhaustive: Drops no candidate early.
+        precision: The arithmetic of the kernels.
+        seed: Of every random choice.
+        memory_limit: The peak memory of the process in bytes; further rows go to TMPDIR. By
+            default half the machine's.
+        checkpoint: A file from which the same fit resumes after a kill.
+        device: See `credent.context`, as for `threads` and `progress`.
+    """
+
+    refine: bool = False
+
+    _has_outputs = False
+
+    def score_samples(self, X: Any) -> Array:
+        """The natural logarithm of the density at each row.
+
+        For an array on a GPU, the result is one of the same library.
+        """
+        try:
+            scores = _core.score_only_row(self._mixture._model, X, None)
+        except AttributeError:
+            raise not_fitted(self) from None
+        return self._score_samples(X, None) if scores is None else scores
+
+    def predict(self, X: Any) -> NDArray[np.int64]:
+        """For each row, the component that most probably gave it."""
+        model = self.mixture_._model
+        labels = self._each(
+            lambda blocks: _core.likeliest_components(model, on_host(blocks)), X, None, False
+        )
+        return labels[:, 0].astype(np.int64)
+
+    def sample(self, n_samples: int = 1, seed: int | None = None) -> Array:
+        """Independent draws, one per row. The same seed, by default the fit's, repeats them."""
+        with self._context():
+            return self.mixture_.sample(n_samples, self.seed if seed is None else seed)
+
+    def plot(
+        self, X: Any = None, *, columns: Columns | None = None, ax: Axes | None = None
+    ) -> Axes:
+        """Draws one or two columns of the density over the rows X; see `Mixture.plot`."""
+        with self._context():
+            return self.mixture_.plot(X, columns=columns, ax=ax)
+
+    @classmethod
+    def from_sklearn(cls, fitted: GaussianMixture) -> Self:
+        """From a fitted `GaussianMixture` of any covariance type."""
+        return cls.from_mixture(fitted)
+
+    def to_sklearn(self) -> GaussianMixture:
+        """As a fitted `GaussianMixture`."""
+        return self.mixture_.to_sklearn()
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class ConditionalDensity(_Learner):
+    """Learns the density of outputs y at inputs X, with its skew, modes and varying spread.
+
+    `predict` gives the mean, as a regressor does, but `score` is the mean log-density. It takes
+    the arguments of `Density`, apart from `refine`, and these:
+
+    Args:
+        loss: How the method lcd compares its estimate with the rows.
+        mass: Where lcd's kernels must hold a mass of one.
+        epsilon: The error that the loss support-vector ignores; validated by default.
+        neighbours: lcd sizes each kernel by this many others: 10, or 0 for equal kernels.
+        free_means: lcd's movable kernels in the gaps between the inputs: 5.
+        known_means: Rows of inputs and the mean of the outputs there.
+        prior_model: An earlier conditional density.
+        prior_region: Where that holds: the lowest and highest value, by name of the input.
+        prior_trust: Its share in the result there.
+    """
+
+    loss: Literal["slices", "joint", "support-vector"] = "slices"
+    mass: Literal["slices", "interval"] = "slices"
+    epsilon: float | None = None
+    neighbours: int | None = None
+    free_means: int | None = None
+    known_means: ArrayLike | None = None
+    prior_model: Any = None
+    prior_region: Mapping[str, tuple[float, float]] | None = None
+    prior_trust: float = 0.99
+
+    _has_outputs = True
+
+    def score_samples(self, X: Any, y: Any = None) -> Array:
+        """The natural logarithm of the density of each row of y at that of X.
+
+        A data frame X may hold the outputs too. For arrays on a GPU, the result is one of the
+        same library.
+        """
+        scores = None if y is None else _core.score_only_row(self.mixture_._model, X, y)
+        return self._score_samples(X, y) if scores is None else scores
+
+    def predict(self, X: Any) -> Array:
+        """The mean of the output at each row, or a column for each of several outputs."""
+        return self._each(self.mixture_._means, X, None, False)
+
+    def predict_distribution(
+        self, X: Any, quantiles: ArrayLike = (0.05, 0.5, 0.95), modes: int = 0
+    ) -> Prediction:
+        """The mean, deviation, quantiles and highest modes of each output at each row."""
+        with self._context():
+            pieces = [
+                self._mixture._predict(batch.blocks, quantiles, modes)
+                for batch in self._reader(False).read(X)
+            ]
+        return Prediction(*map(np.concatenate, zip(*pieces, strict=True)))
+
+    def sample(self, X: Any, seed: int | None = None) -> Array:
+        """One draw of the outputs at each row, in the shape of `predict`."""
+        with self._context():
+            draws = self.mixture_.sample_at(self._rows(X), self.seed if seed is None else seed)
+        return draws[:, 0] if draws.shape[1] == 1 else draws
+
+    def plot(
+        self,
+        X: Any = None,
+        y: Any = None,
+        *,
+        columns: Columns | None = None,
+        ax: Axes | None = None,
+    ) -> Axes:
+        """Draws the bands of an output over an input, and the rows; see `Mixture.plot`."""
+        with self._context():
+            rows = None if X is None else self._rows(X, y, True)
+            return self.mixture_.plot(rows, columns=columns, ax=ax)
+
+    def __sklearn_tags__(self) -> Tags:
+        from sklearn.utils import RegressorTags
+
+        tags = super().__sklearn_tags__()
+        tags.estimator_type = "regressor"
+        tags.target_tags.required = tags.target_tags.multi_output = True
+        # The score is a log-density, which the checks would take for R².
+        tags.regressor_tags = RegressorTags(poor_score=True)
+        return tags
+
+    def _rows(self, X: Any, y: Any = None, with_y: bool = False) -> Array:
+        return self._each(lambda blocks: np.column_stack(on_host(blocks)), X, y, with_y)
+
+    def _options(self, schema: Schema) -> dict[str, Any]:
+        options = super()._options(schema)
+        region = options.pop("prior_region") or {}
+        if self.known_means is not None:
+            options["known_means"] = as_matrix(self.known_means, "known_means")
+        if self.prior_model is None and not region:
+            return options
+        ranges = as_floats(list(region.values()), "prior_region") if region else None
+        if self.prior_model is None or ranges is None or ranges.shape != (len(region), 2):
+            raise ValueError("prior_model needs a prior_region of {input: (low, high)}, and back")
+        return options | {
+            "prior_model": model_of(self.prior_model),
+            "prior_columns": list(region),
+            "prior_ranges": ranges,
+        }

@@ -1,0 +1,498 @@
+"""Gaussian mixtures as values."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from credent import _core, _gpu
+from credent._arrays import Array, as_floats, as_matrix, unstack
+from credent._tables import Table, chunks_of, is_chunked, on_host
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from numpy.typing import ArrayLike
+    from sklearn.mixture import GaussianMixture
+    from typing_extensions import Unpack
+
+    from credent._options import DistanceOptions, OptimalSampleOptions, Precision, ReduceOptions
+
+Path = str | os.PathLike[str]
+#: Names or positions; one may stand alone.
+Columns = str | int | Sequence[str | int]
+
+
+class Prediction(NamedTuple):
+    """The outputs' distributions. Axes: row, output if there are several, quantile or mode."""
+
+    mean: Array
+    deviation: Array
+    quantiles: Array
+    #: The highest first, then NaN where there are no more.
+    modes: Array
+
+
+class ReduceSummary(NamedTuple):
+    """How a reduction ended. `error` is the normalised weak distance, if it was measured."""
+
+    stop_reason: str
+    iterations: int
+    error: float | None
+    seconds: float
+
+
+class Points(NamedTuple):
+    """Weighted points, one per row. None stands for equal weights."""
+
+    points: Any
+    weights: Any = None
+
+
+class Distance(float):
+    """A distance, with its `normalised` value from 0 to 1 and any Monte Carlo `standard_error`."""
+
+    normalised: float
+    standard_error: float
+
+
+class Mixture:
+    """The density Σ wₖ N(x; μₖ, Cₖ) over named columns, as an immutable value.
+
+    With `given` columns it is that density divided by its marginal over them, as in a model file.
+    Those inputs are moved to the front. Rows may be arrays, data frames, mappings of columns or
+    iterators of these. Frames are matched by name, and NaN marks a missing cell.
+
+    Args:
+        weights: K numbers at any scale.
+        means: K × d, or K numbers for one dimension.
+        covariances: K × d × d, or K variances for one dimension.
+        columns: Their names; x0, x1, ... by default.
+        given: The names of the inputs.
+    """
+
+    __slots__ = ("_model", "summary")
+    # Keeps NumPy from treating `array * mixture` cell by cell.
+    __array_ufunc__ = None
+
+    def __init__(
+        self,
+        weights: ArrayLike,
+        means: ArrayLike,
+        covariances: ArrayLike,
+        columns: Sequence[str] = (),
+        given: Sequence[str] = (),
+    ) -> None:
+        shares = as_floats(weights, "weights")
+        centres = as_floats(means, "means")
+        spreads = as_floats(covariances, "covariances")
+        if centres.ndim < 2:
+            centres = centres.reshape((1, -1) if shares.size == 1 else (-1, 1))
+        d = centres.shape[1]
+        if spreads.size != centres.size * d or (d > 1 and spreads.shape[-2:] != (d, d)):
+            raise ValueError(
+                f"means of the shape {centres.shape} need covariances of the shape "
+                f"{(len(centres), d, d)}, not {spreads.shape}"
+            )
+        self._model = _core.Model.from_covariances(
+            shares, centres, spreads.reshape(centres.size, d), _texts(columns), _texts(given)
+        )
+        #: Of the reduction that gave this mixture, if any.
+        self.summary: ReduceSummary | None = None
+
+    @classmethod
+    def _of(cls, model: _core.Model) -> Mixture:
+        mixture = cls.__new__(cls)
+        mixture._model = model
+        mixture.summary = None
+        return mixture
+
+    @classmethod
+    def load(cls, path: Path) -> Mixture:
+        """Reads a model file."""
+        return cls._of(_core.Model.load(path))
+
+    def save(self, path: Path) -> None:
+        """Writes a model file. If that fails, an existing file stays as it was."""
+        if note := self._model.save(path):
+            warnings.warn(note, stacklevel=2)
+
+    @classmethod
+    def from_sklearn(cls, fitted: GaussianMixture) -> Mixture:
+        """From a fitted `GaussianMixture` of any covariance type."""
+        from credent._sklearn import parameters_of
+
+        return cls(*parameters_of(fitted))
+
+    def to_sklearn(self) -> GaussianMixture:
+        """As a fitted `GaussianMixture`."""
+        from credent._sklearn import fitted_mixture
+
+        if self.given:
+            raise ValueError("a GaussianMixture has no inputs; convert the joint() density")
+        return fitted_mixture(self)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The names of the inputs, then of the outputs."""
+        return tuple(self._model.columns())
+
+    @property
+    def given(self) -> tuple[str, ...]:
+        """The names of the inputs."""
+        return tuple(self._model.given())
+
+    @property
+    def dimension(self) -> int:
+        """The number of columns."""
+        return len(self.columns)
+
+    @property
+    def weights(self) -> Array:
+        """K numbers that sum to one."""
+        return np.exp(self._model.log_weights())
+
+    @property
+    def means(self) -> Array:
+        """K × d."""
+        return self._model.means()
+
+    @property
+    def covariances(self) -> Array:
+        """K × d × d."""
+        return unstack(self._model.covariances())
+
+    @property
+    def mean(self) -> Array:
+        """Of the whole mixture."""
+        return self._model.mean()
+
+    @property
+    def covariance(self) -> Array:
+        """Of the whole mixture."""
+        return self._model.covariance()
+
+    def __len__(self) -> int:
+        return self._model.size()
+
+    def log_density(self, rows: Any, precision: Precision = "auto") -> Array:
+        """The natural logarithm of the density at each row of inputs and outputs.
+
+        For an array on a GPU, the result is one of the same library.
+        """
+        scores = _core.score_only_row(self._model, rows, None)
+        if scores is not None:
+            return scores
+        return self._each(rows, self.columns, lambda blocks: self._score(blocks, precision))
+
+    def cumulative(self, rows: Any) -> Array:
+        """For each row and output, the probability of a lower value at the row's inputs."""
+        return self._each(
+            rows, self.columns, lambda blocks: _core.cumulative(self._model, on_host(blocks))
+        )
+
+    def predict(self, inputs: Any, quantiles: ArrayLike = (), modes: int = 0) -> Prediction:
+        """The distribution of each output at each row of `inputs`.
+
+        Args:
+            inputs: Rows of the given columns.
+            quantiles: Probabilities from 1e-6 to 1 − 1e-6.
+            modes: How many of the highest modes to give, up to 16.
+        """
+        pieces = [
+            self._predict(self._blocks(chunk, self._inputs()), quantiles, modes)
+            for chunk in chunks_of(inputs)
+        ]
+        return Prediction(*map(np.concatenate, zip(*pieces, strict=True)))
+
+    def sample(self, count: int = 1, seed: int = 0) -> Array:
+        """`count` independent draws, one per row. The same seed gives the same draws."""
+        return _core.sample(self._model, count, seed)
+
+    def sample_at(self, inputs: Any, seed: int = 0) -> Array:
+        """One draw of the outputs at each row of `inputs`."""
+        blocks = on_host(self._blocks(inputs, self._inputs()))
+        gaps = np.broadcast_to(np.nan, (len(blocks[0]), self.dimension - len(self.given)))
+        return _core.complete(self._model, [*blocks, gaps], seed)[:, len(self.given) :]
+
+    def complete(self, rows: Any, seed: int = 0) -> Array:
+        """`rows` with their missing cells drawn jointly, given the others."""
+        return _core.complete(self._model, on_host(self._blocks(rows, self.columns)), seed)
+
+    def optimal_sample(
+        self, points: int | None = None, **options: Unpack[OptimalSampleOptions]
+    ) -> Points:
+        """Weighted points of the least weak distance, with this mean and covariance.
+
+        Options: max_error, equal_weights, iterations, seed, blur, window_mean, window_variance.
+        """
+        return optimal_sample(self, points, **options)
+
+    def marginal(self, columns: Columns) -> Mixture:
+        """The density of those columns, in that order. Inputs stay."""
+        names = self._names(columns)
+        if not names:
+            raise ValueError("a marginal needs at least one column")
+        return self._of(self._model.marginal(names))
+
+    def condition(self, values: Mapping[Any, float] | None = None, /, **named: float) -> Mixture:
+        """The density of the other columns where some have values: `m.condition(speed=8)`."""
+        known = {**(values or {}), **named}
+        return self._of(self._model.condition(self._names(list(known)), list(known.values())))
+
+    def conditional(self, given: Columns) -> Mixture:
+        """The density of the other columns as a function of these."""
+        return self._of(self._model.with_given(self._names(given)))
+
+    def joint(self) -> Mixture:
+        """The same mixture without inputs."""
+        return self._of(self._model.renamed(list(self.columns), []))
+
+    def renamed(self, columns: Sequence[str]) -> Mixture:
+        """With other names for all columns."""
+        names = _texts(columns)
+        return self._of(self._model.renamed(names, names[: len(self.given)]))
+
+    def multiply(self, other: Any) -> tuple[Mixture, float]:
+        """The normalised product, and the logarithm of the integral that it was divided by."""
+        model, log_constant = self._model.multiply(model_of(other))
+        return self._of(model), log_constant
+
+    def __mul__(self, other: Mixture) -> Mixture:
+        """The normalised product. Columns are matched by name."""
+        return self.multiply(other)[0] if isinstance(other, Mixture) else NotImplemented
+
+    def convolve(self, other: Any) -> Mixture:
+        """The density of the sum of independent draws from both."""
+        return self._of(self._model.convolve(model_of(other)))
+
+    def affine_map(
+        self, matrix: ArrayLike, shift: ArrayLike | None = None, columns: Sequence[str] = ()
+    ) -> Mixture:
+        """The density of `matrix` · x + `shift`. A square matrix keeps the names by default."""
+        linear = as_matrix(matrix, "matrix")
+        names = _texts(columns) or list(self.columns if len(linear) == self.dimension else ())
+        offset = np.zeros(len(linear)) if shift is None else shift
+        return self._of(self._model.affine_map(linear, offset, names))
+
+    @classmethod
+    def blend(cls, parts: Sequence[Any], shares: ArrayLike | None = None) -> Mixture:
+        """Σ shares[i] · parts[i], with equal shares by default."""
+        models = [model_of(part) for part in parts]
+        if not models:
+            raise ValueError("a blend needs at least one part")
+        return cls._of(models[0].blend(models, np.ones(len(models)) if shares is None else shares))
+
+    def propagate(self, model: Any) -> Mixture:
+        """The density of a conditional model's outputs if its inputs follow this mixture."""
+        return self._of(self._model.propagate(model_of(model)))
+
+    def observe(self, model: Any, outputs: ArrayLike) -> tuple[Mixture, float]:
+        """The posterior after a conditional model gave `outputs`, and their log-likelihood."""
+        posterior, log_likelihood = self._model.observe(model_of(model), outputs)
+        return self._of(posterior.marginal(list(self.columns))), log_likelihood
+
+    def reduce(self, components: int | None = None, **options: Unpack[ReduceOptions]) -> Mixture:
+        """An approximation with fewer components: 16 by default, or the fewest within `max_error`.
+
+        Options: method, max_error, iterations, measure_error, blur, window_mean, window_variance,
+        probes, probe_count, seed. The result's `summary` says how it ended.
+        """
+        model, summary = self._model.reduce({"components": components, **options})
+        result = self._of(model)
+        result.summary = ReduceSummary(**summary)
+        return result
+
+    def distance(self, other: Any, **options: Unpack[DistanceOptions]) -> Distance:
+        """To another mixture, or to rows; see `credent.distance`."""
+        return distance(self, other, **options)
+
+    def plot(
+        self, data: Any = None, *, columns: Columns | None = None, ax: Axes | None = None
+    ) -> Axes:
+        """Draws the density on matplotlib axes, and returns them.
+
+        One column gives a curve, and two the smallest regions that hold 25, 50, 75 and 95% of the
+        probability. An input and an output give such bands at each value of the input.
+
+        Args:
+            data: Rows to draw too.
+            columns: The one or two to draw. By default the first, or an input and an output.
+            ax: By default the current axes.
+        """
+        from credent._plot import draw_mixture
+
+        default = (0, len(self.given) or 1)[: self.dimension]
+        names = self._names(default if columns is None else columns)
+        if len(names) not in (1, 2):
+            raise ValueError(f"a plot shows one or two columns, not {len(names)}")
+        view = self.joint().marginal(names)
+        if inputs := [name for name in view.columns if name in self.given]:
+            view = view.conditional(inputs)
+        rows = np.empty((0, len(names)))
+        if data is not None:
+            table = Table(data, "the data")
+            wanted = view.columns if table.names and _is_named(self.columns) else self.columns
+            found = dict(zip(wanted, table.find(wanted), strict=True))
+            rows = np.column_stack(on_host(table.blocks([found[name] for name in view.columns])))
+        return draw_mixture(view._model, rows, ax)
+
+    def __eq__(self, other: object) -> bool:
+        """The same names and components, up to the rounding of normalised weights."""
+        if not isinstance(other, Mixture):
+            return NotImplemented
+        ours, theirs = self._model, other._model
+        return (
+            (self.columns, self.given) == (other.columns, other.given)
+            and np.array_equal(ours.means(), theirs.means())
+            and np.array_equal(ours.factors(), theirs.factors())
+            and np.allclose(ours.log_weights(), theirs.log_weights(), rtol=0, atol=1e-12)
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.columns, self.given, len(self)))
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        own = self._model
+        return own.log_weights(), own.means(), own.factors(), own.columns(), own.given()
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self._model = _core.Model.from_factors(*state)
+        self.summary = None
+
+    def __repr__(self) -> str:
+        outputs = ", ".join(self.columns[len(self.given) :])
+        inputs = f" given {', '.join(self.given)}" if self.given else ""
+        return f"<Mixture of {len(self)} component{'s' * (len(self) > 1)} over {outputs}{inputs}>"
+
+    def _names(self, columns: Columns) -> list[str]:
+        listed = [columns] if isinstance(columns, str | int | np.integer) else list(columns)
+        for column in listed:
+            if not isinstance(column, str) and column not in range(-self.dimension, self.dimension):
+                raise ValueError(f"{column!r} is no name, nor a position among {self.columns}")
+        return [one if isinstance(one, str) else self.columns[int(one)] for one in listed]
+
+    def _inputs(self) -> tuple[str, ...]:
+        if not self.given:
+            raise ValueError("the mixture has no inputs; name them with conditional()")
+        return self.given
+
+    def _blocks(self, rows: Any, wanted: Sequence[str]) -> list[Any]:
+        """A number, or a vector for several columns, is one row."""
+        if np.isscalar(rows):
+            rows = [rows]
+        table = Table(rows, "the rows")
+        if table.is_vector and len(wanted) > 1:
+            table = Table(as_matrix(rows, "the row"), "the row")
+        if table.names is None and table.width != len(wanted):
+            raise ValueError(
+                f"the rows have {table.width} columns, but need {len(wanted)}: {', '.join(wanted)}"
+            )
+        return table.blocks(table.find(wanted))
+
+    def _each(self, rows: Any, wanted: Sequence[str], work: Callable[[list[Any]], Array]) -> Array:
+        return joined(rows, [work(self._blocks(chunk, wanted)) for chunk in chunks_of(rows)])
+
+    def _score(self, blocks: list[Any], precision: Precision = "auto") -> Array:
+        def score_on_host() -> Array:
+            return _core.log_density(self._model, on_host(blocks), precision)
+
+        if not any(map(_gpu.holds, blocks)):
+            return score_on_host()
+        scores: Array = _gpu.evaluate(
+            blocks, lambda gpu, arrays: gpu.log_density(self._model, arrays), score_on_host
+        )
+        return scores
+
+    def _predict(self, blocks: list[Any], quantiles: ArrayLike = (), modes: int = 0) -> Prediction:
+        options = {"quantiles": as_floats(quantiles, "quantiles").ravel(), "modes": modes}
+        outputs = _core.predict(self._model, on_host(blocks), options)
+        if len(outputs) == 1:
+            return Prediction(*outputs[0])
+        return Prediction(*(np.stack(field, axis=1) for field in zip(*outputs, strict=True)))
+
+    def _means(self, blocks: list[Any]) -> Array:
+        if not any(map(_gpu.holds, blocks)):
+            return self._predict(blocks).mean
+        flat: Array = _gpu.evaluate(
+            blocks,
+            lambda gpu, arrays: gpu.means(self._model, arrays),
+            lambda: self._predict(blocks).mean.ravel("F"),
+        )
+        outputs = self.dimension - len(self.given)
+        return flat if outputs == 1 else flat.reshape(outputs, blocks[0].shape[0]).T
+
+
+def joined(data: Any, results: list[Any]) -> Array:
+    """The results for the chunks of `data`, as one."""
+    if not results:
+        raise ValueError("there are no rows; an iterator can be read only once")
+    whole: Array = np.concatenate(on_host(results)) if is_chunked(data) else results[0]
+    return whole
+
+
+def model_of(value: Any) -> _core.Model:
+    """Of a mixture, a fitted estimator, a fitted GaussianMixture or a model file."""
+    if isinstance(value, Mixture):
+        return value._model
+    if isinstance(value, str | os.PathLike):
+        return _core.Model.load(value)
+    if hasattr(value, "covariance_type"):
+        return Mixture.from_sklearn(value)._model
+    if hasattr(value, "mixture_"):
+        return model_of(value.mixture_)
+    raise ValueError(f"a mixture or a fitted density is needed, not {type(value).__name__}")
+
+
+def _texts(names: Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else [str(name) for name in names]
+
+
+def _is_named(columns: Sequence[str]) -> bool:
+    return list(columns) != _core.default_names(len(columns))
+
+
+def _is_model(value: Any) -> bool:
+    return isinstance(value, Mixture) or hasattr(value, "get_params")
+
+
+def _distribution(value: Any, wanted: Sequence[str] | None = None) -> object:
+    if _is_model(value):
+        return model_of(value)
+    points, weights = value if isinstance(value, Points) else (value, None)
+    table = Table(points, "the points")
+    return on_host(table.blocks(table.find(wanted) if wanted and table.names else None)), weights
+
+
+def distance(first: Any, second: Any, **options: Unpack[DistanceOptions]) -> Distance:
+    """Between two distributions, each a mixture, a table of points or `Points`.
+
+    `metric` is "lcd" by default, or "isd", "wsd", "kl" or "tv"; only lcd and wsd take points.
+    Other options: b_max, samples, seed, blur, window_mean, window_variance, probes, probe_count.
+    """
+    leading = second if _is_model(second) else first
+    if _is_model(leading):
+        wanted: list[str] | None = model_of(leading).columns()
+    else:
+        wanted = Table(leading.points if isinstance(leading, Points) else leading).names
+    value, normalised, standard_error = _core.distance(
+        _distribution(first, wanted), _distribution(second, wanted), dict(options)
+    )
+    result = Distance(value)
+    result.normalised, result.standard_error = normalised, standard_error
+    return result
+
+
+def optimal_sample(
+    source: Any, points: int | None = None, **options: Unpack[OptimalSampleOptions]
+) -> Points:
+    """A few weighted points that stand for a mixture, a table of points or `Points`."""
+    values, weights, summary = _core.optimal_sample(
+        _distribution(source), {"points": points, **options}
+    )
+    if options.get("max_error", np.inf) < summary["error"]:
+        warnings.warn(f"the error is still {summary['error']:.3g}; allow more points", stacklevel=2)
+    return Points(values, weights)

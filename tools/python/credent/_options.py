@@ -1,0 +1,103 @@
+"""The keyword options of calls, for type checkers. The library holds their defaults."""
+
+from collections.abc import Sequence
+from typing import Literal, TypedDict
+
+from numpy.typing import ArrayLike
+
+Precision = Literal["auto", "float32", "float64"]
+
+
+class WeakOptions(TypedDict, total=False):
+    blur: ArrayLike
+    window_mean: ArrayLike
+    window_variance: ArrayLike
+
+
+class ProbeOptions(WeakOptions, total=False):
+    probes: Literal["gaussian", "cells", "moments", "segments", "windows"]
+    probe_count: int
+    seed: int
+
+
+class ReduceOptions(ProbeOptions, total=False):
+    method: Literal["auto", "prune", "west", "salmond", "runnalls", "williams", "wc", "wd"]
+    max_error: float
+    iterations: int
+    measure_error: bool
+
+
+class DistanceOptions(ProbeOptions, total=False):
+    metric: Literal["lcd", "isd", "wsd", "kl", "tv"]
+    b_max: float
+    samples: int
+
+
+class OptimalSampleOptions(WeakOptions, total=False):
+    max_error: float
+    equal_weights: bool
+    iterations: int
+    seed: int
+
+
+class FilterOptions(WeakOptions, total=False):
+    method: Literal["auto", "kalman", "ekf", "ukf", "mixture", "particle"]
+    gate: float
+    seed: int
+    alpha: float
+    beta: float
+    kappa: float
+    particles: int
+    resampling: Literal["systematic", "stratified", "residual", "multinomial", "ldq", "weak"]
+    threshold: float
+    quantum: ArrayLike
+    innovations: bool
+
+
+class StreamOptions(FilterOptions, total=False):
+    time: str
+    time_scale: float
+    horizon: float
+
+
+class TableOptions(StreamOptions, total=False):
+    names: Sequence[str]
+    smooth: bool
+    covariances: bool
+
+
+class MountOptions(TypedDict, total=False):
+    mount: ArrayLike
+    upside_down: bool
+
+
+class MapOptions(MountOptions, total=False):
+    resolution: float
+    max_range: float
+    hit_share: float
+    every: int
+
+
+class LocalizerOptions(MountOptions, total=False):
+    start: ArrayLike
+    start_covariance: ArrayLike
+    particles: int
+    fixed_count: bool
+    budget_seconds: float
+    lost_fit: float
+    search: bool
+    hold_when_parked: bool
+    seed: int
+    drive: Literal["differential", "omnidirectional"]
+    position_per_scan: float
+    position_per_metre: float
+    position_per_radian: float
+    heading_per_scan: float
+    heading_per_metre: float
+    heading_per_radian: float
+    reversal: float
+    beam_model: Literal["field", "ray-cast"]
+    beams: int
+    deviation: float
+    independent_beams: float
+    range_errors: object

@@ -1,0 +1,61 @@
+"""Draws on matplotlib axes. The library works out the curves and outlines."""
+
+from collections.abc import Sequence
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
+
+from credent import _core
+from credent._arrays import Array
+
+MODEL_COLOUR = "#17569e"
+DATA_COLOUR = "#d9660b"
+#: The deviations that hold 95% of a normal belief.
+BAND = 1.96
+
+
+def labelled(ax: Axes | None, labels: Sequence[str]) -> Axes:
+    """Names stay text, where matplotlib would read a dollar sign as mathematics."""
+    ax = ax or plt.gca()
+    ax.set_xlabel(labels[0], parse_math=False)
+    ax.set_ylabel(labels[1], parse_math=False)
+    return ax
+
+
+def draw_mixture(model: _core.Model, rows: Array, ax: Axes | None) -> Axes:
+    rows = rows[np.isfinite(rows).all(axis=1)]
+    limits, shown, curve, regions = _core.figure(model, rows)
+    ax = labelled(ax, [*model.columns(), "density"])
+    if len(limits) == 1:
+        if len(rows) > 0:
+            counts, edges = np.histogram(
+                rows, int(np.clip(6 * np.cbrt(len(rows)), 10, 200)), limits[0]
+            )
+            heights = counts / (len(rows) * np.diff(edges))
+            ax.stairs(heights, edges, fill=True, color=DATA_COLOUR, alpha=0.35, label="rows")
+        ax.plot(np.linspace(*limits[0], len(curve)), curve, color=MODEL_COLOUR, label="model")
+        return ax
+    for step, (probability, outlines) in enumerate(regions):
+        closed = (Path(np.vstack([line, line[:1]]), closed=True) for line in outlines)
+        shade = plt.get_cmap("Blues")(0.1 + 0.13 * step)
+        patch = PathPatch(Path.make_compound_path(*closed), facecolor=shade, edgecolor=MODEL_COLOUR)
+        patch.set(linewidth=0.8, label=f"{probability:.0%}")
+        ax.add_patch(patch)
+    if shown:
+        size = float(np.clip(3000 / len(shown), 2, 14))
+        ax.scatter(*rows[shown].T, s=size, color=DATA_COLOUR, alpha=0.6, linewidths=0, label="rows")
+    ax.set(xlim=limits[0], ylim=limits[1])
+    return ax
+
+
+def draw_state(
+    labels: Sequence[str], times: Array, means: Array, deviations: Array, ax: Axes | None
+) -> Axes:
+    ax = labelled(ax, labels)
+    (line,) = ax.plot(times, means, label=labels[1])
+    low, high = means - BAND * deviations, means + BAND * deviations
+    ax.fill_between(times, low, high, color=line.get_color(), alpha=0.25, linewidth=0)
+    return ax
