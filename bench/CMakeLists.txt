@@ -30,6 +30,8 @@ target_sources(scenario PRIVATE scenarios/log_density.cpp scenarios/qp.cpp scena
 target_sources(scenario PRIVATE scenarios/product.cpp)
 target_sources(scenario PRIVATE scenarios/kalman.cpp scenarios/mixture_filter.cpp)
 target_link_libraries(scenario PRIVATE credent::filter)
+target_sources(scenario PRIVATE scenarios/maps.cpp)
+target_link_libraries(scenario PRIVATE credent::localize)
 target_sources(scenario PRIVATE scenarios/reduce_auto.cpp)
 target_link_libraries(scenario PRIVATE credent::reduce)
 target_sources(scenario PRIVATE scenarios/reduce_greedy.cpp)

@@ -35,6 +35,7 @@ SECTIONS = (
     "localizer-logs",
     "lcd",
     "read-csv",
+    "maps",
     "stream",
     "filter-examples",
     "threads",

@@ -21,6 +21,7 @@ struct Scenario {
 int main(int argc, char** argv) {
   using namespace credent::bench;
   const std::map<std::string, Scenario> scenarios = {
+      {"build-map", {{"LOG"}, time_build_map}},
       {"kalman", {{"MODEL", "SYSTEM", "TABLE"}, time_kalman}},
       {"kalman-batch", {{"MODEL", "TABLE"}, time_kalman_batch}},
       {"localize", {{"PLACE", "SCANS", "COUNT", "DEVICE"}, time_localizer}},
@@ -34,6 +35,7 @@ int main(int argc, char** argv) {
       {"particles", {{"MODEL", "TABLE", "COUNT", "DEVICE"}, time_particles}},
       {"product", {{"A", "B", "PIECES"}, time_product}},
       {"qp", {{"MATRIX"}, time_qp}},
+      {"read-log", {{"LOG"}, time_read_log}},
       {"read-table", {{"TABLE"}, time_read_table}},
       {"reduce-auto", {{"MODEL", "K", "BLUR", "MEAN", "VARIANCE"}, time_reduce_auto}},
       {"reduce-greedy", {{"MODEL", "METHOD", "COUNT"}, time_reduce_greedy}},

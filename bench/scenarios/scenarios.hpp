@@ -46,6 +46,10 @@ namespace credent::bench {
 
 [[nodiscard]] nlohmann::json time_read_table(const std::vector<std::string>& paths);
 
+/// All scans of a laser log, and the map of them once they are read.
+[[nodiscard]] nlohmann::json time_read_log(const std::vector<std::string>& paths);
+[[nodiscard]] nlohmann::json time_build_map(const std::vector<std::string>& paths);
+
 /// The default reduction of a model, to a count, under a blur and a window.
 [[nodiscard]] nlohmann::json time_reduce_auto(const std::vector<std::string>& words);
 /// From a mixture on the host to one on the host, with the peak memory of the process.

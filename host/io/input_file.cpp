@@ -59,7 +59,7 @@ class InputFile::Source {
     if (stream_.avail_in == 0 && count >= buffer_.size()) return fetch(bytes, count);
     hold(1);
     count = std::min<std::size_t>(count, stream_.avail_in);
-    std::copy_n(stream_.next_in, count, bytes);
+    if (count > 0) std::memcpy(bytes, stream_.next_in, count);
     stream_.next_in += count;
     stream_.avail_in -= count;
     return count;

@@ -3,9 +3,9 @@ credent_test(cli SOURCES commands_test.cpp fit_test.cpp process_test.cpp program
                          large_fit_test.cpp
              LINK nlohmann_json::nlohmann_json credent::kernels)
 credent_test(filter_command SOURCES filter_examples_test.cpp filter_methods_test.cpp
-                                    filter_particles_test.cpp filter_test.cpp program.cpp
-                                    simulate_test.cpp
-             LINK nlohmann_json::nlohmann_json credent::core fmt::fmt)
+                                    filter_particles_test.cpp filter_test.cpp localize_test.cpp
+                                    program.cpp simulate_test.cpp
+             LINK nlohmann_json::nlohmann_json credent::localize fmt::fmt)
 add_dependencies(filter_command_test credent)
 target_compile_definitions(filter_command_test
                            PRIVATE CREDENT_EXAMPLES="${PROJECT_SOURCE_DIR}/tools/examples")

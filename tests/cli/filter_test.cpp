@@ -2,11 +2,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <chrono>
 #include <cmath>
 #include <csignal>
 #include <numbers>
-#include <thread>
 
 #include "tests/cli/estimates.hpp"
 
@@ -28,15 +26,6 @@ prior: {mean: start, variance: 1}
 transition: {equations: {x: x}, noise: {variance: 0.5 * dt}}
 sensors: {meter: {equations: {y: x}, noise: {variance: 1}}}
 )");
-  }
-
-  /// Whether a file comes to have this many lines.
-  static bool grows_to(const std::string& path, int lines) {
-    for (int tries = 0; tries < 10'000; ++tries) {
-      if (std::ranges::count(load(path), '\n') == lines) return true;
-      std::this_thread::sleep_for(std::chrono::milliseconds(2));
-    }
-    return false;
   }
 
   /// The closed forms take a few operations.

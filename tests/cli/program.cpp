@@ -5,8 +5,10 @@
 #include <unistd.h>
 
 #include <array>
+#include <chrono>
 #include <cmath>
 #include <random>
+#include <thread>
 
 namespace credent::test {
 
@@ -58,6 +60,14 @@ std::string Program::refusal(const std::string& arguments) {
   EXPECT_EQ(outcome.status, 2) << arguments;
   EXPECT_EQ(outcome.out, "") << arguments;
   return outcome.err;
+}
+
+bool Program::grows_to(const std::string& path, int lines) {
+  for (int tries = 0; tries < 10'000; ++tries) {
+    if (std::ranges::count(load(path), '\n') == lines) return true;
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  }
+  return false;
 }
 
 std::string Program::clusters(int rows,

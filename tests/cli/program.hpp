@@ -39,6 +39,9 @@ class Program : public InScratchFolder {
   /// The message of a run that must end with status 2 and print nothing.
   static std::string refusal(const std::string& arguments);
 
+  /// Whether a file comes to have this many lines.
+  static bool grows_to(const std::string& path, int lines);
+
   /// Rows of x and y as in data.csv. `extra` gives what follows them in each line.
   static std::string clusters(int rows,
                               const std::function<std::string(int, double, double)>& extra = {});

@@ -26,14 +26,7 @@ class EstimateProduct final : public EstimateSink {
     // A pipe may never end and cannot be read again, so whatever was made of it stays.
     const bool goes_live = input_.size() == 0 && !live_;
     if (goes_live) live_.emplace(input_);
-    if (table_ && table_->has_room(rows.rows())) {
-      table_->append(rows);
-    } else if (table_) {
-      // The summary of a long run is worth having without them.
-      table_.reset();
-      report_.fields.erase("values");
-      note("the estimates are too many for the JSON object; write them with -o FILE");
-    }
+    table_->append_while_room(rows);
     if (goes_live && session_.writes_file()) session_.product().publish();
   }
 

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <filesystem>
+#include <optional>
 
 #include "credent/core/error.hpp"
 #include "credent/io/input_file.hpp"
@@ -8,6 +9,7 @@
 #include "tools/cli/localize_arguments.hpp"
 #include "tools/cli/localize_output.hpp"
 #include "tools/cli/log_report.hpp"
+#include "tools/cli/signals.hpp"
 #include "tools/cli/terminal.hpp"
 
 namespace credent::cli {
@@ -62,9 +64,15 @@ class LocalizeCommand final : public Command {
 
     LogReader log(log_path_);
     DamageNotes notes(session);
+    std::optional<InputEndsOnSignal> live;
     const auto listen = [&](const LogRecord& record) {
       notes.add(record);
+      // A pipe may never end and cannot be read again, so whatever was made of it stays.
+      const bool goes_live =
+          log.file().size() == 0 && !live && record.kind == LogRecord::Kind::scan;
+      if (goes_live) live.emplace(log.file());
       output.answer(record, localizer);
+      if (goes_live) output.publish();
       if (log.file().size() > 0 && session.writes_file()) {
         session.context().report("localising", log.file().fraction());
       }

@@ -75,7 +75,6 @@ void LocalizeFiles::declare(Arguments& arguments) {
 
 LocalizeOutput::LocalizeOutput(Session& session, Report& report, const LocalizeFiles& files)
     : session_(session),
-      report_(report),
       format_(format_for(session, files.format)),
       table_(wanted_file(session, files.table)),
       plot_(wanted_file(session, files.plot)),
@@ -101,11 +100,12 @@ void LocalizeOutput::answer(const LogRecord& record, const Localizer& localizer)
 void LocalizeOutput::add_row(const Localization& estimate) {
   const Eigen::MatrixXd row = scan_row(estimate);
   if (table_ != nullptr) write_csv_rows(session_.context(), *table_, row);
-  if (!rows_) return;
-  if (rows_->has_room(1)) return rows_->append(row);
-  rows_.reset();
-  report_.fields.erase("values");
-  session_.note("the estimates are too many for the JSON object; write them with -o FILE");
+  if (rows_) rows_->append_while_room(row);
+}
+
+void LocalizeOutput::publish() {
+  if (session_.writes_file()) session_.product().publish();
+  if (table_ != nullptr) table_->publish();
 }
 
 void LocalizeOutput::finish(const OccupancyMap& map, const Localizer& localizer,

@@ -31,13 +31,14 @@ class LocalizeOutput {
 
   /// `localizer` has just taken in `record`.
   void answer(const LogRecord& record, const Localizer& localizer);
+  /// From now on the poses and the table go straight to their files.
+  void publish();
   void finish(const OccupancyMap& map, const Localizer& localizer, const std::string& title);
 
  private:
   void add_row(const Localization& estimate);
 
   Session& session_;
-  Report& report_;
   PoseFormat format_;
   OutputFile* table_;
   OutputFile* plot_;

@@ -32,6 +32,8 @@ void run(int count, const char* const* words) {
   add("reduce", reduce_command(), "Approximate a model with fewer components");
   add("multiply", multiply_command(), "Multiply densities, and give the normalising constant");
   add("map", map_command(), "Make a ROS occupancy map from a laser log with corrected poses");
+  add("localize", localize_command(),
+      "Find and follow a robot on a map, from a laser log or a pipe");
   add("plot", plot_command(), "Draw a model's density or a filter's track, as SVG");
   add("devices", devices_command(), "List and check what can run the kernels here");
 

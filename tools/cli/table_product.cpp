@@ -44,4 +44,12 @@ void TableProduct::append(const Eigen::MatrixXd& piece) {
   rows_ += piece.rows();
 }
 
+void TableProduct::append_while_room(const Eigen::MatrixXd& piece) {
+  if (given_up_) return;
+  if (has_room(piece.rows())) return append(piece);
+  given_up_ = true;
+  report_.fields.erase("values");
+  session_.note("the estimates are too many for the JSON object; write them with -o FILE");
+}
+
 }  // namespace credent::cli

@@ -21,6 +21,9 @@ class TableProduct {
   [[nodiscard]] bool has_room(std::int64_t more_rows) const;
   /// Throws InvalidArgument without room.
   void append(const Eigen::MatrixXd& piece);
+  /// Without room it takes all rows out of the report instead, with a note, since the summary of a
+  /// long run is worth having without them.
+  void append_while_room(const Eigen::MatrixXd& piece);
 
  private:
   Session& session_;
@@ -28,6 +31,7 @@ class TableProduct {
   std::vector<std::string> columns_;
   std::vector<std::vector<std::string>> labels_;
   std::int64_t rows_ = 0;
+  bool given_up_ = false;
 };
 
 }  // namespace credent::cli

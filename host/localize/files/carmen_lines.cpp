@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <numbers>
 #include <utility>
 
@@ -16,7 +15,12 @@ namespace {
 
 constexpr double one_degree = std::numbers::pi / 180;
 
-bool is_blank(char byte) { return byte == ' ' || byte == '\t' || byte == '\r'; }
+bool is_blank(char byte) { return byte <= ' ' && (byte == ' ' || byte == '\t' || byte == '\r'); }
+
+[[noreturn]] void refuse_word(std::string_view word) {
+  throw InvalidArgument(word.empty() ? "the line is cut off"
+                                     : io::quote(word) + " stands where a number belongs");
+}
 
 }  // namespace
 
@@ -26,26 +30,23 @@ class Carmen::Words {
 
   /// Empty at the end of the line.
   std::string_view next() {
-    const char* begin = skip_blanks();
-    next_ = std::find_if(begin, end_, is_blank);
+    while (next_ != end_ && is_blank(*next_)) ++next_;
+    const char* begin = next_;
+    while (next_ != end_ && !is_blank(*next_)) ++next_;
     return {begin, next_};
   }
 
-  /// Takes the next word if it is a number.
-  std::optional<double> number_if_any() {
-    const char* begin = skip_blanks();
-    double value = 0;
-    const char* end = io::read_bare_number(begin, end_, '.', value);
-    if (end == begin || (end != end_ && !is_blank(*end))) return std::nullopt;
-    next_ = end;
-    return value;
+  /// `word` is one of this line. Finding its end first lets the next start before this is done.
+  [[nodiscard]] bool read(std::string_view word, double& value) const {
+    return !word.empty() &&
+           io::read_bare_number(word.data(), end_, '.', value) == word.data() + word.size();
   }
 
   double any_number() {
-    if (const std::optional<double> value = number_if_any()) return *value;
     const std::string_view word = next();
-    if (word.empty()) throw InvalidArgument("the line is cut off");
-    throw InvalidArgument(io::quote(word) + " stands where a number belongs");
+    double value = 0;
+    if (!read(word, value)) refuse_word(word);
+    return value;
   }
 
   double number() {
@@ -99,11 +100,6 @@ class Carmen::Words {
   }
 
  private:
-  const char* skip_blanks() {
-    while (next_ != end_ && is_blank(*next_)) ++next_;
-    return next_;
-  }
-
   const char* next_;
   const char* end_;
 };
@@ -141,8 +137,8 @@ void Carmen::parse(std::string_view line, std::int64_t number, bool ended,
 
 void Carmen::read_parameter(Words& words) {
   const std::string_view name = words.next();
-  const double value = words.number_if_any().value_or(std::numeric_limits<double>::quiet_NaN());
-  if (!(std::abs(value) < 1e4)) return;
+  double value = 0;
+  if (!words.read(words.next(), value) || !(std::abs(value) < 1e4)) return;
   if (name == "robot_frontlaser_offset") offset_ = value;
   if (name == "robot_frontlaser_side_offset") side_offset_ = value;
   if (name == "robot_frontlaser_angular_offset") angular_offset_ = value;

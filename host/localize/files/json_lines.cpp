@@ -21,7 +21,7 @@ using nlohmann::json;
 }
 
 [[noreturn]] void refuse_json() {
-  throw InvalidArgument("the line is cut off, or is no JSON object");
+  throw InvalidArgument("the line is cut off, or is no JSON object; each line holds one");
 }
 
 /// Takes the ranges out of a line, since they are most of it and the JSON library reads numbers

@@ -27,8 +27,10 @@ struct LogReader::State {
       return file.read_arrived(1 << 16, text);
     } catch (const CutShort&) {
       counts.cut_short = true;
-      return false;
+    } catch (const Cancelled&) {
+      text.clear();
     }
+    return false;
   }
 
   /// Parses the next line, and sets `finished` after the last.
@@ -42,7 +44,7 @@ struct LogReader::State {
                                           file.name(), lines + 1, log_lines::max_line_bytes));
       }
       finished = !fetch();
-      end = finished ? searched : text.find('\n', searched);
+      end = finished ? text.size() : text.find('\n', searched);
     }
     ++lines;
     parse(std::string_view(text).substr(start, end - start));
@@ -84,7 +86,8 @@ struct LogReader::State {
   }
 
   [[noreturn]] void refuse_without_scans() const {
-    std::string cause = "expected FLASER, ROBOTLASER1 or RAWLASER1 lines, or JSON Lines";
+    std::string cause =
+        "expected FLASER, ROBOTLASER1 or RAWLASER1 lines, or JSON Lines, ended by line feeds";
     if (counts.cut_short) cause = "its compressed data is cut short";
     if (!first_problem.empty()) cause = first_problem;
     if (is_binary) cause = "it is not UTF-8 text, nor that packed by gzip or bzip2";
@@ -122,6 +125,8 @@ bool LogReader::next(LogRecord& record) {
   state.count(record);
   return true;
 }
+
+InputFile& LogReader::file() { return state_->file; }
 
 const InputFile& LogReader::file() const { return state_->file; }
 

@@ -58,6 +58,8 @@ class LogReader {
   /// InvalidArgument if there was no scan at all.
   bool next(LogRecord& record);
 
+  /// Interrupting it ends the log after the last whole line.
+  [[nodiscard]] InputFile& file();
   [[nodiscard]] const InputFile& file() const;
   [[nodiscard]] const LogCounts& counts() const;
 
