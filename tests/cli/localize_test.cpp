@@ -37,9 +37,13 @@ class Localising : public Program {
     return "localize hall.yaml --particles 5000 --start 2,0,1.5708 " + arguments;
   }
 
-  static void expect_at(const Json& estimate, double step) {
+  static Pose pose_of(const Json& estimate) {
     const Json& pose = estimate.at("pose");
-    const Pose error = between(hall::pose_at(step), {pose[0], pose[1], pose[2]});
+    return {pose[0], pose[1], pose[2]};
+  }
+
+  static void expect_at(const Json& estimate, double step) {
+    const Pose error = between(hall::pose_at(step), pose_of(estimate));
     EXPECT_LT(std::hypot(error.x, error.y, error.heading), near_enough) << estimate;
     EXPECT_EQ(estimate["lost"], false);
   }
@@ -91,6 +95,22 @@ TEST_F(Localising, WritesATrajectoryATableAPictureAndTheModes) {
 TEST_F(Localising, FindsTheRobotWithoutAStart) {
   save("lap.log", hall::carmen_log(with_odometry(hall::drive(60))));
   expect_at(json("localize hall.yaml lap.log --particles 20000")["last"], 59);
+}
+
+TEST_F(Localising, GivesTheSamePathOnAMapThatIsTurnedAndFarAway) {
+  const Pose shift{5e6, -5e6, 0.7};
+  const auto text = [&](const Pose& pose) {
+    const Pose moved = compose(shift, pose);
+    return fmt::format("{},{},{}", moved.x, moved.y, moved.heading);
+  };
+  const std::string origin = "-5.0, -4.0, 0.0";
+  std::string yaml = load("hall.yaml");
+  save("far.yaml", yaml.replace(yaml.find(origin), origin.size(), text({-5, -4, 0})));
+  const Json far = json("localize far.yaml drive.log --start " + text({2, 0, 1.5708}))["last"];
+  const Json near = json(localize("drive.log"))["last"];
+  const Pose error = between(compose(shift, pose_of(near)), pose_of(far));
+  // Rounding may change which particles survive, which moves the mean by their sampling error.
+  EXPECT_LT(std::hypot(error.x, error.y, error.heading), 0.01);
 }
 
 TEST_F(Localising, TakesEachKindOfRobotAndLaser) {

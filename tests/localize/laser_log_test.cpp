@@ -67,6 +67,14 @@ TEST_F(LaserLogs, CarmenGivesTheFirstPoseAndTheLoggersStampOfEachFrontScan) {
   }
 }
 
+TEST_F(LaserLogs, CarmenRangesKeepTheirValueHoweverTheyAreSpelled) {
+  const std::string ranges =
+      "1.07 12. .5 3  4.25 1234567.1234567 0.123456789 12345678.5 1.5e1 -2.5";
+  EXPECT_THAT(
+      read("FLASER 10 " + ranges + " 0 0 0 0 0 0 976052857.3 host 1\n").at(0).scan.ranges,
+      ElementsAre(1.07F, 12, 0.5, 3, 4.25, 1234567.1234567F, 0.123456789F, 12345678.5F, 15, -2.5));
+}
+
 TEST_F(LaserLogs, CarmenAnglesFollowFromTheCountOrTheParameters) {
   const auto expect = [&](const std::string& text, double first, double step) {
     const Scan scan = read(text).back().scan;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <numbers>
 #include <utility>
 
@@ -36,7 +37,7 @@ class Carmen::Words {
     return {begin, next_};
   }
 
-  /// `word` is one of this line. Finding its end first lets the next start before this is done.
+  /// `word` is one of this line.
   [[nodiscard]] bool read(std::string_view word, double& value) const {
     return !word.empty() &&
            io::read_bare_number(word.data(), end_, '.', value) == word.data() + word.size();
@@ -75,7 +76,7 @@ class Carmen::Words {
 
   std::vector<float> ranges() {
     std::vector<float> ranges(count());
-    for (float& range : ranges) range = static_cast<float>(any_number());
+    for (float& range : ranges) range = static_cast<float>(next_range());
     return ranges;
   }
 
@@ -100,6 +101,25 @@ class Carmen::Words {
   }
 
  private:
+  /// Nearly all of a log is ranges like " 1.07", so alike that a plain loop over their digits is
+  /// well predicted, and twice as fast as the general way.
+  double next_range() {
+    if (end_ - next_ < 20) return any_number();
+    const char* text = next_ + 1;
+    std::int64_t digits = 0;
+    const auto take_digits = [&] {
+      int count = 0;
+      for (; count < 7 && *text >= '0' && *text <= '9'; ++count)
+        digits = 10 * digits + *text++ - '0';
+      return count;
+    };
+    if (take_digits() == 0 || *text++ != '.') return any_number();
+    const auto scale = static_cast<std::int64_t>(io::powers_of_ten[take_digits()]);
+    if (*text != ' ') return any_number();
+    next_ = text;
+    return static_cast<double>(digits) / static_cast<double>(scale);
+  }
+
   const char* next_;
   const char* end_;
 };
