@@ -40,8 +40,8 @@ class Automatic : public testing::Test {
     EXPECT_LE(result.size(), count);
     expect_same_moments(result, mixture, tolerance);
     const Components arrays = components_of(result);
-    std::vector<MatrixXd> covariances;
-    for (int k = 0; k < result.size(); ++k) covariances.emplace_back(arrays.covariance(k));
+    std::vector<MatrixXd> covariances(result.size());
+    for (int k = 0; k < result.size(); ++k) covariances[k] = arrays.covariance(k);
     EXPECT_NO_THROW(GaussianMixture(result.weights(), result.means(), covariances));
   }
 

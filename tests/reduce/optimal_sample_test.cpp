@@ -155,6 +155,7 @@ CREDENT_ON_EVERY_BACK_END(ManySamples);
 
 TEST_P(ManySamples, ShareTheirLaunches) {
   std::vector<Distribution> sources;
+  sources.reserve(12);
   for (int i = 0; i < 12; ++i) sources.emplace_back(random_points(2, 10 + i, i));
   const OptimalSampleOptions options{.points = 5, .iterations = 4};
   const std::int64_t before = context().launches();

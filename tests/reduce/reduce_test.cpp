@@ -206,6 +206,7 @@ TEST_P(Reduce, LeavesWeightsOnTheDeviceNormalised) {
 
 TEST_P(Reduce, OptimisersShareTheirLaunchesAndGiveWhatEachGivesAlone) {
   std::vector<GaussianMixture> mixtures;
+  mixtures.reserve(10);
   for (int i = 0; i < 10; ++i) mixtures.push_back(scattered(2, 3 + i, i));
   for (const ReduceMethod method : {ReduceMethod::automatic, ReduceMethod::wd}) {
     const ReduceOptions options{

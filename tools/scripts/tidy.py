@@ -46,6 +46,9 @@ def read_units(build: Path, prefixes: tuple[str, ...]) -> list[Unit]:
         if str(file.relative_to(ROOT)).startswith(prefixes):
             output = command.index("-o")
             target = command[output + 1].partition(".dir/")[0]
+            if file.suffix == ".cu" or file.parent == ROOT / "kernels/cpu":
+                # Each family of kernels specialises the launcher in its own way.
+                target = str(file)
             flags = (flag for flag in command[1:output] if not flag.startswith(GCC_ONLY))
             groups[(target, *flags)].append(file)
     return [Unit(files, list(key[1:])) for key, files in groups.items()]
