@@ -114,17 +114,35 @@ CREDENT_FN void run_arithmetic(const Block& block, const Instruction& instructio
   }
 }
 
-template <Op op>
-void run_draw(const Block& block, const Instruction& instruction) {
-  // Several generators in flight hide their latency, even where they spill.
-  using V = Pack<CREDENT_VECTOR_BYTES == 16 ? 2 : 4>;
+void run_uniform(const Block& block, const Instruction& instruction) {
+  using V = Pack<2>;
+  const NoiseKey key = *block.program().data.pass.key;
+  const std::int64_t first = block.first();
+  const auto draw = static_cast<std::uint32_t>(instruction.count);
   float* result = block.target(instruction.result);
-  for (int n = 0; n < block.size() / V::size; ++n) {
+  for (int n = 0, count = block.size() / V::size; n < count; ++n) {
     const std::int64_t item = pack_item<V>(n);
-    const PackNoise<V> noise(*block.program().data.pass.key, block.first() + item);
-    store_pack(
-        op == Op::normal_draw ? noise.normal(instruction.count) : noise.uniform(instruction.count),
-        result + item);
+    store_pack(PackNoise<V>(key, first + item).uniform(draw), result + item);
+  }
+}
+
+/// What `PackNoise::normal` gives. Two short loops take less of the instruction cache than one that
+/// hides the latency of both.
+void run_normal(const Block& block, const Instruction& instruction) {
+  using V = Pack<1>;
+  run_uniform(block, instruction);
+  float* result = block.target(instruction.result);
+  for (int n = 0, count = block.size() / V::size; n < count; ++n) {
+    float* item = result + pack_item<V>(n);
+    V pack = load_pack<V>(item);
+    Floats<2> even;
+    Floats<2> odd;
+    CREDENT_UNROLL
+    for (int p = 0; p < V::parts; ++p) (p % 2 == 0 ? even : odd).part[p / 2] = pack.part[p];
+    box_muller(even, odd);
+    CREDENT_UNROLL
+    for (int p = 0; p < V::parts; ++p) pack.part[p] = (p % 2 == 0 ? even : odd).part[p / 2];
+    store_pack(pack, item);
   }
 }
 
@@ -163,7 +181,7 @@ constexpr Handler handler_of() {
   } else if constexpr (op >= Op::copy) {
     return run_function<op>;
   } else if constexpr (op == Op::normal_draw || op == Op::uniform_draw) {
-    return run_draw<op>;
+    return op == Op::normal_draw ? run_normal : run_uniform;
   } else {
     return op == Op::lookup ? run_lookup : run_terms;
   }
