@@ -192,6 +192,14 @@ TEST_P(Programs, DrawEveryFamilyOfNoise) {
   test::expect_every_family(Cloud(context(), parse_system(test::every_family), 16).states());
 }
 
+TEST_P(Programs, GiveEachParticleTheSameDrawsOnEveryDevice) {
+  const System system = parse_system(
+      "{states: [x, y], prior: [{on: x, deviation: 1}, {lower: 0, upper: 1}], transition: {}}");
+  const MatrixXd gaps = Cloud(context(), system, 2).states() - Cloud(host_, system, 2).states();
+  // SSE2 rounds otherwise.
+  EXPECT_LT(gaps.cwiseAbs().maxCoeff<Eigen::PropagateNaN>(), 1e-5);
+}
+
 TEST_P(Programs, DrawFromAndWeighByALearnedModel) {
   const std::string path = save("lines.json", format_model(three_lines()));
   Cloud cloud(context(), parse_system(R"(states: [u, v, w]
