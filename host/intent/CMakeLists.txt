@@ -1,5 +1,22 @@
+find_package(EXPAT REQUIRED)
+
 credent_module(intent
   SOURCES
-    network/domain.cpp
+    files/bif.cpp
+    files/graphviz.cpp
+    files/hugin.cpp
+    files/network_file.cpp
+    files/published.cpp
+    files/tokens.cpp
+    files/xmlbif.cpp
+    files/yaml_reader.cpp
+    network/family.cpp
+    network/graph.cpp
+    network/network.cpp
+    network/parameters.cpp
+    network/rates.cpp
+    network/sequences.cpp
+    network/values.cpp
   PUBLIC credent::mixture
   PRIVATE credent::filter credent::io credent::learn credent::reduce credent::solve fmt::fmt)
+target_link_libraries(credent_intent PRIVATE EXPAT::EXPAT)

@@ -9,7 +9,7 @@ need() {
       build)
         packages+=(g++ cmake ninja-build ccache pkg-config libcli11-dev libeigen3-dev
           libfast-float-dev libfmt-dev liblbfgs-dev libsleef-dev libtbb-dev libyaml-cpp-dev
-          nlohmann-json3-dev zlib1g-dev libbz2-dev libpng-dev)
+          nlohmann-json3-dev zlib1g-dev libbz2-dev libpng-dev libexpat1-dev)
         ! command -v ompi_info >/dev/null || packages+=(libopenmpi-dev)
         ;;
       demo) packages+=(jq) ;;

@@ -22,8 +22,9 @@ namespace {
 using Kind = Entry::Kind;
 
 constexpr std::size_t max_depth = 16;
-/// Of the tree in memory, counting every copy that anchors and aliases make.
-constexpr std::size_t max_tree_bytes = 64 << 20;
+/// Of the tree in memory, counting every copy that anchors and aliases make, per byte of text. A
+/// short text counts as `max_file_bytes`.
+constexpr std::size_t max_tree_growth = 64;
 /// A copy of a text is also parsed again, which takes time.
 constexpr std::size_t text_weight = 16;
 
@@ -120,7 +121,9 @@ class TreeBuilder : public YAML::EventHandler {
   void charge(const Entry& entry, const Entry& place, std::size_t depth) {
     if (depth > max_depth) place.fail(fmt::format("entries nest more than {} deep", max_depth));
     bytes_ += sizeof(Entry) + text_weight * entry.text.size();
-    if (bytes_ > max_tree_bytes) place.fail("the file has too many entries, counting its aliases");
+    if (bytes_ > max_tree_growth * std::max(source_.text.size(), max_file_bytes)) {
+      place.fail("the file has too many entries, counting its aliases");
+    }
     for (const Entry& key : entry.keys) charge(key, place, depth + 1);
     for (const Entry& item : entry.items) charge(item, place, depth + 1);
   }
@@ -219,11 +222,11 @@ int Entry::position_in(std::span<const std::string> names, std::string_view what
   return static_cast<int>(found - names.begin());
 }
 
-std::string plain_text(std::string_view text) {
+std::string plain_text(std::string_view text, std::size_t max_bytes) {
   constexpr std::pair<std::string_view, std::string_view> respellings[] = {
       {"\uFEFF", ""}, {"\r\n", "\n"}, {"\r", "\n"}, {"\u00A0", " "}, {"\u2212", "-"}};
   // What is too long stays so.
-  if (text.size() > max_file_bytes) return std::string(text.substr(0, max_file_bytes + 1));
+  if (text.size() > max_bytes) return std::string(text.substr(0, max_bytes + 1));
   std::string plain;
   while (!text.empty()) {
     const auto* found = std::ranges::find_if(
@@ -236,9 +239,9 @@ std::string plain_text(std::string_view text) {
 }
 
 Entry read_document(const Source& source) {
-  if (source.text.size() > max_file_bytes) {
+  if (source.text.size() > source.max_bytes) {
     throw InvalidArgument(fmt::format("{}: a system file has at most {} bytes; is this a table?",
-                                      source.path, max_file_bytes));
+                                      source.path, source.max_bytes));
   }
   if (const std::size_t zero = source.text.find('\0'); zero != std::string::npos) {
     fail_at(source, zero, "this is no UTF-8 text; save the system file as that");

@@ -16,6 +16,8 @@ inline constexpr std::size_t max_file_bytes = 1 << 20;
 struct Source {
   std::string path;
   std::string text;
+  /// The longest text that `read_document` takes.
+  std::size_t max_bytes = max_file_bytes;
 };
 
 /// Members throw InvalidArgument, with file, line and column, where the entry has another shape.
@@ -55,7 +57,7 @@ struct Entry {
 };
 
 /// Without a byte-order mark, and with line ends, no-break spaces and minus signs as in ASCII.
-[[nodiscard]] std::string plain_text(std::string_view text);
+[[nodiscard]] std::string plain_text(std::string_view text, std::size_t max_bytes = max_file_bytes);
 
 /// The one document of `source`, which must outlive it, with its aliases expanded.
 [[nodiscard]] Entry read_document(const Source& source);

@@ -16,6 +16,9 @@
 
 namespace credent {
 
+/// The most nodes that a file or `unroll` may give.
+inline constexpr int max_network_nodes = 10'000'000;
+
 /// The values of a node: named states, or a vector of real numbers.
 struct Domain {
   /// Empty for a continuous node.
@@ -85,6 +88,8 @@ struct NodeParameters {
   bool fixed = false;
   /// The file gave only its form; the numbers are stand-ins until it is trained.
   bool untrained = false;
+  /// Training keeps the covariances of `densities` diagonal.
+  bool diagonal = false;
 };
 
 /// An instance of a fragment: nodes `first` to `first + count - 1`, nested instances included.
@@ -124,6 +129,8 @@ struct NetworkSettings {
   std::vector<Situation> situations;
   std::vector<Classifier> classifiers;
 };
+
+struct NetworkGraph;
 
 /// An immutable value that is cheap to copy, and always sound: see `NetworkBuilder::build`.
 class Network {
@@ -181,10 +188,9 @@ class Network {
 
  private:
   friend class NetworkBuilder;
-  struct Graph;
   Network() = default;
 
-  std::shared_ptr<const Graph> graph_;
+  std::shared_ptr<const NetworkGraph> graph_;
   std::shared_ptr<const std::vector<NodeParameters>> parameters_;
   std::shared_ptr<const NetworkSettings> settings_;
 };

@@ -1,0 +1,36 @@
+#pragma once
+
+// Reading a node's family from rows of a `Sequence`.
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "credent/intent/network.hpp"
+
+namespace credent {
+
+/// The values of a node's parents.
+struct ParentValues {
+  /// In the node's parameters; -1 if a discrete parent is missing.
+  std::int64_t row = 0;
+  /// The numbers of the continuous parents.
+  std::vector<double> inputs;
+
+  /// `offsets` are `value_offsets(network)`. `before` is null in the first slice.
+  void gather(const Network& network, std::span<const int> offsets, int node, const double* before,
+              const double* now);
+};
+
+/// The row of `parameters` that holds in a row of the node's full table.
+[[nodiscard]] std::int64_t stored_row(const Network& network, int node,
+                                      const NodeParameters& parameters, std::int64_t row);
+
+/// ln of the density of the mixture's leading dimensions at `point`.
+[[nodiscard]] double log_density_at(const GaussianMixture& mixture, std::span<const double> point);
+
+/// Writes the probability of each state of a gate.
+void gate_probabilities(const NodeParameters& gate, std::int64_t row,
+                        std::span<const double> inputs, std::span<double> probabilities);
+
+}  // namespace credent
