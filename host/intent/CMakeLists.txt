@@ -17,6 +17,12 @@ credent_module(intent
     network/rates.cpp
     network/sequences.cpp
     network/values.cpp
+    select/chain.cpp
+    select/look_ahead.cpp
+    select/selector.cpp
+    select/sensor_trees.cpp
+    select/situations.cpp
+    select/submodels.cpp
   PUBLIC credent::mixture
   PRIVATE credent::filter credent::io credent::learn credent::reduce credent::solve fmt::fmt)
 target_link_libraries(credent_intent PRIVATE EXPAT::EXPAT)

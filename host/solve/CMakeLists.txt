@@ -2,7 +2,8 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(lbfgs REQUIRED IMPORTED_TARGET GLOBAL liblbfgs)
 
 credent_module(solve
-               SOURCES active_set.cpp insensitive_qp.cpp job_graph.cpp minimise.cpp race.cpp
+               SOURCES active_set.cpp branch_and_bound.cpp insensitive_qp.cpp job_graph.cpp
+                       minimise.cpp race.cpp
                        simplex_problem.cpp simplex_qp.cpp stepwise_minimiser.cpp subtract_product.cpp
                        updatable_cholesky.cpp
                PUBLIC credent::core PRIVATE PkgConfig::lbfgs TBB::tbb fmt::fmt)
