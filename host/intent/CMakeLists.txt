@@ -5,11 +5,17 @@ credent_module(intent
     files/bif.cpp
     files/graphviz.cpp
     files/hugin.cpp
+    files/kitchen.cpp
+    files/name_index.cpp
     files/network_file.cpp
     files/published.cpp
     files/tokens.cpp
     files/xmlbif.cpp
+    files/yaml_outline.cpp
+    files/yaml_parameters.cpp
     files/yaml_reader.cpp
+    files/yaml_text.cpp
+    files/yaml_writer.cpp
     network/family.cpp
     network/graph.cpp
     network/network.cpp
@@ -26,3 +32,6 @@ credent_module(intent
   PUBLIC credent::mixture
   PRIVATE credent::filter credent::io credent::learn credent::reduce credent::solve fmt::fmt)
 target_link_libraries(credent_intent PRIVATE EXPAT::EXPAT)
+# Files are read once, so their code is built for a short compile.
+file(GLOB file_sources files/*.cpp)
+set_source_files_properties(${file_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)

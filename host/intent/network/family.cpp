@@ -24,6 +24,12 @@ NodeParameters::Kind FamilyShape::kind() const {
   return inputs > 0 ? NodeParameters::Kind::gate : NodeParameters::Kind::table;
 }
 
+bool FamilyShape::reads_like(const FamilyShape& other) const {
+  const bool both_continuous = !own->discrete() && !other.own->discrete();
+  return given == other.given && inputs == other.inputs &&
+         (both_continuous ? own->size() == other.own->size() : own == other.own);
+}
+
 std::vector<int> FamilyShape::states_in(std::int64_t row) const {
   std::vector<int> states(given.size());
   for (std::size_t i = given.size(); i-- > 0;) {

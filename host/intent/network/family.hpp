@@ -41,7 +41,8 @@ struct FamilyShape {
   /// Each discrete parent's state in a row.
   [[nodiscard]] std::vector<int> states_in(std::int64_t row) const;
 
-  friend bool operator==(const FamilyShape&, const FamilyShape&) = default;
+  /// Whether the same names of states lead to the same cells in both.
+  [[nodiscard]] bool reads_like(const FamilyShape& other) const;
 
  private:
   void add_parent(const Domain& domain);
