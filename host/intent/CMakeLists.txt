@@ -2,6 +2,19 @@ find_package(EXPAT REQUIRED)
 
 credent_module(intent
   SOURCES
+    exact/blocking.cpp
+    exact/core.cpp
+    exact/densities.cpp
+    exact/elimination.cpp
+    exact/forest.cpp
+    exact/gaussian_sum.cpp
+    exact/group.cpp
+    exact/grouping.cpp
+    exact/inference.cpp
+    exact/junction_tree.cpp
+    exact/slice.cpp
+    exact/tilt.cpp
+    exact/tree_choice.cpp
     files/bif.cpp
     files/graphviz.cpp
     files/hugin.cpp
@@ -35,3 +48,10 @@ target_link_libraries(credent_intent PRIVATE EXPAT::EXPAT)
 # Files are read once, so their code is built for a short compile.
 file(GLOB file_sources files/*.cpp)
 set_source_files_properties(${file_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+
+get_property(instruction_sets GLOBAL PROPERTY CREDENT_INSTRUCTION_SETS)
+foreach(set ${instruction_sets})
+  add_library(credent_exact_${set} OBJECT exact/vector_loops.cpp)
+  target_link_libraries(credent_exact_${set} PRIVATE credent::${set})
+  target_sources(credent_intent PRIVATE $<TARGET_OBJECTS:credent_exact_${set}>)
+endforeach()

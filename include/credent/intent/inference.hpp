@@ -17,8 +17,8 @@ struct InferenceOptions {
   /// Nodes that have a state or all their numbers in every pass. They cut the loops that they lie
   /// on, and keep their continuous neighbours apart.
   std::vector<int> observed = {};
-  /// The further nodes that may get evidence; by default all. Evidence on others is refused, except
-  /// in a row of values, where it must be NaN.
+  /// The further nodes that may get evidence; by default all. Evidence on others is refused, but
+  /// not looked for in a row of values, where they must be NaN.
   std::optional<std::vector<int>> evidence = {};
   /// The nodes whose marginals and families are wanted; by default all.
   std::optional<std::vector<int>> queries = {};
@@ -57,7 +57,8 @@ struct InferenceSize {
 };
 
 /// A compiled network with its evidence and results. Only construction, copying, `density` and
-/// errors allocate. Copies share what was compiled, and may run on different threads.
+/// errors allocate. Copies share what was compiled, and may run on different threads; one
+/// object serves one thread, even for its results.
 ///
 /// A network with arcs across slices is taken in its first slice; see `unroll` for more.
 class Inference {
@@ -112,9 +113,9 @@ class Inference {
   /// Writes the probability of each row of the node's discrete parents and state of its own, the
   /// state fastest. For a continuous node, that of each row.
   void family(int node, std::span<double> probabilities) const;
-  /// The density of the numbers of a continuous node that were not observed. Throws
-  /// InvalidArgument if all were.
-  [[nodiscard]] GaussianMixture density(int node) const;
+  /// The density of the numbers of a continuous node that were not observed, given a `row` of its
+  /// discrete parents unless that is -1. Throws InvalidArgument if all were observed.
+  [[nodiscard]] GaussianMixture density(int node, std::int64_t row = -1) const;
 
  private:
   struct State;

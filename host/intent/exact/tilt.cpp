@@ -1,0 +1,177 @@
+#include "host/intent/exact/tilt.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numbers>
+
+#include "host/intent/exact/densities.hpp"
+#include "host/intent/exact/slice.hpp"
+
+namespace credent::exact {
+namespace {
+
+// By the number of unknowns less one: the grid's radius in deviations, and its most points along
+// a radius.
+constexpr std::array<double, Tilt::most_on_grid> grid_radius = {12, 8.5, 7};
+constexpr std::array<int, Tilt::most_on_grid> grid_reach = {16384, 256, 40};
+/// The trapezoid rule's error on a smooth function is about squared when its step is halved.
+constexpr double settled = 1e-7;
+constexpr int scattered_points = 1 << 15;
+
+}  // namespace
+
+Tilt::Tilt(int dimension)
+    : factor_(dimension * dimension),
+      z_(dimension + 1),
+      point_(dimension),
+      sums_(1 + dimension + dimension * dimension),
+      coarser_(sums_.size()),
+      links_(factor_.size()) {}
+
+void Tilt::start_sums() {
+  std::fill(sums_.begin(), sums_.end(), 0.0);
+  peak_ = impossible;
+}
+
+void Tilt::add_point(const Problem& problem, double log_weight) {
+  const int count = static_cast<int>(problem.unknown.size());
+  for (int i = 0; i < count; ++i) {
+    double& x = point_[problem.unknown[i]];
+    x = problem.component.mean(problem.unknown[i]);
+    for (int j = 0; j <= i; ++j) x += factor_[i + j * count] * z_[j];
+  }
+  const double term = log_weight + problem.log_factor(point_.data());
+  if (term == impossible) return;
+  if (term > peak_) {
+    const double scale = std::exp(peak_ - term);
+    for (double& sum : std::span(sums_).first(1 + count + count * count)) sum *= scale;
+    peak_ = term;
+  }
+  const double weight = std::exp(term - peak_);
+  sums_[0] += weight;
+  for (int j = 0; j < count; ++j) {
+    sums_[1 + j] += weight * z_[j];
+    for (int i = 0; i < count; ++i) sums_[1 + count * (1 + j) + i] += weight * z_[i] * z_[j];
+  }
+}
+
+/// Returns the logarithm of the mass.
+double Tilt::finish_sums(int count) {
+  if (peak_ == impossible) return impossible;
+  for (double& sum : std::span(sums_).subspan(1, count + count * count)) sum /= sums_[0];
+  for (int j = 0; j < count; ++j) {
+    for (int i = 0; i < count; ++i) sums_[1 + count * (1 + j) + i] -= sums_[1 + i] * sums_[1 + j];
+    sums_[1 + count * (1 + j) + j] += 1e-12;  // mass on a single point must keep a variance
+  }
+  return peak_ + std::log(sums_[0]);
+}
+
+double Tilt::sum_grid(const Problem& problem, int reach, double step) {
+  const int count = static_cast<int>(problem.unknown.size());
+  const int side = 2 * reach + 1;
+  const double log_cell = count * (std::log(step) - log_root_two_pi);
+  start_sums();
+  for (auto index = static_cast<int>(std::lround(std::pow(side, count))); index-- > 0;) {
+    double square = 0;
+    for (int i = 0, rest = index; i < count; ++i, rest /= side) {
+      z_[i] = (rest % side - reach) * step;
+      square += z_[i] * z_[i];
+    }
+    if (square <= reach * step * reach * step) add_point(problem, log_cell - square / 2);
+  }
+  return finish_sums(count);
+}
+
+double Tilt::sum_grids(const Problem& problem, double finest) {
+  const int count = static_cast<int>(problem.unknown.size());
+  const double radius = grid_radius[count - 1];
+  const int most = grid_reach[count - 1];
+  // The first grid is fine enough not to step over a narrow peak of the factor.
+  double step = 0.7;
+  for (const int i : problem.unknown) {
+    step = std::min(step, 2 * finest / std::sqrt(problem.component.covariance(i, i)));
+  }
+  int reach = static_cast<int>(std::min<double>(std::ceil(radius / step), most));
+  double mass = sum_grid(problem, reach, radius / reach);
+  while (reach < most && mass > impossible) {
+    reach = std::min(2 * reach, most);
+    std::swap(coarser_, sums_);
+    const double coarser_mass = mass;
+    mass = sum_grid(problem, reach, radius / reach);
+    double change = std::abs(mass - coarser_mass);
+    for (int i = 1; i <= count + count * count; ++i) change += std::abs(sums_[i] - coarser_[i]);
+    if (change < settled) break;
+  }
+  return mass;
+}
+
+/// Roberts' additive sequence, made normal by the Box-Muller transform.
+double Tilt::sum_scattered(const Problem& problem) {
+  const int count = static_cast<int>(problem.unknown.size());
+  const int even = count + count % 2;
+  double ratio = 2;
+  for (int i = 0; i < 30; ++i) ratio = std::pow(1 + ratio, 1.0 / (even + 1));
+  start_sums();
+  for (int index = 1; index <= scattered_points; ++index) {
+    double position = index;
+    const auto uniform = [&] {
+      position /= ratio;
+      return position - std::floor(position);
+    };
+    for (int i = 0; i < even; i += 2) {
+      const double radius = std::sqrt(-2 * std::log1p(-uniform()));
+      const double angle = 2 * std::numbers::pi * uniform();
+      z_[i] = radius * std::cos(angle);
+      z_[i + 1] = radius * std::sin(angle);
+    }
+    add_point(problem, -std::log(scattered_points));
+  }
+  return finish_sums(count);
+}
+
+void Tilt::apply(const Component& component, std::span<const int> unknown, double finest,
+                 const LogFactor& log_factor) {
+  const int count = static_cast<int>(unknown.size());
+  const int dimension = component.dimension();
+  for (int i = 0; i < dimension; ++i) point_[i] = component.mean(i);
+  if (count == 0) {
+    component.log_weight() += log_factor(point_.data());
+    return;
+  }
+  for (int j = 0; j < count; ++j) {
+    for (int i = j; i < count; ++i) {
+      factor_[i + j * count] = component.covariance(unknown[i], unknown[j]);
+    }
+  }
+  factorise(factor_.data(), count);
+  const Problem problem = {component, unknown, log_factor};
+  component.log_weight() +=
+      count <= most_on_grid ? sum_grids(problem, finest) : sum_scattered(problem);
+  if (component.log_weight() == impossible) return;
+
+  // All numbers are linear in z, plus a part that is independent of it and stays as it is.
+  for (int row = 0; row < dimension; ++row) {
+    double* link = links_.data() + row * count;
+    for (int i = 0; i < count; ++i) {
+      link[i] = component.covariance(row, unknown[i]);
+      for (int j = 0; j < i; ++j) link[i] -= factor_[i + j * count] * link[j];
+      link[i] /= factor_[i + i * count];
+    }
+  }
+  for (int row = 0; row < dimension; ++row) {
+    const double* link = links_.data() + row * count;
+    for (int i = 0; i < count; ++i) {
+      component.mean(row) += link[i] * sums_[1 + i];
+      z_[i] = -link[i];
+      for (int j = 0; j < count; ++j) z_[i] += link[j] * sums_[1 + count * (1 + j) + i];
+    }
+    for (int column = 0; column < dimension; ++column) {
+      for (int i = 0; i < count; ++i) {
+        component.covariance(column, row) += z_[i] * links_[column * count + i];
+      }
+    }
+  }
+}
+
+}  // namespace credent::exact

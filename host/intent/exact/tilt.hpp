@@ -1,0 +1,56 @@
+#pragma once
+
+// A Gaussian times a bounded function of some of its numbers, replaced by the Gaussian of the same
+// mass, mean and covariance.
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "host/intent/exact/gaussian_sum.hpp"
+
+namespace credent::exact {
+
+class Tilt {
+ public:
+  /// Up to this many unknown numbers the integrals are sums over a grid, which is refined until
+  /// they settle. Beyond it they are sums over quasi-random points, and good to about three digits.
+  static constexpr int most_on_grid = 3;
+
+  /// The logarithm of the function, given a value for every dimension of the component.
+  using LogFactor = std::function<double(const double* point)>;
+
+  explicit Tilt(int dimension = 0);
+
+  /// `unknown` lists the dimensions on which the factor depends and that have a variance.
+  /// `finest` is the least deviation of the Gaussians that the factor is made of.
+  void apply(const Component& component, std::span<const int> unknown, double finest,
+             const LogFactor& log_factor);
+
+ private:
+  struct Problem {
+    const Component& component;
+    std::span<const int> unknown;
+    const LogFactor& log_factor;
+  };
+
+  void start_sums();
+  void add_point(const Problem& problem, double log_weight);
+  [[nodiscard]] double finish_sums(int count);
+  [[nodiscard]] double sum_grid(const Problem& problem, int reach, double step);
+  [[nodiscard]] double sum_grids(const Problem& problem, double finest);
+  [[nodiscard]] double sum_scattered(const Problem& problem);
+
+  /// The Cholesky factor of the unknown numbers' covariance, and a point in its units.
+  std::vector<double> factor_;
+  std::vector<double> z_;
+  std::vector<double> point_;
+  /// Sums of 1, z and z zᵀ, in units of e^`peak_`; finally the mean and covariance after the first.
+  std::vector<double> sums_;
+  std::vector<double> coarser_;
+  double peak_ = 0;
+  /// The covariance of every number with z.
+  std::vector<double> links_;
+};
+
+}  // namespace credent::exact
