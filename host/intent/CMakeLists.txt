@@ -42,6 +42,20 @@ credent_module(intent
     select/sensor_trees.cpp
     select/situations.cpp
     select/submodels.cpp
+    online/chain.cpp
+    online/chain_passes.cpp
+    online/core_network.cpp
+    online/gaps.cpp
+    online/label_scores.cpp
+    online/message_writer.cpp
+    online/network_batch.cpp
+    online/network_filter.cpp
+    online/network_smoother.cpp
+    online/network_stream.cpp
+    online/row_cells.cpp
+    online/sensor_stage.cpp
+    online/slice_engine.cpp
+    online/slice_passes.cpp
   PUBLIC credent::mixture
   PRIVATE credent::filter credent::io credent::learn credent::reduce credent::solve fmt::fmt)
 target_link_libraries(credent_intent PRIVATE EXPAT::EXPAT)
