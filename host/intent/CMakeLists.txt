@@ -56,6 +56,11 @@ credent_module(intent
     online/sensor_stage.cpp
     online/slice_engine.cpp
     online/slice_passes.cpp
+    training/families.cpp
+    training/moments.cpp
+    training/statistics.cpp
+    training/survey.cpp
+    training/train.cpp
   PUBLIC credent::mixture
   PRIVATE credent::filter credent::io credent::learn credent::reduce credent::solve fmt::fmt)
 target_link_libraries(credent_intent PRIVATE EXPAT::EXPAT)

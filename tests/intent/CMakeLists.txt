@@ -10,3 +10,4 @@ credent_test(online
           online_baselines_test.cpp random_dynamic.cpp
   LINK credent::intent credent::io credent_allocation_counter nlohmann_json::nlohmann_json)
 add_dependencies(online_test credent_emulated)
+credent_test(train SOURCES train_test.cpp LINK credent::intent)
