@@ -38,6 +38,7 @@ SECTIONS = (
     "maps",
     "stream",
     "filter-examples",
+    "inference",
     "threads",
     "large-data",
     "ranks",

@@ -22,6 +22,8 @@ int main(int argc, char** argv) {
   using namespace credent::bench;
   const std::map<std::string, Scenario> scenarios = {
       {"build-map", {{"LOG"}, time_build_map}},
+      {"forest", {{"NODES", "COMPONENTS"}, time_forest}},
+      {"inference", {{"NETWORK", "EVIDENCE"}, time_inference}},
       {"kalman", {{"MODEL", "SYSTEM", "TABLE"}, time_kalman}},
       {"kalman-batch", {{"MODEL", "TABLE"}, time_kalman_batch}},
       {"localize", {{"PLACE", "SCANS", "COUNT", "DEVICE"}, time_localizer}},

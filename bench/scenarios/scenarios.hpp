@@ -41,6 +41,11 @@ namespace credent::bench {
 /// Global starts and kidnappings.
 [[nodiscard]] nlohmann::json run_localizer_trials(const std::vector<std::string>& words);
 
+/// All marginals of a network, compiled for any evidence and for the nodes that have some.
+[[nodiscard]] nlohmann::json time_inference(const std::vector<std::string>& paths);
+/// One slice of the kitchen with independent actions, all its leaves observed.
+[[nodiscard]] nlohmann::json time_forest(const std::vector<std::string>& words);
+
 /// min αᵀGα on the simplex, for a square matrix G of raw float64 values.
 [[nodiscard]] nlohmann::json time_qp(const std::vector<std::string>& paths);
 

@@ -188,7 +188,7 @@ Elimination eliminate(const std::vector<const Scope*>& scopes, const std::vector
     const double repaid = best.entries / (vertex_count * (thorough ? 200 : 5000));
     return std::min({repaid, 5e4 / vertex_count, thorough && best.entries < 1e13 ? 200.0 : 4.0});
   };
-  for (int attempt = 1; attempt < attempts(); ++attempt) {
+  for (int attempt = 1; attempt < attempts() && !best.abandoned; ++attempt) {
     Elimination other =
         eliminate_greedily(graph, static_cast<Criterion>(attempt % criteria),
                            attempt < criteria ? 0 : 0.25 * (1 + attempt % 3), random, best.entries);

@@ -57,11 +57,13 @@ std::vector<TreeChoice> choose_trees(const std::vector<FactorRole>& factors,
       barren.push_back(factor);
     }
   }
-  const TreeChoice whole = plan(with_ancestors(factors, united(informed, barren)), false);
-  if (barren.empty() || whole.factors.size() > most_factors_to_split ||
-      tree_cost(whole) < least_to_split * static_cast<double>(whole.factors.size())) {
-    return {plan(whole.factors, true)};
-  }
+  const std::vector<int> needed = with_ancestors(factors, united(informed, barren));
+  if (barren.empty() || needed.size() > most_factors_to_split) return {plan(needed, true)};
+  const TreeChoice whole = plan(needed, false);
+  const auto unsplit = [&] {
+    return std::vector{whole.elimination.abandoned ? whole : plan(needed, true)};
+  };
+  if (tree_cost(whole) < least_to_split * static_cast<double>(needed.size())) return unsplit();
 
   std::vector<std::vector<int>> lines;
   lines.reserve(barren.size());
@@ -89,7 +91,7 @@ std::vector<TreeChoice> choose_trees(const std::vector<FactorRole>& factors,
       total += tree_cost(alone);
       trees.push_back(std::move(alone));
     }
-    if (total >= tree_cost(whole)) return {plan(whole.factors, true)};
+    if (total >= tree_cost(whole)) return unsplit();
   }
   for (TreeChoice& tree : trees) tree = plan(tree.factors, true);
   return trees;
