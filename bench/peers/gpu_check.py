@@ -18,6 +18,7 @@ from pathlib import Path
 import gpu_localizer
 import gpu_particles
 import gpu_races
+import gpu_recognition
 import gpu_tests
 import mixtures
 import report
@@ -44,6 +45,7 @@ def steps(bench: Bench) -> Iterator[Step]:
     yield "particles", 20, particles.run_credent
     yield "particle latency", 20, gpu_particles.latency
     yield "localizer", 20, gpu_localizer.update
+    yield "recognition", 20, gpu_recognition.people
     components, rows = bench.size(2048, 32), bench.size(2**20, 256)
     yield "every kernel", 40, partial(every_kernel, components=components, rows=rows)
     yield "fit", 30, gpu_races.default_fit

@@ -33,6 +33,7 @@ SECTIONS = (
     "particle-filter",
     "localizer",
     "localizer-logs",
+    "recognition",
     "lcd",
     "read-csv",
     "maps",

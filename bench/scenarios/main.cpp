@@ -31,6 +31,8 @@ int main(int argc, char** argv) {
       {"localize-log", {{"LOG", "SETTING"}, time_localizer_on_log}},
       {"localize-trials", {{"LOG"}, run_localizer_trials}},
       {"log-density", {{"MODEL", "TABLE"}, time_log_density}},
+      {"long-sequence", {{"MODEL", "TABLE"}, time_long_sequence}},
+      {"network-step", {{"NETWORK", "PEOPLE", "DEVICE"}, time_network_step}},
       {"mixture-filter", {{"SYSTEM", "TABLE"}, time_mixture_filter}},
       {"predictions", {{"SYSTEM", "POINTS", "STEPS"}, predict_densities}},
       {"single-steps", {{"SYSTEM", "TRIALS"}, score_single_steps}},

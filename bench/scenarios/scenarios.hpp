@@ -45,6 +45,11 @@ namespace credent::bench {
 [[nodiscard]] nlohmann::json time_inference(const std::vector<std::string>& paths);
 /// One slice of the kitchen with independent actions, all its leaves observed.
 [[nodiscard]] nlohmann::json time_forest(const std::vector<std::string>& words);
+/// A filter step on drawn rows in which the leaves are measured, and the same for many people. The
+/// network is a file, or "kitchen" and a number of nodes.
+[[nodiscard]] nlohmann::json time_network_step(const std::vector<std::string>& words);
+/// Smoothing and the most likely path of a Gaussian hidden Markov model in JSON, over a table.
+[[nodiscard]] nlohmann::json time_long_sequence(const std::vector<std::string>& paths);
 
 /// min αᵀGα on the simplex, for a square matrix G of raw float64 values.
 [[nodiscard]] nlohmann::json time_qp(const std::vector<std::string>& paths);

@@ -10,6 +10,7 @@ credent_module(filter
   SOURCES
     choose_method.cpp
     diagnostics.cpp
+    feed_run.cpp
     filter.cpp
     filter_stream.cpp
     filter_table.cpp

@@ -10,21 +10,20 @@
 #include "credent/core/error.hpp"
 #include "credent/filter/filter_stream.hpp"
 #include "credent/filter/smoother.hpp"
-#include "credent/io/table_feed.hpp"
-#include "host/core/stopwatch.hpp"
 #include "host/filter/diagnostics.hpp"
+#include "host/filter/feed_run.hpp"
 
 namespace credent {
 namespace {
 
 constexpr double no_value = std::numeric_limits<double>::quiet_NaN();
 
-/// Lays estimates out as rows, and hands them on in pieces.
+/// Lays estimates out as rows.
 class EstimateRows {
  public:
   EstimateRows(const System& system, const RowLayout& layout, const FilterTableOptions& options,
-               EstimateSink& sink)
-      : sink_(sink), covariances_(options.covariances) {
+               EstimateSink& sink, FeedRun& run)
+      : run_(run), covariances_(options.covariances) {
     const std::vector<std::string>& states = system.states();
     std::vector<std::string> columns{options.time.empty() ? system.time_column() : options.time};
     columns.insert(columns.end(), states.begin(), states.end());
@@ -45,8 +44,7 @@ class EstimateRows {
       throw InvalidArgument(fmt::format(
           "the estimates have another column \"{}\", so give that state a different name", name));
     }
-    constexpr Eigen::Index piece_cells = 1 << 17;
-    piece_.resize(std::ssize(columns), piece_cells / std::ssize(columns));
+    run.set_width(std::ssize(columns));
     sink.start(columns);
   }
 
@@ -54,7 +52,7 @@ class EstimateRows {
   void add(double time, const Estimate& estimate, std::span<const double> truth,
            const RowResult& result) {
     const Eigen::Index size = estimate.mean.size();
-    double* cell = piece_.col(rows_).data();
+    double* cell = run_.add_row();
     *cell++ = time;
     cell = std::copy_n(estimate.mean.data(), size, cell);
     for (Eigen::Index i = 0; i < size; ++i) *cell++ = std::sqrt(estimate.covariance(i, i));
@@ -65,21 +63,13 @@ class EstimateRows {
     *cell++ = result.log_likelihood;
     for (const int count : {result.gated, result.unexplained, result.ignored}) *cell++ = count;
     *cell = static_cast<int>(result.arrival);
-    if (++rows_ == piece_.cols()) flush();
-  }
-
-  void flush() {
-    if (rows_ > 0) sink_.append(piece_.leftCols(std::exchange(rows_, 0)).transpose());
   }
 
  private:
-  EstimateSink& sink_;
+  FeedRun& run_;
   bool covariances_;
   /// The states whose truth the table has.
   std::vector<std::size_t> known_;
-  /// A column for each row.
-  Eigen::MatrixXd piece_;
-  Eigen::Index rows_ = 0;
 };
 
 std::vector<std::string> measured_columns(const System& system) {
@@ -90,44 +80,23 @@ std::vector<std::string> measured_columns(const System& system) {
   return names;
 }
 
-RowLayout match_feed(const System& system, const TableFeed& feed, const std::string& source,
-                     const FilterTableOptions& options) {
-  if (!options.names.empty() && options.names.size() != feed.names().size()) {
-    throw InvalidArgument(fmt::format("{}: has {} columns, but {} names are given", source,
-                                      feed.names().size(), options.names.size()));
-  }
-  RowLayout layout = match_rows(system, options.names.empty() ? feed.names() : options.names,
-                                source, options.time);
+RowLayout match_feed(const System& system, const RowFeed& feed, const FilterTableOptions& options) {
+  RowLayout layout = match_rows(system, names_of(feed, options.names), feed.name(), options.time);
   layout.time_scale = options.time_scale;
   return layout;
 }
 
-/// Advice if `time` could be a Unix stamp of 2001 to 2096 in a unit smaller than seconds.
-std::optional<std::string> advice_on_unit(double time) {
-  for (const auto& [unit, digits] : {std::pair("milli", 3), {"micro", 6}, {"nano", 9}}) {
-    const double seconds = time / std::pow(10, digits);
-    if (seconds < 1e9 || seconds > 4e9) continue;
-    return fmt::format(
-        "the times look like Unix stamps in {}seconds; if the system counts seconds, add "
-        "--time-scale 1e-{}",
-        unit, digits);
-  }
-  return std::nullopt;
-}
-
 class TableRun {
  public:
-  TableRun(Context& context, const System& system, std::unique_ptr<Filter> filter, InputFile& file,
+  TableRun(Context& context, const System& system, std::unique_ptr<Filter> filter, RowFeed& feed,
            EstimateSink& sink, const FilterTableOptions& options)
-      : context_(context),
-        system_(system),
-        file_(file),
+      : system_(system),
         sink_(sink),
         smooths_(options.smooth),
-        feed_(context, file, options.format, measured_columns(system)),
-        stream_(system, std::move(filter), match_feed(system, feed_, file.name(), options),
-                options.replay),
-        output_(system, stream_.layout(), options, sink),
+        feed_(feed),
+        run_(context, feed, sink),
+        stream_(system, std::move(filter), match_feed(system, feed, options), options.replay),
+        output_(system, stream_.layout(), options, sink, run_),
         truth_(system.dimension()) {}
 
   StreamSummary run() {
@@ -135,36 +104,18 @@ class TableRun {
     if (smooths_) {
       stream_.observe([this](const RowResult& result) { keep(result); });
     }
-    double done = 0;
-    while (const std::optional<Eigen::MatrixXd> chunk = next_chunk()) {
-      pass_notes(feed_.take_notes());
-      take_chunk(*chunk, done, file_.fraction());
-      done = file_.fraction();
-    }
-    pass_notes(feed_.take_notes());
+    run_.run(stream_.layout().time, stream_.layout().time_scale,
+             [this](const std::vector<double>& row) { take_row(row); });
     StreamSummary summary = stream_.summary();
-    if (summary.steps == 0) throw InvalidArgument(file_.name() + ": no row has a time");
+    if (summary.steps == 0) throw InvalidArgument(feed_.name() + ": no row has a time");
     if (smooths_) summary.accuracy = write_smoothed();
     return summary;
   }
 
  private:
-  void pass_notes(const std::vector<std::string>& notes) {
-    for (const std::string& note : notes) sink_.note(note);
-  }
-
-  std::optional<Eigen::MatrixXd> next_chunk() {
-    try {
-      return file_.interrupted() ? std::nullopt : feed_.next();
-    } catch (const Cancelled&) {
-      if (!file_.interrupted()) throw;
-      return std::nullopt;
-    }
-  }
-
   void select_columns() {
     const RowLayout& layout = stream_.layout();
-    pass_notes(layout.notes);
+    for (const std::string& note : layout.notes) sink_.note(note);
     // A row with a time or an index of its own is never empty, so an empty one is then no step.
     FeedSelection selection{.empty_rows =
                                 layout.time < 0 && layout.columns.size() == feed_.names().size()};
@@ -179,49 +130,10 @@ class TableRun {
     feed_.select(std::move(selection));
   }
 
-  /// The chunk covers the file from one fraction to another.
-  void take_chunk(const Eigen::MatrixXd& chunk, double from, double to) {
-    // A slow filter must not hold its estimates back, nor a fast one look at the clock too often.
-    constexpr double pause_seconds = 0.05;
-    Eigen::Index stride = 1;
-    const Stopwatch stopwatch;
-    double flushed = 0;
-    std::vector<double> row(chunk.cols());
-    for (Eigen::Index i = 0, next_look = 0; i < chunk.rows(); ++i) {
-      for (Eigen::Index j = 0; j < chunk.cols(); ++j) row[j] = chunk(i, j);
-      take_row(row);
-      if (i < next_look) continue;
-      const double seconds = stopwatch.seconds();
-      stride = seconds < 1e-5 * static_cast<double>(i) ? std::min<Eigen::Index>(2 * stride, 64) : 1;
-      next_look = i + stride;
-      if (seconds < flushed + pause_seconds) continue;
-      if (file_.interrupted()) break;
-      flushed = seconds;
-      output_.flush();
-      context_.report("filtering", from + (to - from) * static_cast<double>(i) /
-                                              static_cast<double>(chunk.rows()));
-    }
-    output_.flush();
-  }
-
   void take_row(const std::vector<double>& row) {
-    ++records_;
     const RowLayout& layout = stream_.layout();
-    const auto is_empty = [](double cell) { return std::isnan(cell); };
-    if (layout.time >= 0 && std::ranges::all_of(row, is_empty)) return;
-    if (layout.time >= 0 && layout.time_scale == 1 && std::isinf(stream_.time())) {
-      if (const auto advice = advice_on_unit(row[layout.time])) {
-        sink_.note(fmt::format("{}: {}", file_.name(), *advice));
-      }
-    }
-    const RowResult& result = push(row);
-    // One time far in the future makes all others late, and a pipe's summary may be hours away.
-    if (result.arrival == Arrival::too_late && file_.size() == 0 && !std::exchange(lost_, true)) {
-      sink_.note(
-          fmt::format("{}: row {} is the first to be left out as too late: it is for time {}, "
-                      "after a row for {}",
-                      file_.name(), records_, result.time, stream_.time()));
-    }
+    const RowResult& result = stream_.push(row);
+    if (result.arrival == Arrival::too_late) run_.note_too_late(result.time, stream_.time());
     // A late row's truth is not that of the estimate in its line.
     const bool current =
         result.arrival == Arrival::in_order || (smooths_ && result.arrival == Arrival::replayed);
@@ -232,15 +144,6 @@ class TableRun {
     keep(result);
     kept_[result.row].arrival = result.arrival;
     kept_truth_.insert(kept_truth_.end(), truth_.begin(), truth_.end());
-  }
-
-  const RowResult& push(const std::vector<double>& row) {
-    try {
-      return stream_.push(row);
-    } catch (const InvalidArgument& error) {
-      output_.flush();
-      throw InvalidArgument(fmt::format("{}: row {}: {}", file_.name(), records_, error.what()));
-    }
   }
 
   void keep(RowResult result) {
@@ -264,31 +167,25 @@ class TableRun {
         errors.add(estimate, truth);
       }
     }
-    output_.flush();
+    run_.flush();
     return errors.summary();
   }
 
-  Context& context_;
   const System& system_;
-  InputFile& file_;
   EstimateSink& sink_;
   bool smooths_;
-  TableFeed feed_;
+  RowFeed& feed_;
+  FeedRun run_;
   FilterStream stream_;
   EstimateRows output_;
-  std::int64_t records_ = 0;
-  /// Whether a row has come too late.
-  bool lost_ = false;
   std::vector<double> truth_;
   /// For smoothing: the latest word on each row, and the true states one after the other.
   std::vector<RowResult> kept_;
   std::vector<double> kept_truth_;
 };
 
-}  // namespace
-
-StreamSummary filter_table(Context& context, const System& system, InputFile& table,
-                           EstimateSink& sink, const FilterTableOptions& options) {
+std::unique_ptr<Filter> filter_for(Context& context, const System& system, EstimateSink& sink,
+                                   const FilterTableOptions& options) {
   std::unique_ptr<Filter> filter = options.smooth ? make_smoother(system, options.filter)
                                                   : make_filter(context, system, options.filter);
   const FilterMethod method = options.filter.method == FilterMethod::automatic
@@ -297,7 +194,23 @@ StreamSummary filter_table(Context& context, const System& system, InputFile& ta
   if (system.has_map() && method != FilterMethod::particle) {
     sink.note("the system's map is ignored, as only the particle filter can obey it");
   }
-  return TableRun(context, system, std::move(filter), table, sink, options).run();
+  return filter;
+}
+
+}  // namespace
+
+StreamSummary filter_table(Context& context, const System& system, InputFile& table,
+                           EstimateSink& sink, const FilterTableOptions& options) {
+  // Bad options are refused before a pipe's first row is waited for.
+  std::unique_ptr<Filter> filter = filter_for(context, system, sink, options);
+  FileFeed feed(context, table, options.format, measured_columns(system));
+  return TableRun(context, system, std::move(filter), feed, sink, options).run();
+}
+
+StreamSummary filter_table(Context& context, const System& system, RowFeed& table,
+                           EstimateSink& sink, const FilterTableOptions& options) {
+  return TableRun(context, system, filter_for(context, system, sink, options), table, sink, options)
+      .run();
 }
 
 }  // namespace credent

@@ -36,12 +36,7 @@ credent_module(intent
     network/rates.cpp
     network/sequences.cpp
     network/values.cpp
-    select/chain.cpp
-    select/look_ahead.cpp
-    select/selector.cpp
-    select/sensor_trees.cpp
-    select/situations.cpp
-    select/submodels.cpp
+    online/belief_rows.cpp
     online/chain.cpp
     online/chain_passes.cpp
     online/core_network.cpp
@@ -52,10 +47,18 @@ credent_module(intent
     online/network_filter.cpp
     online/network_smoother.cpp
     online/network_stream.cpp
+    online/recognize.cpp
     online/row_cells.cpp
     online/sensor_stage.cpp
     online/slice_engine.cpp
     online/slice_passes.cpp
+    online/table_columns.cpp
+    select/chain.cpp
+    select/look_ahead.cpp
+    select/selector.cpp
+    select/sensor_trees.cpp
+    select/situations.cpp
+    select/submodels.cpp
     training/families.cpp
     training/moments.cpp
     training/statistics.cpp

@@ -1,44 +1,13 @@
-#include <optional>
-
 #include "credent/filter/filter_table.hpp"
-#include "credent/io/input_file.hpp"
+#include "tools/cli/estimate_product.hpp"
 #include "tools/cli/filter_arguments.hpp"
 #include "tools/cli/filter_report.hpp"
 #include "tools/cli/inputs.hpp"
 #include "tools/cli/particle_arguments.hpp"
-#include "tools/cli/signals.hpp"
 #include "tools/cli/system_arguments.hpp"
-#include "tools/cli/table_product.hpp"
 
 namespace credent::cli {
 namespace {
-
-class EstimateProduct final : public EstimateSink {
- public:
-  EstimateProduct(Session& session, Report& report, InputFile& input)
-      : session_(session), report_(report), input_(input) {}
-
-  void start(const std::vector<std::string>& columns) override {
-    table_.emplace(session_, report_, columns);
-  }
-
-  void append(const Eigen::MatrixXd& rows) override {
-    // A pipe may never end and cannot be read again, so whatever was made of it stays.
-    const bool goes_live = input_.size() == 0 && !live_;
-    if (goes_live) live_.emplace(input_);
-    table_->append_while_room(rows);
-    if (goes_live && session_.writes_file()) session_.product().publish();
-  }
-
-  void note(const std::string& message) override { session_.note(message); }
-
- private:
-  Session& session_;
-  Report& report_;
-  InputFile& input_;
-  std::optional<TableProduct> table_;
-  std::optional<InputEndsOnSignal> live_;
-};
 
 class FilterCommand final : public Command {
  public:
@@ -69,9 +38,9 @@ class FilterCommand final : public Command {
     if (filter.method == FilterMethod::automatic) {
       filter.method = choose_method(system, options_.smooth);
     }
-    InputFile table(table_path_);
     Report report;
-    EstimateProduct product(session, report, table);
+    EstimateProduct product(session, report);
+    InputFile& table = product.open(table_path_);
     const StreamSummary summary = filter_table(session.context(), system, table, product, options_);
     report_stream(summary, method_name(filter.method), report);
     report.fields["smoothed"] = options_.smooth;

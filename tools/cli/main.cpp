@@ -35,6 +35,7 @@ void run(int count, const char* const* words) {
   add("localize", localize_command(),
       "Find and follow a robot on a map, from a laser log or a pipe");
   add("infer", infer_command(), "Give the marginals of a network under evidence");
+  add("recognize", recognize_command(), "Follow a network's beliefs through a table or a pipe");
   add("plot", plot_command(), "Draw a model's density or a filter's track, as SVG");
   add("devices", devices_command(), "List and check what can run the kernels here");
 

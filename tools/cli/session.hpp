@@ -96,6 +96,7 @@ class Command {
 [[nodiscard]] std::unique_ptr<Command> map_command();
 [[nodiscard]] std::unique_ptr<Command> localize_command();
 [[nodiscard]] std::unique_ptr<Command> infer_command();
+[[nodiscard]] std::unique_ptr<Command> recognize_command();
 [[nodiscard]] std::unique_ptr<Command> plot_command();
 [[nodiscard]] std::unique_ptr<Command> devices_command();
 

@@ -18,6 +18,11 @@ TableProduct::TableProduct(Session& session, Report& report, std::vector<std::st
   report.fields["columns"] = columns_;
 }
 
+void TableProduct::add_label(int column, const std::string& label) {
+  labels_.resize(columns_.size());
+  labels_.at(column).push_back(label);
+}
+
 std::int64_t TableProduct::piece_rows() const { return most_values / std::ssize(columns_); }
 
 bool TableProduct::has_room(std::int64_t more_rows) const {

@@ -14,6 +14,9 @@ class TableProduct {
   TableProduct(Session& session, Report& report, std::vector<std::string> columns,
                std::vector<std::vector<std::string>> labels = {});
 
+  /// Adds one to the labels of a column.
+  void add_label(int column, const std::string& label);
+
   /// Rows that make a piece of moderate size.
   [[nodiscard]] std::int64_t piece_rows() const;
   [[nodiscard]] std::int64_t rows() const { return rows_; }

@@ -126,25 +126,25 @@ struct NetworkStream::State {
     std::vector<double> window_starts;
   };
 
-  State(NetworkFilter own_filter, const ReplayOptions& options)
+  State(std::shared_ptr<NetworkFilter> own_filter, const ReplayOptions& options)
       : filter(std::move(own_filter)),
-        joiner(filter.network()),
-        spare{joiner.start(), filter.belief(), filter.belief()},
+        joiner(filter->network()),
+        spare{joiner.start(), filter->belief(), filter->belief()},
         replay(spare, options),
         event{0, spare.slice.row, spare.slice.covered},
-        predicted(filter.belief()) {}
+        predicted(filter->belief()) {}
 
   void apply(Moment& moment, const Event& own) {
     spare.slice = moment.slice;
     const bool starts = joiner.add(spare.slice, own.time, own.row, own.window_starts);
-    filter.step(starts ? moment.after : moment.before, spare.slice.row, spare.slice.gap,
-                spare.after);
+    filter->step(starts ? moment.after : moment.before, spare.slice.row, spare.slice.gap,
+                 spare.after);
     std::swap(moment.slice, spare.slice);
     if (starts) std::swap(moment.before, moment.after);
     std::swap(moment.after, spare.after);
   }
 
-  NetworkFilter filter;
+  std::shared_ptr<NetworkFilter> filter;
   SliceJoiner joiner;
   /// Takes a row first, so that one which is refused changes nothing.
   Moment spare;
@@ -154,6 +154,8 @@ struct NetworkStream::State {
 };
 
 NetworkStream::NetworkStream(NetworkFilter filter, const ReplayOptions& replay)
+    : NetworkStream(std::make_shared<NetworkFilter>(std::move(filter)), replay) {}
+NetworkStream::NetworkStream(std::shared_ptr<NetworkFilter> filter, const ReplayOptions& replay)
     : state_(std::make_unique<State>(std::move(filter), replay)) {}
 NetworkStream::NetworkStream(NetworkStream&&) noexcept = default;
 NetworkStream& NetworkStream::operator=(NetworkStream&&) noexcept = default;
@@ -175,13 +177,13 @@ const NetworkBelief& NetworkStream::belief() const { return state_->replay.state
 const NetworkBelief& NetworkStream::predict(double seconds) {
   const double slices = state_->joiner.slices_in(seconds);
   if (slices == 0 && belief().steps > 0) return belief();
-  state_->filter.step(belief(), {}, slices, state_->predicted);
+  state_->filter->step(belief(), {}, slices, state_->predicted);
   return state_->predicted;
 }
 
 double NetworkStream::time() const { return state_->replay.newest(); }
 std::int64_t NetworkStream::replaced() const { return state_->replay.state().slice.replaced; }
-NetworkFilter& NetworkStream::filter() { return state_->filter; }
+NetworkFilter& NetworkStream::filter() { return *state_->filter; }
 
 SlicedRows slice_rows(const Network& network, std::span<const double> times,
                       const Eigen::Ref<const Sequence>& rows,

@@ -20,6 +20,8 @@ class NetworkStream {
  public:
   /// Without a horizon, `push` allocates as little as `NetworkFilter::step`.
   explicit NetworkStream(NetworkFilter filter, const ReplayOptions& replay = {});
+  /// Streams on one thread may share a filter, whose own belief they start from.
+  explicit NetworkStream(std::shared_ptr<NetworkFilter> filter, const ReplayOptions& replay = {});
   NetworkStream(NetworkStream&&) noexcept;
   NetworkStream& operator=(NetworkStream&&) noexcept;
   ~NetworkStream();
