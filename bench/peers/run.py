@@ -46,6 +46,7 @@ SECTIONS = (
     "thesis",
     "thesis-conditional",
     "thesis-reduction",
+    "training",
     "other-data",
 )
 

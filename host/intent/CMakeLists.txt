@@ -64,6 +64,7 @@ credent_module(intent
     training/statistics.cpp
     training/survey.cpp
     training/train.cpp
+    training/training_tables.cpp
   PUBLIC credent::mixture
   PRIVATE credent::filter credent::io credent::learn credent::reduce credent::solve fmt::fmt)
 target_link_libraries(credent_intent PRIVATE EXPAT::EXPAT)

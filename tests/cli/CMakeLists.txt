@@ -13,3 +13,8 @@ add_dependencies(cli_test credent credent_emulated)
 credent_test(recognize_command SOURCES program.cpp recognize_test.cpp
              LINK nlohmann_json::nlohmann_json credent::kernels)
 add_dependencies(recognize_command_test credent)
+credent_test(network_command SOURCES network_test.cpp program.cpp
+             LINK nlohmann_json::nlohmann_json credent::core)
+add_dependencies(network_command_test credent)
+target_compile_definitions(network_command_test
+                           PRIVATE CREDENT_EXAMPLES="${PROJECT_SOURCE_DIR}/tools/examples")

@@ -92,6 +92,20 @@ TEST(Train, FindsStatesWithoutAnyLabelOnAnyNumberOfThreads) {
   EXPECT_EQ(trained(blank_chain, sequences, {}, 3).summary.history, summary.history);
 }
 
+TEST(Train, LearnsOneHiddenChainAsItDoesAnyHiddenNodes) {
+  const std::string text = std::string(true_chain) + R"(
+  c: {states: [p, q], table: [0.3, 0.7]}
+  d: {states: [u, w], parents: [s, c], table: [[0.9, 0.1], [0.6, 0.4], [0.2, 0.8], [0.5, 0.5]]}
+  spare: {states: [only], table: [1]}
+  echo: {states: [only], parents: spare, table: [[1]]})";
+  std::vector<Sequence> sequences = drawn(parse_network(text), 120, {0.9, 0.2, 0, 0, 0.2});
+  const std::vector<double> history = trained(text, sequences, {.iterations = 3}).summary.history;
+  // A second hidden node, which changes nothing, rules the shortcut for chains out.
+  sequences[0](0, 5) = NAN;
+  EXPECT_THAT(trained(text, sequences, {.iterations = 3}).summary.history,
+              Pointwise(DoubleNear(1e-8), history));
+}
+
 TEST(Train, LearnsMixturesGainsGatesAndConditionalMixtures) {
   const Network truth = parse_network(R"(nodes:
     x: {density: {mixture: [{weight: 3, mean: -1, deviation: 1}, {mean: 5, deviation: 1}]}}

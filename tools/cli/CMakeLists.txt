@@ -15,6 +15,7 @@ target_sources(credent PRIVATE multiply.cpp simulate.cpp)
 target_sources(credent PRIVATE localize.cpp localize_arguments.cpp localize_output.cpp)
 target_sources(credent PRIVATE evidence_arguments.cpp infer.cpp)
 target_link_libraries(credent PRIVATE credent::intent credent::localize)
+target_sources(credent PRIVATE network.cpp train.cpp)
 target_include_directories(credent PRIVATE "${PROJECT_SOURCE_DIR}")
 target_compile_definitions(credent PRIVATE CREDENT_VERSION="${PROJECT_VERSION}")
 # The work is done in the library, so this layer is built for a short compile.

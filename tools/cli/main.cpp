@@ -36,6 +36,9 @@ void run(int count, const char* const* words) {
       "Find and follow a robot on a map, from a laser log or a pipe");
   add("infer", infer_command(), "Give the marginals of a network under evidence");
   add("recognize", recognize_command(), "Follow a network's beliefs through a table or a pipe");
+  add("network", network_command(), "Check, convert, draw or simulate a Bayesian network");
+  add("kitchen", kitchen_command(), "Write the synthetic kitchen network, or data drawn from it");
+  add("train", train_command(), "Learn a network's parameters from sequences");
   add("plot", plot_command(), "Draw a model's density or a filter's track, as SVG");
   add("devices", devices_command(), "List and check what can run the kernels here");
 

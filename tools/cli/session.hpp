@@ -97,6 +97,9 @@ class Command {
 [[nodiscard]] std::unique_ptr<Command> localize_command();
 [[nodiscard]] std::unique_ptr<Command> infer_command();
 [[nodiscard]] std::unique_ptr<Command> recognize_command();
+[[nodiscard]] std::unique_ptr<Command> network_command();
+[[nodiscard]] std::unique_ptr<Command> kitchen_command();
+[[nodiscard]] std::unique_ptr<Command> train_command();
 [[nodiscard]] std::unique_ptr<Command> plot_command();
 [[nodiscard]] std::unique_ptr<Command> devices_command();
 

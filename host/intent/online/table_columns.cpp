@@ -58,7 +58,7 @@ std::vector<std::string> known_columns(const Network& network) {
 }
 
 TableColumns::TableColumns(const Network& network, const RecognizeOptions& options, int scored_node,
-                           std::vector<std::string> names, std::string source)
+                           std::vector<std::string> names, std::string source, Nodes nodes)
     : network_(network),
       cells_(network),
       time_scale_(options.time_scale),
@@ -77,7 +77,7 @@ TableColumns::TableColumns(const Network& network, const RecognizeOptions& optio
     sequence_ = take({ids, [this](const std::string& id) { return sequence_code(id); }});
   if (!options.label.empty()) label_ = take_states(require(options.label), scored_node);
   match_classifiers();
-  match_nodes(options);
+  match_nodes(options, nodes);
   if (options.time.empty()) match_time();
   // A row with a time or an index of its own is never empty, so an empty one is then no slice.
   selection_.empty_rows = time_ < 0 && sequence_ < 0 && selection_.columns.size() == names_.size();
@@ -132,12 +132,16 @@ void TableColumns::match_classifiers() {
   }
 }
 
-void TableColumns::match_nodes(const RecognizeOptions& options) {
+void TableColumns::match_nodes(const RecognizeOptions& options, Nodes nodes) {
   std::vector<bool> inferred(network_.size());
-  for (int node = 0; node < network_.size(); ++node) {
-    inferred[node] = !network_.parents(node).empty() && !network_.children(node).empty();
+  if (nodes == Nodes::measured) {
+    for (int node = 0; node < network_.size(); ++node) {
+      inferred[node] = !network_.parents(node).empty() && !network_.children(node).empty();
+    }
+    for (const int node : watched_nodes(network_, options.filter)) inferred[node] = true;
+  } else if (label_ >= 0) {
+    inferred[scored_node_] = true;
   }
-  for (const int node : watched_nodes(network_, options.filter)) inferred[node] = true;
   for (const std::string& name : options.observe) {
     inferred[network_.node(name)] = false;
     static_cast<void>(require(network_.columns(network_.node(name))[0]));
@@ -149,7 +153,8 @@ void TableColumns::match_nodes(const RecognizeOptions& options) {
     for (const std::string& name : network_.columns(node)) {
       const int position = find(name);
       if (position < 0) {
-        if (!inferred[node] && network_.children(node).empty()) absent.push_back(name);
+        const bool expected = network_.children(node).empty() || node == scored_node_;
+        if (!inferred[node] && expected) absent.push_back(name);
       } else if (!inferred[node] && network_.discrete(node)) {
         states_.push_back({take_states(position, node), cell, node});
       } else if (!inferred[node]) {

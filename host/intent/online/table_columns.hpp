@@ -18,9 +18,12 @@ namespace credent::online {
 /// of `selection`, whose codes refer to this object.
 class TableColumns {
  public:
+  /// Whose columns are read: those that are not to be inferred, or for training all.
+  enum class Nodes { measured, all };
+
   /// Throws InvalidArgument if the table measures nothing, or lacks a column that `options` name.
   TableColumns(const Network& network, const RecognizeOptions& options, int scored_node,
-               std::vector<std::string> names, std::string source);
+               std::vector<std::string> names, std::string source, Nodes nodes = Nodes::measured);
   TableColumns(const TableColumns&) = delete;
   TableColumns& operator=(const TableColumns&) = delete;
 
@@ -56,7 +59,7 @@ class TableColumns {
   /// Adds a column to the selection, and returns its position there.
   int take(FeedColumn column);
   int take_states(int position, int node);
-  void match_nodes(const RecognizeOptions& options);
+  void match_nodes(const RecognizeOptions& options, Nodes nodes);
   void match_classifiers();
   /// The position of a column without a role so far that is no node's either, or -1.
   [[nodiscard]] int find_free(const std::string& name) const;

@@ -159,7 +159,6 @@ NodeDensity DensityMoments::maximise(bool diagonal, double variance_floor) const
   if (!(count() > least_count)) return *density_;
   const int size = static_cast<int>(target_.size());
   const int inputs = static_cast<int>(density_->gain.cols());
-  const int components = static_cast<int>(sums_.size());
   // Noise beside a gain may be far smaller than the numbers themselves.
   const Eigen::VectorXd least = (inputs > 0 || density_->joint ? 1e-12 : 1e-6) * scale_->variance;
 
@@ -193,10 +192,10 @@ NodeDensity DensityMoments::maximise(bool diagonal, double variance_floor) const
   const Eigen::VectorXd floors = lowest.cwiseMax(
       variance_floor * floored_factor(covariance_of(whole), lowest).diagonal().cwiseAbs2());
 
-  Eigen::VectorXd log_weights(components);
-  Eigen::MatrixXd means(components, size);
-  Eigen::MatrixXd factors(size, size * components);
-  for (int k = 0; k < components; ++k) {
+  Eigen::VectorXd log_weights(components());
+  Eigen::MatrixXd means(components(), size);
+  Eigen::MatrixXd factors(size, size * components());
+  for (int k = 0; k < components(); ++k) {
     const Gaussian part =
         sums_[k](0, 0) > least_count ? gaussian_of(sums_[k], scale_->centre) : whole;
     log_weights[k] = std::log(std::max(sums_[k](0, 0), least_count * whole.count));

@@ -28,6 +28,7 @@ class DensityMoments {
   void add_to(int component, std::span<const double> point, double weight);
   void merge(const DensityMoments& other);
 
+  [[nodiscard]] int components() const { return static_cast<int>(sums_.size()); }
   [[nodiscard]] double count() const;
   /// The density that explains the points best. Without any, it is the one that they were shared
   /// by.

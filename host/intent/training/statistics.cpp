@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numeric>
 
 #include "credent/intent/network_smoother.hpp"
@@ -36,6 +37,19 @@ std::vector<double> rates_for(const std::vector<double>& table, std::vector<doub
   return rates;
 }
 
+/// The rows of a node from one state of `parent` to the next; 0 if that is none of its parents.
+std::int64_t row_step(const Network& network, int node, int parent, bool initial) {
+  std::int64_t step = 0;
+  for (const Parent& other : network.parents(node)) {
+    if (other == Parent{parent}) {
+      step = 1;
+    } else if (network.discrete(other.node) && !(initial && other.previous)) {
+      step *= network.domain(other.node).size();
+    }
+  }
+  return step;
+}
+
 }  // namespace
 
 Statistics::Statistics(const Network& network, std::span<const PointScale> scales)
@@ -53,6 +67,18 @@ double Statistics::add(std::int64_t cell, double weight) {
   if (!tally.counts.empty()) tally.counts[cell] += weight;
   if (tally.densities.empty() || weight < negligible_weight) return 0;
   return tally.densities[cell].add(family_.point(), weight);
+}
+
+void Statistics::add_weighted(std::int64_t cell, double weight) {
+  Tally& tally = tallies_[family_.index()];
+  if (!tally.counts.empty()) tally.counts[cell] += weight;
+  if (tally.densities.empty() || weight < negligible_weight) return;
+  DensityMoments& moments = tally.densities[cell];
+  if (moments.components() == 1 && !family_.incomplete()) {
+    moments.add_to(0, family_.point(), weight);
+  } else {
+    moments.add(family_.point(), weight);
+  }
 }
 
 void Statistics::count(const Sequence& sequence) {
@@ -100,7 +126,7 @@ void Statistics::infer(Context& context, std::span<const Sequence> sequences) {
             if (!family_.teaches() || parameters.fixed) continue;
             const int states = parameters.kind == Kind::density ? 1 : network_.domain(node).size();
             if (family_.row() >= 0 && family_.state() >= 0) {
-              add(family_.row() * states + family_.state(), 1);
+              add_weighted(family_.row() * states + family_.state(), 1);
               continue;
             }
             joint.resize(rows[slice == 0][node] * states);
@@ -108,10 +134,66 @@ void Statistics::infer(Context& context, std::span<const Sequence> sequences) {
             for (std::int64_t row = 0; row * states < std::ssize(joint); ++row) {
               const std::int64_t first = stored_row(network_, node, parameters, row) * states;
               for (int state = 0; state < states; ++state)
-                add(first + state, joint[row * states + state]);
+                add_weighted(first + state, joint[row * states + state]);
             }
           }
         });
+  }
+}
+
+// Given the next state, a state depends only on the measurements up to its own slice.
+void Statistics::add_transitions(int chain, const Sequence& filtered, const Sequence& smoothed) {
+  const Eigen::Index states = smoothed.cols();
+  const std::vector<double>& table = network_.parameters(chain).probabilities;
+  std::vector<double>& counts = tallies_[network_.parameters_index(chain)].counts;
+  std::vector<double>& initial = tallies_[network_.initial_parameters_index(chain)].counts;
+  for (int state = 0; state < states; ++state) initial[state] += smoothed(0, state);
+  std::vector<double> ratios(states);
+  for (Eigen::Index slice = 1; slice < smoothed.rows(); ++slice) {
+    const double* before = filtered.row(slice - 1).data();
+    std::ranges::fill(ratios, 0.0);
+    for (int from = 0; from < states; ++from) {
+      for (int to = 0; to < states; ++to) ratios[to] += before[from] * table[from * states + to];
+    }
+    for (int to = 0; to < states; ++to) {
+      ratios[to] = smoothed(slice, to) / std::max(ratios[to], std::numeric_limits<double>::min());
+    }
+    for (int from = 0; from < states; ++from) {
+      for (int to = 0; to < states; ++to) {
+        counts[from * states + to] += before[from] * table[from * states + to] * ratios[to];
+      }
+    }
+  }
+}
+
+void Statistics::infer_chain(Context& context, std::span<const Sequence> sequences, int chain) {
+  NetworkSmoother smoother(context, network_, {.watch = {chain}});
+  const int column = value_offsets(network_)[chain];
+  for (const Sequence& sequence : sequences) {
+    if (sequence.rows() == 0) continue;
+    const SequenceBeliefs smoothed = smoother.smooth(sequence);
+    log_likelihood_ += smoothed.log_likelihood;
+    add_transitions(chain, smoother.filter(sequence).probabilities, smoothed.probabilities);
+
+    // Families are read with the chain in its first state, and the others lie at even steps.
+    Sequence completed = sequence;
+    completed.col(column).setZero();
+    for (int node = 0; node < network_.size(); ++node) {
+      if (node == chain) continue;
+      const std::int64_t states = network_.discrete(node) ? network_.domain(node).size() : 1;
+      const std::int64_t steps[] = {states * row_step(network_, node, chain, false),
+                                    states * row_step(network_, node, chain, true)};
+      for (Eigen::Index slice = 0; slice < sequence.rows(); ++slice) {
+        family_.read(completed, slice, node);
+        if (!family_.teaches()) continue;
+        const std::int64_t first = family_.row() * states + family_.state();
+        const std::int64_t step = steps[slice == 0];
+        if (step == 0) add_weighted(first, 1);
+        for (int state = 0; step > 0 && state < smoothed.probabilities.cols(); ++state) {
+          add_weighted(first + state * step, smoothed.probabilities(slice, state));
+        }
+      }
+    }
   }
 }
 

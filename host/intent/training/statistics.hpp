@@ -20,6 +20,8 @@ class Statistics {
   void count(const Sequence& sequence);
   /// Takes every family, with missing states inferred.
   void infer(Context& context, std::span<const Sequence> sequences);
+  /// The same, faster, where `chain` is `Survey::hidden_chain`.
+  void infer_chain(Context& context, std::span<const Sequence> sequences, int chain);
   void merge(const Statistics& other);
 
   /// Of what was taken.
@@ -40,6 +42,10 @@ class Statistics {
 
   /// Adds the last family that was read. Returns what `DensityMoments::add` does, or 0.
   double add(std::int64_t cell, double weight);
+  /// The same without the logarithm, which spares a single Gaussian its evaluation.
+  void add_weighted(std::int64_t cell, double weight);
+  /// Both arguments have a row of the chain's probabilities for each slice.
+  void add_transitions(int chain, const Sequence& filtered, const Sequence& smoothed);
 
   const Network& network_;
   FamilyReader family_;

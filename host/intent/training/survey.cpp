@@ -76,7 +76,10 @@ void Survey::look_at(const Sequence& sequence, Random& random) {
   for (Eigen::Index slice = 0; slice < sequence.rows(); ++slice) {
     for (int node = 0; node < network_.size(); ++node) {
       family.read(sequence, slice, node);
-      needs_inference_ = needs_inference_ || (family.incomplete() && family.has_children());
+      if (family.incomplete() && family.has_children()) {
+        only_hidden_ = !needs_inference_ || only_hidden_ == node ? node : -1;
+        needs_inference_ = true;
+      }
       if (!family.teaches()) continue;
       Entry& entry = entries_[family.index()];
       const std::span<const double> point = family.point();
@@ -100,6 +103,18 @@ void Survey::look_at(const Sequence& sequence, Random& random) {
       }
     }
   }
+}
+
+int Survey::hidden_chain() const {
+  const int chain = only_hidden_;
+  if (chain < 0 || !network_.discrete(chain) || network_.parents(chain).size() != 1) return -1;
+  for (int node = 0; node < network_.size(); ++node) {
+    const bool follows = std::ranges::count(network_.parents(node), Parent{chain, true}) > 0;
+    const bool is_action = network_.parameters(node).kind == NodeParameters::Kind::action ||
+                           network_.initial_parameters(node).kind == NodeParameters::Kind::action;
+    if (is_action || follows != (node == chain)) return -1;
+  }
+  return chain;
 }
 
 void Survey::finish(int index) {

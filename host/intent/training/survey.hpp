@@ -19,6 +19,9 @@ class Survey {
 
   /// Whether a node with children is ever missing.
   [[nodiscard]] bool needs_inference() const { return needs_inference_; }
+  /// That node, if there is just one and it is a plain Markov chain that only its own slice sees;
+  /// otherwise -1.
+  [[nodiscard]] int hidden_chain() const;
   /// Whether starts with other seeds may end elsewhere.
   [[nodiscard]] bool has_hidden_start() const { return has_hidden_start_; }
   /// The rest are for each of the network's parameters.
@@ -59,6 +62,8 @@ class Survey {
   std::vector<Entry> entries_;
   std::vector<PointScale> scales_;
   bool needs_inference_ = false;
+  /// The one node with children that is ever missing, or -1.
+  int only_hidden_ = -1;
   bool has_hidden_start_ = false;
 };
 

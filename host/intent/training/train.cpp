@@ -55,7 +55,9 @@ class Trainer {
         const std::size_t first = group * sequences_.size() / groups;
         const auto share =
             sequences_.subspan(first, (group + 1) * sequences_.size() / groups - first);
-        if (survey_.needs_inference()) {
+        if (const int chain = survey_.hidden_chain(); chain >= 0) {
+          parts[group].infer_chain(context_, share, chain);
+        } else if (survey_.needs_inference()) {
           parts[group].infer(context_, share);
         } else {
           for (const Sequence& sequence : share) parts[group].count(sequence);

@@ -1,0 +1,96 @@
+#include "credent/intent/train.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <iterator>
+
+#include "credent/core/error.hpp"
+#include "credent/intent/training_tables.hpp"
+#include "tools/cli/inputs.hpp"
+#include "tools/cli/network_product.hpp"
+
+namespace credent::cli {
+namespace {
+
+class TrainCommand final : public Command {
+ public:
+  void declare(Arguments& arguments) override {
+    arguments.file("NETWORK", network_path_, "A network file, with or without parameters");
+    arguments.files("TABLE", table_paths_, "A column for each known node; - is standard input");
+    arguments.option("--pseudo-count C", options_.pseudo_count,
+                     "Added to each count of a table [1]");
+    arguments.option("--iterations N", options_.iterations,
+                     "The most passes of EM from each start");
+    arguments.option("--tolerance NATS", options_.tolerance,
+                     "Stop when a pass gains less per slice [1e-5]");
+    arguments.option("--starts N", options_.starts,
+                     "Random starts for what the data do not show directly");
+    arguments.option("--variance-floor SHARE", options_.variance_floor,
+                     "The least variance of a component, as a share of its mixture's [0.001]");
+    declare_format_options(arguments, tables_.format);
+    arguments.option("--label COLUMN", tables_.label, "The target's states, if not under its name");
+    arguments.option("--sequence COLUMN", tables_.sequence,
+                     "Ids that tell people or trials apart [sequence]");
+    arguments.option("--time COLUMN", tables_.time, "The time column [time, t or timestamp]");
+    arguments.option("--time-scale F", tables_.time_scale,
+                     "Multiplies the times, such as 1e-9 for stamps in nanoseconds");
+    arguments.option("--names A,B", tables_.names, "Names for all columns, in their order");
+  }
+
+  void run(Session& session) override {
+    session.protect({network_path_});
+    session.protect(table_paths_);
+    const NetworkFormat format = network_format_of(session.options().output);
+    const Network network = read_network(network_path_);
+    if (format != NetworkFormat::yaml) require_tables(network, format);
+
+    tables_.note = [&](const std::string& note) { session.note(note); };
+    std::vector<Sequence> sequences;
+    for (const std::string& path : table_paths_) {
+      InputFile file(path);
+      std::ranges::move(read_sequences(session.context(), network, file, tables_),
+                        std::back_inserter(sequences));
+    }
+    options_.seed = session.options().seed;
+    const auto [trained, summary] = train(session.context(), network, sequences, options_);
+    for (const std::string& note : summary.notes) session.note(note);
+
+    Report report;
+    write_network_text(session, report, format_network(trained, format));
+    report.fields["sequences"] = sequences.size();
+    report.fields["slices"] = summary.slices;
+    report.fields["log_likelihood"] = summary.log_likelihood;
+    report.fields["history"] = summary.history;
+    report.fields["iterations"] = summary.iterations;
+    report.fields["stop_reason"] = to_string(summary.stop_reason);
+    report.fields["inferred"] = summary.inferred;
+    report.fields["seconds"] = summary.seconds;
+    report.text = fmt::format(
+        "sequences       {}\nslices          {}\nlog-likelihood  {:.4f}\npasses          {}, {}\n",
+        sequences.size(), summary.slices, summary.log_likelihood, summary.iterations,
+        to_string(summary.stop_reason));
+    session.finish(report);
+  }
+
+ private:
+  /// Refuses before the work what could not be written after it.
+  static void require_tables(const Network& network, NetworkFormat format) {
+    if (format == NetworkFormat::graphviz)
+      throw InvalidArgument("a drawing holds no parameters; write .yaml or .bif");
+    std::vector<NodeParameters> stand_ins = network.all_parameters();
+    for (NodeParameters& parameters : stand_ins) parameters.untrained = false;
+    static_cast<void>(format_network(network.with_parameters(std::move(stand_ins)), format));
+  }
+
+  std::string network_path_;
+  std::vector<std::string> table_paths_;
+  TrainOptions options_;
+  TrainingTableOptions tables_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> train_command() { return std::make_unique<TrainCommand>(); }
+
+}  // namespace credent::cli
