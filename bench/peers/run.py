@@ -34,6 +34,7 @@ SECTIONS = (
     "localizer",
     "localizer-logs",
     "recognition",
+    "selection",
     "lcd",
     "read-csv",
     "maps",

@@ -43,6 +43,7 @@ int main(int argc, char** argv) {
       {"read-table", {{"TABLE"}, time_read_table}},
       {"reduce-auto", {{"MODEL", "K", "BLUR", "MEAN", "VARIANCE"}, time_reduce_auto}},
       {"reduce-greedy", {{"MODEL", "METHOD", "COUNT"}, time_reduce_greedy}},
+      {"selection", {{"NODES", "COMPONENTS", "ROWS", "FLAGS"}, time_selection}},
   };
   if (const auto found = scenarios.find(argc > 1 ? argv[1] : ""); found != scenarios.end()) {
     return run_scenario(argc - 1, argv + 1, found->second.arguments, found->second.measure);

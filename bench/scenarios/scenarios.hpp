@@ -51,6 +51,10 @@ namespace credent::bench {
 /// Smoothing and the most likely path of a Gaussian hidden Markov model in JSON, over a table.
 [[nodiscard]] nlohmann::json time_long_sequence(const std::vector<std::string>& paths);
 
+/// Filters a synthetic kitchen in full, with submodel selection and skipping frames. The flags may
+/// hold "unstructured", "combinations" and "variants", which adds other options of selection.
+[[nodiscard]] nlohmann::json time_selection(const std::vector<std::string>& words);
+
 /// min αᵀGα on the simplex, for a square matrix G of raw float64 values.
 [[nodiscard]] nlohmann::json time_qp(const std::vector<std::string>& paths);
 

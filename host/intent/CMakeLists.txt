@@ -36,6 +36,15 @@ credent_module(intent
     network/rates.cpp
     network/sequences.cpp
     network/values.cpp
+    select/chain.cpp
+    select/look_ahead.cpp
+    select/merged_combinations.cpp
+    select/selecting_step.cpp
+    select/selector.cpp
+    select/sensor_trees.cpp
+    select/situations.cpp
+    select/submodels.cpp
+    select/tuning.cpp
     online/belief_rows.cpp
     online/chain.cpp
     online/chain_passes.cpp
@@ -53,12 +62,6 @@ credent_module(intent
     online/slice_engine.cpp
     online/slice_passes.cpp
     online/table_columns.cpp
-    select/chain.cpp
-    select/look_ahead.cpp
-    select/selector.cpp
-    select/sensor_trees.cpp
-    select/situations.cpp
-    select/submodels.cpp
     training/families.cpp
     training/moments.cpp
     training/statistics.cpp

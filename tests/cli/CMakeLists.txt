@@ -10,7 +10,7 @@ add_dependencies(filter_command_test credent)
 target_compile_definitions(filter_command_test
                            PRIVATE CREDENT_EXAMPLES="${PROJECT_SOURCE_DIR}/tools/examples")
 add_dependencies(cli_test credent credent_emulated)
-credent_test(recognize_command SOURCES program.cpp recognize_test.cpp
+credent_test(recognize_command SOURCES program.cpp recognize_test.cpp selection_test.cpp
              LINK nlohmann_json::nlohmann_json credent::kernels)
 add_dependencies(recognize_command_test credent)
 credent_test(network_command SOURCES network_test.cpp program.cpp

@@ -1,5 +1,5 @@
 # One test program for each part of the module.
-credent_test(selection SOURCES selector_test.cpp LINK credent::intent)
+credent_test(selection SOURCES selection_test.cpp selector_test.cpp LINK credent::intent)
 credent_test(network SOURCES network_test.cpp published_test.cpp yaml_test.cpp LINK credent::intent)
 
 credent_test(inference

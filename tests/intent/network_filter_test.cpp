@@ -171,28 +171,6 @@ TEST_P(Dynamic, AStepAllocatesNothing) {
 class SensorTrees : public OnDevice {};
 CREDENT_ON_EVERY_DEVICE(SensorTrees);
 
-TEST_P(SensorTrees, ASubmodelTreatsTheOtherNodesAsNotMeasured) {
-  const Network network = random_dynamic(2, DynamicForm::chain);
-  const Sequence rows = random_rows(network, 3, 2);
-  const std::vector<int> offsets = value_offsets(network);
-  std::vector<char> evaluated(network.size(), 1);
-  Sequence blanked = rows;
-  for (const char* name : {"action 2", "seen 2", "near 5", "seen 5", "seen symbol", "a"}) {
-    evaluated[network.node(name)] = 0;
-    blanked.col(offsets[network.node(name)]).setConstant(hidden);
-  }
-  blanked.row(1) = rows.row(1);
-  NetworkFilter filter(context(), network, {.device_nodes = 0});
-  const int submodel = filter.add_submodel(evaluated);
-  for (int t = 0; t < 3; ++t) {
-    filter.select(t == 1 ? 0 : submodel);
-    filter.step(row_of(rows, t));
-  }
-  Inference whole = unrolled(network, blanked, 3);
-  EXPECT_NEAR(filter.belief().log_likelihood, whole.run().log_evidence, exact_to);
-  EXPECT_LT(distance(filter.probabilities(1), whole.marginal(2 * network.size() + 1)), exact_to);
-}
-
 TEST(NetworkFilter, AnOutlierThatSuitsAnUnreachableStateKeepsTheOthersApart) {
   Context context;
   const Sequence rows{{hidden, 0, hidden}, {hidden, 1000, hidden}};

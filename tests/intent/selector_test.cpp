@@ -72,7 +72,7 @@ TEST(Selector, MatchesEnumerationUnderEveryCriterion) {
     const Planted planted{.stay = 0.6, .leave = 0.01 + 0.2 * uniform(random), .seed = seed};
     const SelectionOptions options{.mode = SelectionMode::on,
                                    .criterion = static_cast<SelectionCriterion>(seed % 3),
-                                   .horizon = 1 + seed % 4,
+                                   .look_ahead = 1 + seed % 4,
                                    .switch_penalty = 0.2 * uniform(random),
                                    .model_cost = uniform(random),
                                    .budget = 0.35 + 0.3 * uniform(random)};
@@ -84,7 +84,7 @@ TEST(Selector, MatchesEnumerationUnderEveryCriterion) {
                                   options, selector.plan().submodels};
     // Both sum a few dozen terms of order one.
     EXPECT_NEAR(selector.choose({belief.data(), 12}, previous).cost,
-                all.cheapest(belief, belief, previous, options.horizon), 1e-12)
+                all.cheapest(belief, belief, previous, options.look_ahead), 1e-12)
         << seed;
   }
 }
@@ -141,7 +141,7 @@ TEST(Selector, CountsMissingSensorsOfGivenSituationsInTheHmmDistance) {
 
 TEST(Selector, SearchesALongHorizonAlikeOnThreads) {
   Executor executor(2);
-  Selector serial(Planted().network(), {.mode = SelectionMode::on, .horizon = 11});
+  Selector serial(Planted().network(), {.mode = SelectionMode::on, .look_ahead = 11});
   Selector parallel = serial;
   const SubmodelChoice choice = serial.choose(certain_of(2), 0);
   EXPECT_TRUE(
@@ -167,11 +167,11 @@ TEST(Selector, SaysWhyItCannotSelect) {
                 ThrowsMessage<InvalidArgument>(HasSubstr(cause)));
   };
   const Network network = Planted().network();
-  refuses(network, {.horizon = 0}, "horizon");
+  refuses(network, {.look_ahead = 0}, "look-ahead");
   refuses(network, {.switch_penalty = -1}, "switch penalty");
   refuses(network, {.model_cost = std::nan("")}, "model cost");
   refuses(network, {.budget = 2}, "budget");
-  refuses(network, {.mode = SelectionMode::on, .horizon = 16}, "too many");
+  refuses(network, {.mode = SelectionMode::on, .look_ahead = 16}, "too many");
   refuses(network, {.mode = SelectionMode::on, .situations = SituationSource::given},
           "no situations");
   refuses(network.with_settings({}), forced, "no target");

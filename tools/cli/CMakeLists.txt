@@ -23,3 +23,6 @@ target_compile_options(credent PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(credent PRIVATE credent::filter credent::io credent::learn credent::plot credent::reduce
                       CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_sources(credent PRIVATE estimate_product.cpp recognize.cpp recognize_report.cpp)
+target_link_libraries(credent PRIVATE credent::intent)
+target_sources(credent PRIVATE selection_arguments.cpp)
+target_link_libraries(credent PRIVATE credent_common)

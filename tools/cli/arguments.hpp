@@ -80,7 +80,7 @@ class Arguments {
     for (const auto& entry : choices) words.push_back(entry.first);
     add_choice(
         name, words, [&value, choices](std::size_t i) { value = choices[i].second; }, help,
-        word_for(choices, value));
+        cli::word_for(choices, value));
   }
 
   /// An option whose text `set` parses, throwing InvalidArgument. `initial` may be empty.

@@ -10,15 +10,11 @@
 #include "tools/cli/estimate_product.hpp"
 #include "tools/cli/inputs.hpp"
 #include "tools/cli/recognize_report.hpp"
+#include "tools/cli/selection_arguments.hpp"
+#include "tools/common/words.hpp"
 
 namespace credent::cli {
 namespace {
-
-Choices<RecognitionMethod> recognition_methods() {
-  return {{"filter", RecognitionMethod::filter},
-          {"smooth", RecognitionMethod::smooth},
-          {"most-likely", RecognitionMethod::most_likely}};
-}
 
 /// Also draws one node's beliefs.
 class PlottedProduct final : public EstimateProduct {
@@ -69,7 +65,7 @@ class RecognizeCommand final : public Command {
   void declare(Arguments& arguments) override {
     arguments.file("NETWORK", network_path_, "A network file");
     arguments.files("TABLE", table_paths_, "Measurements, a sequence in each; - is standard input");
-    arguments.choice("--method", options_.method, recognition_methods(),
+    arguments.choice("--method", options_.method, words_of<RecognitionMethod>(),
                      "smooth and most-likely use later rows too");
     arguments.option("--watch A,B", watch_, "The nodes to report [the target]");
     arguments.option("--predict SECONDS", options_.predict, "Report the belief this far ahead [0]");
@@ -88,6 +84,7 @@ class RecognizeCommand final : public Command {
     arguments.option("--time-scale F", options_.time_scale,
                      "Multiplies the times, such as 1e-9 for stamps in nanoseconds");
     arguments.option("--names A,B", options_.names, "Names for all columns, in their order");
+    selection_.declare(arguments);
   }
 
   void run(Session& session) override {
@@ -97,6 +94,7 @@ class RecognizeCommand final : public Command {
     const Network network = read_network(network_path_);
     for (const std::string& name : watch_) options_.filter.watch.push_back(network.node(name));
     Report report;
+    selection_.apply(session, network, options_, report);
     PlottedProduct product(session, report);
     TableRecognizer recognizer(session.context(), network, product, options_,
                                table_paths_.size() > 1);
@@ -107,8 +105,8 @@ class RecognizeCommand final : public Command {
     }
     for (const std::string& path : table_paths_) recognizer.add(product.open(path));
     if (picture != nullptr) picture->write(product.picture());
-    report_recognition(network, recognizer.summary(),
-                       word_for(recognition_methods(), options_.method), report);
+    report_recognition(network, recognizer.summary(), credent::word_for(options_.method), report);
+    report_selection(network, recognizer.summary(), report);
     session.finish(report);
   }
 
@@ -118,6 +116,7 @@ class RecognizeCommand final : public Command {
   std::vector<std::string> watch_;
   std::string plot_path_;
   RecognizeOptions options_;
+  SelectionArguments selection_;
 };
 
 }  // namespace

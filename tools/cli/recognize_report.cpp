@@ -68,7 +68,7 @@ void report_recognition(const Network& network, const RecognitionSummary& summar
                         {"rows", summary.rows},
                         {"sequences", summary.sequences},
                         {"log_likelihood", summary.log_likelihood},
-                        {"approximate", summary.approximate},
+                        {"approximate", summary.approximate || summary.selection.approximate},
                         {"replayed", summary.replayed},
                         {"too_late", summary.too_late},
                         {"replaced", summary.replaced},

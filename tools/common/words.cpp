@@ -1,6 +1,8 @@
 #include "tools/common/words.hpp"
 
 #include "credent/filter/filter.hpp"
+#include "credent/intent/network_file.hpp"
+#include "credent/intent/recognize.hpp"
 #include "credent/learn/fit.hpp"
 #include "credent/localize/localizer.hpp"
 #include "credent/localize/map_file.hpp"
@@ -37,6 +39,13 @@ CREDENT_WORDS(FilterMethod, {"auto", automatic}, {"kalman", kalman}, {"ekf", ekf
               {"mixture", mixture}, {"particle", particle})
 CREDENT_WORDS(Resampling, {"systematic", systematic}, {"stratified", stratified},
               {"residual", residual}, {"multinomial", multinomial}, {"ldq", ldq}, {"weak", weak})
+CREDENT_WORDS(NetworkFormat, {"yaml", yaml}, {"bif", bif}, {"graphviz", graphviz})
+CREDENT_WORDS(RecognitionMethod, {"filter", filter}, {"smooth", smooth},
+              {"most-likely", most_likely})
+CREDENT_WORDS(SelectionMode, {"auto", automatic}, {"on", on}, {"off", off})
+CREDENT_WORDS(SelectionCriterion, {"tv", total_variation}, {"js", jensen_shannon},
+              {"hmm", hmm_distance})
+CREDENT_WORDS(SituationSource, {"auto", automatic}, {"given", given}, {"found", found})
 CREDENT_WORDS(Drive, {"differential", differential}, {"omnidirectional", omnidirectional})
 CREDENT_WORDS(BeamModel, {"field", likelihood_field}, {"ray-cast", ray_cast})
 CREDENT_WORDS(MapMode, {"trinary", trinary}, {"scale", scale}, {"raw", raw})

@@ -8,6 +8,7 @@
 
 #include "credent/core/error.hpp"
 #include "host/intent/online/slice_engine.hpp"
+#include "host/intent/select/selecting_step.hpp"
 
 namespace credent {
 
@@ -31,9 +32,11 @@ int row_width(const Network& network) { return online::RowCells(network).classif
 
 struct NetworkFilter::State {
   State(Context& context, const Network& network, const NetworkFilterOptions& options)
-      : engine(context, network, options, online::SliceEngine::Purpose::beliefs) {}
+      : engine(context, network, options, online::SliceEngine::Purpose::beliefs),
+        step(context, engine, options) {}
 
   online::SliceEngine engine;
+  SelectingStep step;
   NetworkBelief belief = engine.start();
   NetworkBelief next = engine.start();
   NetworkBelief predicted = engine.start();
@@ -49,6 +52,7 @@ NetworkFilter::~NetworkFilter() = default;
 const Network& NetworkFilter::network() const { return state_->engine.network(); }
 const std::vector<int>& NetworkFilter::watched() const { return state_->engine.watched(); }
 bool NetworkFilter::continuous_time() const { return state_->engine.timeless(); }
+const SelectionPlan& NetworkFilter::selection() const { return state_->step.plan(); }
 const NetworkBelief& NetworkFilter::belief() const { return state_->belief; }
 
 double NetworkFilter::step(std::span<const double> row, double slices) {
@@ -57,7 +61,7 @@ double NetworkFilter::step(std::span<const double> row, double slices) {
 
 double NetworkFilter::step(const NetworkBelief& before, std::span<const double> row, double slices,
                            NetworkBelief& after) {
-  const double log_likelihood = state_->engine.step(before, row, slices, state_->next);
+  const double log_likelihood = state_->step(before, row, slices, state_->next);
   std::swap(after, state_->next);
   return log_likelihood;
 }
@@ -97,15 +101,5 @@ Eigen::MatrixXd NetworkFilter::transition_matrix() {
   state_->engine.write_transitions(matrix);
   return matrix;
 }
-
-int NetworkFilter::add_submodel(std::span<const char> evaluated) {
-  if (std::ssize(evaluated) != network().size()) {
-    throw InvalidArgument(fmt::format("a submodel needs an entry for each of the {} nodes, not {}",
-                                      network().size(), evaluated.size()));
-  }
-  return state_->engine.add_submodel({evaluated.begin(), evaluated.end()});
-}
-
-void NetworkFilter::select(int submodel) { state_->engine.select(submodel); }
 
 }  // namespace credent

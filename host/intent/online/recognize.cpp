@@ -34,6 +34,9 @@ void check_recognition(const Network& network, const RecognizeOptions& options,
     throw InvalidArgument("labels need a watched node that is discrete");
   }
   if (options.method == RecognitionMethod::filter) return;
+  if (options.filter.selection.mode == SelectionMode::on) {
+    throw InvalidArgument("only the filter selects submodels");
+  }
   if (options.predict > 0) throw InvalidArgument("only the filter predicts");
   if (discrete < watched.size()) throw InvalidArgument("only the filter watches continuous nodes");
 }
@@ -53,6 +56,9 @@ std::vector<std::string> RecognitionSummary::warnings() const {
         replaced));
   }
   if (approximate) all.emplace_back("hidden continuous nodes made the beliefs approximate");
+  if (selection.approximate) {
+    all.emplace_back("submodel selection left sensors out; --select off gives the exact beliefs");
+  }
   return all;
 }
 
@@ -94,6 +100,7 @@ class TableRecognizer::Run {
     for (const Track& track : tracks_) {
       const NetworkBelief& belief = track.stream->belief();
       add_sequence(belief.log_likelihood, belief.approximate, track.stream->replaced());
+      all_.summary.selection += belief.selection;
     }
   }
 
@@ -259,6 +266,7 @@ TableRecognizer::TableRecognizer(Context& context, const Network& network, Estim
   if (!discrete.empty()) state_->summary.scored_node = discrete[0];
   if (options.method == RecognitionMethod::filter) {
     state_->filter = std::make_shared<NetworkFilter>(context, network, options.filter);
+    state_->summary.selection_plan = state_->filter->selection();
   } else {
     state_->smoother.emplace(context, network, options.filter);
   }

@@ -57,6 +57,16 @@ std::vector<std::string> known_columns(const Network& network) {
   return names;
 }
 
+std::vector<bool> inferred_nodes(const Network& network, const RecognizeOptions& options) {
+  std::vector<bool> inferred(network.size());
+  for (int node = 0; node < network.size(); ++node) {
+    inferred[node] = !network.parents(node).empty() && !network.children(node).empty();
+  }
+  for (const int node : watched_nodes(network, options.filter)) inferred[node] = true;
+  for (const std::string& name : options.observe) inferred[network.node(name)] = false;
+  return inferred;
+}
+
 TableColumns::TableColumns(const Network& network, const RecognizeOptions& options, int scored_node,
                            std::vector<std::string> names, std::string source, Nodes nodes)
     : network_(network),
@@ -135,15 +145,11 @@ void TableColumns::match_classifiers() {
 void TableColumns::match_nodes(const RecognizeOptions& options, Nodes nodes) {
   std::vector<bool> inferred(network_.size());
   if (nodes == Nodes::measured) {
-    for (int node = 0; node < network_.size(); ++node) {
-      inferred[node] = !network_.parents(node).empty() && !network_.children(node).empty();
-    }
-    for (const int node : watched_nodes(network_, options.filter)) inferred[node] = true;
+    inferred = inferred_nodes(network_, options);
   } else if (label_ >= 0) {
     inferred[scored_node_] = true;
   }
   for (const std::string& name : options.observe) {
-    inferred[network_.node(name)] = false;
     static_cast<void>(require(network_.columns(network_.node(name))[0]));
   }
   std::vector<std::string> ignored;

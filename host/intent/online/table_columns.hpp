@@ -14,6 +14,10 @@ namespace credent::online {
 /// The columns that a network can read, to help in finding a table's header.
 [[nodiscard]] std::vector<std::string> known_columns(const Network& network);
 
+/// For each node, whether it is to be inferred, so that its column is no measurement.
+[[nodiscard]] std::vector<bool> inferred_nodes(const Network& network,
+                                               const RecognizeOptions& options);
+
 /// Finds a network's measurements among the columns of a table. A *record* is a row of the columns
 /// of `selection`, whose codes refer to this object.
 class TableColumns {

@@ -22,7 +22,7 @@ double jensen_shannon_term(double p, double q) {
 LookAhead::LookAhead(const Submodels& submodels, const SelectionOptions& options)
     : submodels_(&submodels),
       options_(options),
-      predicted_(static_cast<std::size_t>(options.horizon) * state_size()) {}
+      predicted_(static_cast<std::size_t>(options.look_ahead) * state_size()) {}
 
 std::span<const double> LookAhead::full_state(int stage) const {
   return std::span(predicted_).subspan(stage * state_size(), state_size());
@@ -38,7 +38,7 @@ void LookAhead::predict(std::span<const double> belief, std::span<const char> ke
 }
 
 std::span<const double> LookAhead::start(std::span<const double> belief) {
-  for (int stage = 0; stage < options_.horizon; ++stage) {
+  for (int stage = 0; stage < options_.look_ahead; ++stage) {
     predict(stage == 0 ? belief : full_state(stage - 1), {},
             std::span(predicted_).subspan(stage * state_size(), state_size()));
   }

@@ -8,6 +8,15 @@
 
 namespace credent {
 
+SelectionRecord& SelectionRecord::operator+=(const SelectionRecord& other) {
+  rows += other.rows;
+  switches += other.switches;
+  rechecks += other.rechecks;
+  work += other.work;
+  approximate = approximate || other.approximate;
+  return *this;
+}
+
 struct Selector::State {
   SelectionOptions options;
   std::shared_ptr<const Submodels> submodels;
@@ -34,7 +43,7 @@ Selector::Selector(const Network& network, const SelectionOptions& options)
           State{options, std::make_shared<const Submodels>(plan_submodels(network, options))})) {
   if (!plan().active) return;
   const LookAhead& look_ahead = state_->look_ahead.emplace(*state_->submodels, options);
-  state_->search.emplace(options.horizon, full() + 1, look_ahead.state_size());
+  state_->search.emplace(options.look_ahead, full() + 1, look_ahead.state_size());
 }
 
 Selector::Selector(const Selector& other) : state_(std::make_unique<State>(*other.state_)) {}

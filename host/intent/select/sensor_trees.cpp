@@ -122,11 +122,25 @@ class TreeFinder {
       (tree < 0 ? found_.fixed_work : found_.trees[tree].work) += own;
       found_.work += own;
     }
+    for (const int node : network_.children(network_.target())) {
+      if (lists_only_actions(network_, node))
+        share_out(node, work[network_.parameters_index(node)]);
+    }
     for (const SensorTree& tree : found_.trees) found_.groups[tree.group].work += tree.work;
     return std::move(found_);
   }
 
  private:
+  /// A list of combinations shrinks with the actions that are left out.
+  void share_out(int list, double work) {
+    const double share = work / std::ssize(network_.children(list));
+    for (const int action : network_.children(list)) {
+      if (found_.tree_of[action] < 0) continue;
+      found_.trees[found_.tree_of[action]].work += share;
+      found_.fixed_work -= share;
+    }
+  }
+
   void add_trees_below(int parent) {
     const ParentGivenTarget given(network_, parent);
     for (const int child : network_.children(parent)) {
@@ -170,6 +184,13 @@ double SensorTrees::share(std::span<const char> members) const {
     if (serves(group, members)) sum += groups[group].work;
   }
   return sum / work;
+}
+
+bool lists_only_actions(const Network& network, int node) {
+  return lists_combinations(network, node) && !is_action(network, node) &&
+         !std::ranges::binary_search(network.carried(), node) &&
+         std::ranges::all_of(network.children(node),
+                             [&](int child) { return is_action(network, child); });
 }
 
 double network_work(const Network& network) {

@@ -42,6 +42,9 @@ struct SensorTrees {
   [[nodiscard]] double share(std::span<const char> members) const;
 };
 
+/// Whether a child of the target is a table of combinations that nothing but actions depends on.
+[[nodiscard]] bool lists_only_actions(const Network& network, int node);
+
 /// The work of a step with the full model.
 [[nodiscard]] double network_work(const Network& network);
 

@@ -16,7 +16,7 @@ constexpr double least_work = 1e5;
 constexpr double least_modularity = 0.2;
 constexpr double most_expected_work = 2.0 / 3;
 
-constexpr int longest_horizon = 16;
+constexpr int longest_look_ahead = 16;
 constexpr double most_sequences = 1e8;
 
 void check_selection(const SelectionOptions& options) {
@@ -29,12 +29,14 @@ void check_selection(const SelectionOptions& options) {
   const auto share = [&](const char* name, double value) {
     require(value >= 0 && value <= 1, name, "from 0 to 1", value);
   };
-  require(options.horizon >= 1 && options.horizon <= longest_horizon, "the selection's horizon",
-          "from 1 to 16", options.horizon);
+  require(options.look_ahead >= 1 && options.look_ahead <= longest_look_ahead, "the look-ahead",
+          "from 1 to 16", options.look_ahead);
   weight("the switch penalty", options.switch_penalty);
   weight("the model cost", options.model_cost);
   share("the probability for a recheck", options.recheck);
   share("the budget of a situation", options.budget);
+  require(options.budget == 0 || options.situations != SituationSource::given, "the budget",
+          "0 with given situations", options.budget);
 }
 
 class SubmodelPlanner {
@@ -131,7 +133,7 @@ class SubmodelPlanner {
   }
 
   [[nodiscard]] double sequences() const {
-    return std::pow(result_.members.size(), options_.horizon);
+    return std::pow(result_.members.size(), options_.look_ahead);
   }
 
   /// If the target's state were known: the best submodel for it, and the full model after leaving.
@@ -150,14 +152,14 @@ class SubmodelPlanner {
     }
     const double states = result_.chain.size();
     const double stage = states * states / 2 + 4.0 * submodels.size() * result_.chain.targets;
-    return sum + options_.horizon * stage / trees_.work;
+    return sum + options_.look_ahead * stage / trees_.work;
   }
 
   [[nodiscard]] std::string objection() const {
     const SelectionPlan& plan = result_.plan;
     if (sequences() > most_sequences) {
-      return fmt::format("{} submodels are too many for a horizon of {}; shorten it",
-                         result_.members.size(), options_.horizon);
+      return fmt::format("{} submodels are too many for a look-ahead of {}; shorten it",
+                         result_.members.size(), options_.look_ahead);
     }
     if (options_.mode == SelectionMode::on) return {};
     if (plan.modularity < least_modularity) return "the intentions do not keep to situations";

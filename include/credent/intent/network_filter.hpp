@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "credent/intent/network.hpp"
+#include "credent/intent/selection.hpp"
 
 namespace credent {
 
@@ -31,6 +32,8 @@ struct NetworkFilterOptions {
   int device_nodes = 20'000;
   /// A network that needs more is refused. 0: the memory that is available.
   std::int64_t max_bytes = 0;
+  /// Only `NetworkFilter` selects submodels.
+  SelectionOptions selection = {};
 };
 
 /// The nodes that `options` watch in `network`. Throws InvalidArgument if there are none.
@@ -52,6 +55,7 @@ struct NetworkBelief {
   std::vector<std::optional<GaussianMixture>> densities;
   /// Whether a mixture was ever reduced, integrated or split into independent nodes.
   bool approximate = false;
+  SelectionRecord selection;
 
   /// The probability of each combination of the discrete nodes of `Network::carried`, the last
   /// fastest.
@@ -62,8 +66,9 @@ struct NetworkBelief {
   std::vector<std::vector<GaussianMixture>> hidden;
 };
 
-/// An exact online filter. A step allocates nothing, unless a continuous node that is watched or
-/// carried is hidden. It keeps a reference to its context, and serves one thread at a time.
+/// An online filter, exact unless it selects submodels. A step allocates nothing, unless a
+/// continuous node that is watched or carried is hidden. It keeps a reference to its context, and
+/// serves one thread at a time.
 class NetworkFilter {
  public:
   /// Throws InvalidArgument for an untrained network, unsound options, or one too wide for memory.
@@ -76,6 +81,7 @@ class NetworkFilter {
   [[nodiscard]] const std::vector<int>& watched() const;
   /// Whether all arcs across slices have rates, so that any time may pass between two rows.
   [[nodiscard]] bool continuous_time() const;
+  [[nodiscard]] const SelectionPlan& selection() const;
 
   /// Takes a row that lies `slices` after the last one, and returns the logarithm of its likelihood
   /// given those before. An empty row measures nothing. `slices` is whole and positive, or in
@@ -98,12 +104,6 @@ class NetworkFilter {
   /// Entry (i, j) is the probability of combination j of `NetworkBelief::joint` a slice after i.
   /// Throws InvalidArgument if a continuous node is carried.
   [[nodiscard]] Eigen::MatrixXd transition_matrix();
-
-  /// Compiles a submodel and returns its number; 0 is the whole network. `evaluated` has an entry
-  /// for each node. Those with 0 count as not measured, and whole trees of them cost nothing.
-  int add_submodel(std::span<const char> evaluated);
-  /// Uses a submodel from the next step on. It takes no time.
-  void select(int submodel);
 
  private:
   struct State;

@@ -63,6 +63,9 @@ struct RecognitionSummary {
   /// The node that has labels, and its scores over the rows with one that came in order.
   int scored_node = -1;
   std::optional<LabelScores> scores;
+  SelectionPlan selection_plan = {.reason = "only the filter selects"};
+  /// Summed over the sequences.
+  SelectionRecord selection;
 
   /// Sentences on whatever was left out or approximated.
   [[nodiscard]] std::vector<std::string> warnings() const;

@@ -46,8 +46,8 @@ enum class SituationSource : std::uint8_t {
 struct SelectionOptions {
   SelectionMode mode = SelectionMode::automatic;
   SelectionCriterion criterion = SelectionCriterion::total_variation;
-  /// Steps to look ahead, 1 to 16. More take longer and seldom change the choice.
-  int horizon = 2;
+  /// The horizon in steps, 1 to 16. More take longer and seldom change the choice.
+  int look_ahead = 2;
   /// More keeps a submodel for longer.
   double switch_penalty = 0.01;
   /// More is faster and less accurate. 0 always takes a submodel that leaves out nothing likely.
@@ -88,11 +88,20 @@ struct SelectionPlan {
 struct SelectionRecord {
   /// Chosen for the last row: a position in `SelectionPlan::submodels`, or −1.
   int submodel = -1;
+  /// Rows with measurements.
+  std::int64_t rows = 0;
   /// Rows with another submodel than the row before, and rows that were done again in full.
   std::int64_t switches = 0;
   std::int64_t rechecks = 0;
   /// The sum of `Submodel::work` over all steps, rechecks included.
   double work = 0;
+  /// Whether any row had sensors left out.
+  bool approximate = false;
+
+  /// Adds the counts of another sequence.
+  SelectionRecord& operator+=(const SelectionRecord& other);
+  /// 1 without selection.
+  [[nodiscard]] double mean_work() const { return rows > 0 ? work / static_cast<double>(rows) : 1; }
 };
 
 struct SubmodelChoice {

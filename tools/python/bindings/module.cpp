@@ -63,6 +63,9 @@ NB_MODULE(_core, module) {  // NOLINT
   bind_mixture(module);
   bind_evaluate(module);
   bind_learn(module);
+  bind_network(module);
+  bind_network_tables(module);
+  bind_recognizers(module);
   bind_plot(module);
   bind_kalman(module);
 }

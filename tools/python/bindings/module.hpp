@@ -9,6 +9,9 @@ namespace credent::python {
 void bind_mixture(nanobind::module_& module);
 void bind_evaluate(nanobind::module_& module);
 void bind_learn(nanobind::module_& module);
+void bind_network(nanobind::module_& module);
+void bind_network_tables(nanobind::module_& module);
+void bind_recognizers(nanobind::module_& module);
 void bind_plot(nanobind::module_& module);
 void bind_kalman(nanobind::module_& module);
 

@@ -5,6 +5,7 @@
 """
 
 from credent import _core
+from credent._beliefs import Beliefs, Recognition, Scores, Selection
 from credent._context import DeviceInfo, context, devices
 from credent._core import DeviceError, Innovation
 from credent._estimators import Candidate, ConditionalDensity, Density, FitSummary
@@ -18,10 +19,14 @@ from credent._mixture import (
     distance,
     optimal_sample,
 )
+from credent._network import BudgetTrial, Inference, Network, TrainSummary
+from credent._recognizers import NetworkBatch, NetworkFilter, NetworkStream
 
 __version__: str = _core.version
 
 __all__ = [
+    "Beliefs",
+    "BudgetTrial",
     "Candidate",
     "ConditionalDensity",
     "Density",
@@ -29,14 +34,23 @@ __all__ = [
     "DeviceInfo",
     "Distance",
     "FitSummary",
+    "Inference",
     "Innovation",
     "KalmanBatch",
     "KalmanFilter",
     "KalmanTrack",
     "Mixture",
+    "Network",
+    "NetworkBatch",
+    "NetworkFilter",
+    "NetworkStream",
     "Points",
     "Prediction",
+    "Recognition",
     "ReduceSummary",
+    "Scores",
+    "Selection",
+    "TrainSummary",
     "context",
     "devices",
     "distance",

@@ -1,0 +1,181 @@
+// Dynamic networks, a row at a time.
+
+#include <utility>
+
+#include "credent/core/error.hpp"
+#include "credent/intent/network_batch.hpp"
+#include "credent/intent/network_stream.hpp"
+#include "tools/python/bindings/engine.hpp"
+#include "tools/python/bindings/module.hpp"
+#include "tools/python/bindings/network.hpp"
+
+namespace credent::python {
+namespace {
+
+/// Beliefs go to Python as the marginals, the densities or None, the log-likelihood and
+/// whether they are approximate.
+class HeldRecognizer {
+ public:
+  /// With `timed`, rows come with their times and may be late.
+  HeldRecognizer(const Network& network, bool timed, const nb::dict& given) {
+    Options keywords(given);
+    ReplayOptions replay;
+    if (timed) keywords.read("horizon", replay.horizon);
+    const NetworkFilterOptions options = read_recognition(keywords, network, true);
+    engine_.run([&](Context& context) {
+      NetworkFilter filter(context, network, options);
+      timed ? void(stream_.emplace(std::move(filter), replay))
+            : void(filter_.emplace(std::move(filter)));
+    });
+  }
+
+  std::vector<int> watched() { return filter().watched(); }
+
+  nb::tuple step(nb::handle row, nb::handle slices) {
+    const Numbers cells(row, "the row");
+    const auto gap = parsed<double>("slices", slices);
+    return fields(engine_.compute([&](Context&) {
+      filter_.value().step(cells.span(), gap);
+      return belief();
+    }));
+  }
+
+  /// Gives the position of its `Arrival`.
+  int push(nb::handle time, nb::handle row, nb::handle window_starts) {
+    const auto seconds = parsed<double>("time", time);
+    const Numbers cells(row, "the row");
+    const Numbers starts(window_starts, "window_starts");
+    return static_cast<int>(engine_.compute(
+        [&](Context&) { return stream_.value().push(seconds, cells.span(), starts.span()); }));
+  }
+
+  nb::tuple predict(nb::handle ahead) {
+    const auto amount = parsed<double>(stream_ ? "seconds" : "slices", ahead);
+    return fields(engine_.compute(
+        [&](Context&) { return stream_ ? stream_->predict(amount) : filter().predict(amount); }));
+  }
+
+  void restart() {
+    engine_.run([&](Context&) { filter_.value().restart(); });
+  }
+
+  nb::tuple present() { return fields(copy_of_belief()); }
+  nb::dict selection() {
+    return selection_fields(filter().selection(), copy_of_belief().selection);
+  }
+
+ private:
+  NetworkFilter& filter() { return stream_ ? stream_->filter() : filter_.value(); }
+  const NetworkBelief& belief() { return stream_ ? stream_->belief() : filter().belief(); }
+  NetworkBelief copy_of_belief() {
+    return engine_.compute([&](Context&) { return belief(); });
+  }
+
+  nb::tuple fields(const NetworkBelief& own) {
+    if (own.steps == 0) throw InvalidArgument("there is no belief before the first row");
+    const Network& network = filter().network();
+    nb::list densities;
+    for (const int node : filter().watched()) {
+      if (network.discrete(node)) continue;
+      const std::optional<GaussianMixture>& density = own.densities[densities.size()];
+      densities.append(density ? from_density(network, node, *density) : nb::none());
+    }
+    return nb::make_tuple(from_span(own.marginals), densities, own.log_likelihood,
+                          own.approximate || own.selection.approximate);
+  }
+
+  Engine engine_;
+  std::optional<NetworkFilter> filter_;
+  std::optional<NetworkStream> stream_;
+};
+
+class HeldPeople {
+ public:
+  HeldPeople(const Network& network, nb::handle people, const nb::dict& given) {
+    Options keywords(given);
+    const NetworkFilterOptions options = read_recognition(keywords, network, false);
+    const auto count = parsed<int>("people", people);
+    watched_ = watched_nodes(network, options);
+    engine_.run([&](Context& context) { batch_.emplace(context, network, count, options); });
+  }
+
+  [[nodiscard]] std::vector<int> watched() const { return watched_; }
+
+  /// Gives each person's probabilities and log-likelihood.
+  nb::tuple step(nb::handle array) {
+    const Sequence rows = to_matrix(array, "the rows");
+    const auto [probabilities, log_likelihoods] = engine_.compute([&](Context&) {
+      batch_.value().step(rows);
+      return std::pair(batch_.value().probabilities(), batch_.value().log_likelihoods());
+    });
+    return nb::make_tuple(from_matrix(probabilities), log_likelihoods);
+  }
+
+  void restart(nb::handle person) {
+    const auto index = parsed<int>("person", person);
+    engine_.run([&](Context&) { batch_.value().restart(index); });
+  }
+
+ private:
+  Engine engine_;
+  std::vector<int> watched_;
+  std::optional<NetworkBatch> batch_;
+};
+
+}  // namespace
+
+NetworkFilterOptions read_recognition(Options& keywords, const Network& network, bool selecting) {
+  NetworkFilterOptions options;
+  if (const nb::handle names = keywords.take("watch")) {
+    options.watch = nodes_named(network, "watch", names);
+  }
+  keywords.read("components", options.components).read("max_bytes", options.max_bytes);
+  SelectionOptions& selection = options.selection;
+  if (selecting) {
+    keywords.read("select", selection.mode)
+        .read("criterion", selection.criterion)
+        .read("look_ahead", selection.look_ahead)
+        .read("switch_penalty", selection.switch_penalty)
+        .read("model_cost", selection.model_cost)
+        .read("recheck", selection.recheck)
+        .read("situations", selection.situations)
+        .read("budget", selection.budget);
+  }
+  keywords.finish();
+  return options;
+}
+
+nb::dict selection_fields(const SelectionPlan& plan, const SelectionRecord& record) {
+  nb::list submodels;
+  for (const Submodel& one : plan.submodels) {
+    submodels.append(nb::make_tuple(one.name, one.states));
+  }
+  return Fields()
+      .set("active", plan.active)
+      .set("reason", plan.reason)
+      .set("submodels", submodels)
+      .set("submodel", record.submodel)
+      .set("switches", record.switches)
+      .set("rechecks", record.rechecks)
+      .set("work", record.mean_work())
+      .done();
+}
+
+void bind_recognizers(nb::module_& module) {
+  nb::class_<HeldRecognizer>(module, "Recognizer")
+      .def(nb::init<const Network&, bool, const nb::dict&>())
+      .def("watched", &HeldRecognizer::watched)
+      .def("step", &HeldRecognizer::step)
+      .def("push", &HeldRecognizer::push)
+      .def("predict", &HeldRecognizer::predict)
+      .def("restart", &HeldRecognizer::restart)
+      .def("belief", &HeldRecognizer::present)
+      .def("selection", &HeldRecognizer::selection);
+  nb::class_<HeldPeople>(module, "NetworkBatch")
+      .def(nb::init<const Network&, nb::handle, const nb::dict&>())
+      .def("watched", &HeldPeople::watched)
+      .def("step", &HeldPeople::step)
+      .def("restart", &HeldPeople::restart);
+}
+
+}  // namespace credent::python
