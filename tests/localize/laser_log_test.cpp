@@ -98,8 +98,9 @@ TEST_F(LaserLogs, CarmenTakesEachSweepOnceFromTheKindsOfLineItHas) {
   const std::string raw = "ODOM 1 0 0 0 0 0 99 h 4\nRAWLASER1" + sweep + "100 h 5\n";
   const std::string robot = "ROBOTLASER1" + sweep + "1 2 3 0 0 0 0 0 0 0 0 100 h 5\n";
   const std::string front = "FLASER 2 3 7.99 1 2 3 0 0 0 100 h 5\n";
-  for (const std::string& lines : {raw + robot + front, robot + raw}) {
-    const auto records = read(lines + lines + lines + lines);
+  const std::vector<std::string> sweeps{raw + robot + front, robot + raw};
+  for (const std::string& lines : sweeps) {
+    const auto records = read(fmt::format("{0}{0}{0}{0}", lines));
     ASSERT_EQ(records.size(), 4);
     EXPECT_EQ(records[3].pose, (Pose{1, 2, 3}));
     EXPECT_EQ(records[3].scan.angle(1), -0.5);
