@@ -30,7 +30,9 @@ void InnovationTally::add(double standardised, int landmark) {
   if (!std::isfinite(standardised)) return;
   ++count_;
   sum_ += standardised;
-  squares_ += standardised * standardised;
+  const double square = standardised * standardised;
+  squares_ += square;
+  fourths_ += square * square;
   // A single outlier must neither hide a correlation nor feign one.
   const double value = std::clamp(standardised, -10.0, 10.0);
   Previous& previous = previous_[landmark % previous_.size()];
@@ -48,13 +50,17 @@ InnovationSummary InnovationTally::summary() const {
   const auto count = static_cast<double>(count_);
   const double mean_square = squares_ / count;
   const double correlation = pair_squares_ > 0 ? products_ / pair_squares_ : 0;
+  // Heavy tails make a right model's mean square vary more. The kurtosis is at most the count, so
+  // a gross outlier still shows.
+  const double kurtosis = std::fmin(fourths_ / count / (mean_square * mean_square), count);
+  const double square_error = std::sqrt(std::max(2.0, kurtosis - 1) / count);
   // The products of a right model have mean zero whatever their tails, so their own size gives the
   // standard error.
   return {.count = count_,
           .mean = sum_ / count,
           .mean_square = mean_square,
           .correlation = correlation,
-          .oversized = mean_square > 1 + std::max(0.5, significant * std::sqrt(2 / count)),
+          .oversized = mean_square > 1 + std::max(0.5, significant * square_error),
           .correlated = std::abs(correlation) > 0.1 &&
                         std::abs(products_) > significant * std::sqrt(product_squares_)};
 }

@@ -35,6 +35,7 @@ class InnovationTally {
   std::int64_t count_ = 0;
   double sum_ = 0;
   double squares_ = 0;
+  double fourths_ = 0;
   // Over the pairs of successive values: their products, those squared, and their mean squares.
   double products_ = 0;
   double product_squares_ = 0;

@@ -4,6 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <locale>
+#include <set>
+#include <span>
 
 #include "credent/core/error.hpp"
 #include "credent/io/column_names.hpp"
@@ -16,12 +19,26 @@ namespace {
 
 using namespace plot;
 
+std::string covariance_name(const std::string& first, const std::string& second) {
+  return fmt::format("{}_{}_covariance", first, second);
+}
+
+/// Whether two names differ in nothing else, as the time t and a temperature T do.
+bool differ_by_case(std::span<const std::string> names) {
+  std::set<std::string> seen;
+  return !std::ranges::all_of(names, [&](std::string name) {
+    for (char& letter : name) letter = std::tolower(letter, std::locale::classic());
+    return seen.insert(name).second;
+  });
+}
+
 /// The rows of a table that hold an estimate, in the order of time.
 class Estimates {
  public:
-  Estimates(const Table& table, const std::string& source) : table_(table), source_(source) {
-    std::vector<int> needed{0};
-    for (int j = 1; j < std::ssize(table.columns); ++j) {
+  Estimates(const Table& table, const std::string& source)
+      : table_(table), source_(source), case_matters_(differ_by_case(table.columns)) {
+    std::vector<int> needed;
+    for (int j = 0; j < std::ssize(table.columns); ++j) {
       const int deviation = position(table.columns[j] + "_deviation");
       if (deviation < 0) continue;
       states_.push_back(table.columns[j]);
@@ -32,15 +49,19 @@ class Estimates {
                             ": neither a model nor estimates from credent filter, which have "
                             "columns such as x and x_deviation");
     }
+    time_ = find_time();
+    needed.push_back(time_);
     for (Eigen::Index row = 0; row < table.values.rows(); ++row) {
       const auto is_usable = [&](int j) { return std::abs(table.values(row, j)) < 1e300; };
       if (std::ranges::all_of(needed, is_usable)) rows_.push_back(row);
     }
     if (rows_.empty()) throw InvalidArgument(source + ": no row holds a whole estimate");
-    std::ranges::stable_sort(rows_, {}, [&](Eigen::Index row) { return table.values(row, 0); });
+    std::ranges::stable_sort(rows_, {}, [&](Eigen::Index row) { return table.values(row, time_); });
   }
 
   [[nodiscard]] const std::vector<std::string>& states() const { return states_; }
+
+  [[nodiscard]] const std::string& time_name() const { return table_.columns[time_]; }
 
   /// Empty if there is none.
   [[nodiscard]] std::vector<double> column(const std::string& name) const {
@@ -61,13 +82,32 @@ class Estimates {
 
  private:
   [[nodiscard]] int position(const std::string& name) const {
+    if (!case_matters_) return find_column(table_.columns, name, source_).value_or(-1);
     const auto found = std::ranges::find(table_.columns, name);
     return found == table_.columns.end() ? -1 : static_cast<int>(found - table_.columns.begin());
   }
 
+  /// The first column that has no other role.
+  [[nodiscard]] int find_time() const {
+    std::vector<std::string> others{"log_likelihood", "gated", "unexplained", "ignored", "late"};
+    for (const std::string& state : states_) {
+      others.insert(others.end(), {state, state + "_deviation", "true_" + state});
+      for (const std::string& second : states_) others.push_back(covariance_name(state, second));
+    }
+    for (int j = 0; j < std::ssize(table_.columns); ++j) {
+      const std::string& name = table_.columns[j];
+      if (case_matters_ ? std::ranges::count(others, name) == 0
+                        : !find_column(others, name, source_))
+        return j;
+    }
+    throw InvalidArgument(source_ + ": the estimates have no column for the time");
+  }
+
   const Table& table_;
   const std::string& source_;
+  bool case_matters_;
   std::vector<std::string> states_;
+  int time_ = 0;
   std::vector<Eigen::Index> rows_;
 };
 
@@ -76,7 +116,7 @@ std::vector<StateSeries> path_series(const Estimates& estimates, const TrackPlot
     throw InvalidArgument("a path needs the names of two states");
   }
   const auto has = [&](const char* name) {
-    return std::ranges::count(estimates.states(), name) > 0;
+    return find_column(estimates.states(), name, "the states").has_value();
   };
   if (options.path.empty() && has("x") && has("y")) return estimates.series({"x", "y"});
   return estimates.series(options.path);
@@ -108,7 +148,7 @@ std::string track_plot(const Table& table, const std::string& source,
   if (options.max_states < 1) throw InvalidArgument("a plot's max_states must be at least 1");
   const Estimates estimates(table, source);
   std::vector<std::string> names = options.states.empty() ? estimates.states() : options.states;
-  const std::vector<double> times = estimates.column(table.columns[0]);
+  const std::vector<double> times = estimates.column(estimates.time_name());
   std::string words = fmt::format("{} row{}", times.size(), times.size() == 1 ? "" : "s");
   if (options.states.empty() && std::ssize(names) > options.max_states) {
     words += fmt::format("; first {} of {} states", options.max_states, names.size());
@@ -118,7 +158,7 @@ std::string track_plot(const Table& table, const std::string& source,
   const std::vector<StateSeries> path = path_series(estimates, options);
   std::vector<double> covariance;
   for (std::size_t i = 0; i < path.size() && covariance.empty(); ++i) {
-    covariance = estimates.column(fmt::format("{}_{}_covariance", path[i].name, path[1 - i].name));
+    covariance = estimates.column(covariance_name(path[i].name, path[1 - i].name));
   }
   if (!path.empty() && covariance.empty()) {
     words += "; the ellipses ignore correlation, which filter --covariances adds";
@@ -135,7 +175,7 @@ std::string track_plot(const Table& table, const std::string& source,
   const auto has_truth = [](const StateSeries& state) { return !state.truth.empty(); };
   draw_track_legend(svg, draw_heading(svg, heading, words, right),
                     std::ranges::any_of(states, has_truth) || std::ranges::any_of(path, has_truth));
-  draw_time_panels(svg, area, table.columns[0], times, states);
+  draw_time_panels(svg, area, estimates.time_name(), times, states);
   if (!path.empty()) draw_path_panel(svg, path_box, path[0], path[1], covariance);
   return svg.document();
 }

@@ -170,6 +170,11 @@ TEST_F(Filtering, DrawsItsEstimates) {
   save("t.csv", "t,y,x\n0,2,1\n1,5,3\n");
   json("filter walk.yaml t.csv -o track.csv");
   EXPECT_THAT(json("plot - <track.csv")["svg"], HasSubstr(">truth<"));
+  EXPECT_EQ(json("plot " + save("a.csv", "X_DEVIATION,LATE,X,T\n1,0,5,0\n2,0,3,1\n"))["svg"],
+            json("plot " + save("b.csv", "T,X,X_deviation\n0,5,1\n1,3,2\n"))["svg"]);
+  EXPECT_THAT(refusal("plot " + save("c.csv", "x,x_deviation\n5,1\n")), HasSubstr("for the time"));
+  EXPECT_THAT(json("plot " + save("d.csv", "t,T,T_deviation\n0,5,1\n1,3,2\n"))["svg"],
+              HasSubstr(">t<"));
   EXPECT_THAT(refusal("plot t.csv"), HasSubstr("neither a model nor estimates"));
 }
 

@@ -151,6 +151,19 @@ TEST_F(Streaming, WarnsOnlyOfAWrongModel) {
               Contains(HasSubstr("oversized")));
 }
 
+TEST_F(Streaming, TellsHeavyTailsFromOversizedInnovations) {
+  const auto oversized = [&](double usual, double rare) {
+    FilterStream stream = open(level("noise: {deviation: 100}"), {"y"});
+    for (int row = 0; row < 200; ++row) stream.push(Row{100 * (row == 100 ? rare : usual)});
+    return stream.summary().innovations.at(0).oversized;
+  };
+  // The first two have the same mean square, 1.72.
+  EXPECT_TRUE(oversized(1.31, 1.31));
+  EXPECT_FALSE(oversized(1, 12));
+  EXPECT_TRUE(oversized(1, 40));
+  EXPECT_TRUE(oversized(1, 1e10));
+}
+
 TEST_F(Streaming, WarnsOfAGateThatLocksTheFilterOut) {
   FilterStream stream = open(level("noise: {deviation: 0.1}"), {"y"}, 0, {.gate = 0.001});
   for (int row = 0; row < 200; ++row) stream.push(Row{row % 100 < 12 ? 9.0 : 0.0});
