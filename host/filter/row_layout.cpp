@@ -26,10 +26,7 @@ class RowMatcher {
     name_by_position();
     match_sensors();
     match_time(time);
-    for (int i = 0; i < system_.dimension(); ++i) {
-      const int plain = take_if_free(system_.truth_columns()[i]);
-      layout_.truth.push_back(plain >= 0 ? plain : take_if_free("true_" + system_.states()[i]));
-    }
+    for (int i = 0; i < system_.dimension(); ++i) layout_.truth.push_back(take_truth(i));
     if (layout_.columns.empty()) static_cast<void>(require(system_.time_column()));
     close_gaps();
     return std::move(layout_);
@@ -56,7 +53,22 @@ class RowMatcher {
   /// A name that differs only in case from one in another role does not share its column.
   int take_if_free(const std::string& name) {
     const int position = find(name);
-    return is_taken(position) ? -1 : take(position);
+    if (position < 0 || is_taken(position)) return -1;
+    const std::string& found = columns_[position];
+    return found != name && std::ranges::count(system_.states(), found) > 0 ? -1 : take(position);
+  }
+
+  int take_truth(int index) {
+    const std::string& state = system_.states()[index];
+    for (const std::string& name : {system_.truth_columns()[index], "true_" + state}) {
+      if (const int position = take_if_free(name); position >= 0) return position;
+    }
+    // Even where the table lacks their sensor, these names are not those of true states.
+    const bool has_other_role =
+        std::ranges::count(system_.inputs(), state, &InputColumn::name) > 0 ||
+        std::ranges::count(system_.landmarks(), state, &Landmarks::column) > 0 ||
+        state == system_.time_column();
+    return has_other_role ? -1 : take_if_free(state);
   }
 
   [[nodiscard]] bool has_any(const std::vector<std::string>& names) const {

@@ -124,6 +124,14 @@ TEST_F(Streaming, MatchesColumnsInAnyCaseAndSaysWhatIsAbsent) {
   EXPECT_REJECTED(match_rows(system, Names{"t", "u", "post"}), "sensors measure \"gap\"");
 }
 
+TEST_F(Streaming, TellsATemperatureTFromTheTime) {
+  const System system =
+      parse_system("{states: [T], prior: {deviation: 1}, transition: {noise: {variance: dt}}}");
+  const RowLayout layout = match_rows(system, Names{"T"});
+  EXPECT_EQ(layout.time, -1);
+  EXPECT_THAT(layout.truth, ElementsAre(0));
+}
+
 TEST_F(Streaming, ScoresWrappedErrorsOfTheStatesThatAreKnown) {
   FilterStream stream = open(R"(
 states: [a, b]
