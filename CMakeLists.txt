@@ -1,4 +1,10 @@
 cmake_minimum_required(VERSION 3.22)
+include(tools/cmake/packages.cmake)
+set(needs finders library program)
+if(CREDENT_PYTHON)
+  list(APPEND needs python)
+endif()
+credent_require_compiler(${needs})
 project(credent VERSION 0.1.0 LANGUAGES CXX)
 
 option(CREDENT_CUDA "Build the CUDA plug-in when nvcc is found" ON)
@@ -11,11 +17,13 @@ set(CREDENT_SANITIZE "" CACHE STRING "Value of -fsanitize=, such as address,unde
 
 include(tools/cmake/settings.cmake)
 include(tools/cmake/add_model.cmake)
+include(tools/cmake/included_files.cmake)
+include(tools/cmake/nvcc.cmake)
 
-find_package(Eigen3 3.4 REQUIRED NO_MODULE)
-find_package(fmt 8 REQUIRED)
-find_package(nlohmann_json 3.10 REQUIRED)
-find_package(TBB 2021 REQUIRED)
+credent_find_packages(problem ${needs})
+if(problem)
+  message(FATAL_ERROR "${problem}")
+endif()
 
 # A module links only to those before it.
 add_subdirectory(host/core)
@@ -43,3 +51,5 @@ endif()
 if(CREDENT_BENCHMARKS)
   add_subdirectory(bench)
 endif()
+
+include(tools/cmake/install.cmake)

@@ -22,9 +22,6 @@ set_property(GLOBAL PROPERTY CREDENT_KERNEL_FAMILIES ${families})
 list(TRANSFORM families REPLACE ".+" "cpu/\\0.cpp" OUTPUT_VARIABLE cpu_sources)
 list(TRANSFORM families REPLACE ".+" "check/\\0.cpp" OUTPUT_VARIABLE check_sources)
 
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(sleef REQUIRED IMPORTED_TARGET GLOBAL sleef)
-
 credent_module(kernels
   SOURCES context.cpp cpu/cpu_device.cpp cpu/thread_workers.cpp
           cuda/discovery.cpp cuda/plugin_device.cpp
@@ -39,7 +36,9 @@ credent_module(kernels
 function(credent_instruction_set name vector_bytes)
   add_library(credent_${name}_flags INTERFACE)
   add_library(credent::${name} ALIAS credent_${name}_flags)
-  target_include_directories(credent_${name}_flags INTERFACE "${PROJECT_SOURCE_DIR}")
+  set_target_properties(credent_${name}_flags PROPERTIES EXPORT_NAME ${name})
+  target_include_directories(credent_${name}_flags
+                             INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>")
   target_link_libraries(credent_${name}_flags INTERFACE PkgConfig::sleef)
   target_compile_definitions(credent_${name}_flags INTERFACE CREDENT_TARGET=${name}
                              CREDENT_VECTOR_BYTES=${vector_bytes})
@@ -72,5 +71,9 @@ else()
   credent_instruction_set(avx2 32 -mavx2 -mfma)
   credent_instruction_set(avx512 64 -mavx2 -mfma -mavx512f -mavx512dq -mavx512vl)
 endif()
+
+# For credent_add_model().
+set_property(GLOBAL PROPERTY CREDENT_MODEL_INCLUDES
+             "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
 
 add_subdirectory(cuda)

@@ -1,4 +1,3 @@
-find_package(yaml-cpp 0.7 REQUIRED)
 # The target gained its namespace in 0.8.
 if(TARGET yaml-cpp::yaml-cpp)
   set(yaml yaml-cpp::yaml-cpp)

@@ -1,7 +1,3 @@
-find_package(BZip2 REQUIRED)
-find_package(ZLIB REQUIRED)
-find_package(FastFloat REQUIRED)
-
 credent_module(io
   SOURCES cell.cpp column_names.cpp csv_writer.cpp date.cpp delimited.cpp header.cpp
           input_file.cpp layout.cpp npy.cpp numeric_names.cpp output_file.cpp records.cpp

@@ -1,6 +1,3 @@
-find_package(FastFloat REQUIRED)
-find_package(PNG REQUIRED)
-
 credent_module(localize
   SOURCES
     build_map.cpp

@@ -1,6 +1,3 @@
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(lbfgs REQUIRED IMPORTED_TARGET GLOBAL liblbfgs)
-
 credent_module(solve
                SOURCES active_set.cpp insensitive_qp.cpp job_graph.cpp minimise.cpp race.cpp
                        simplex_problem.cpp simplex_qp.cpp stepwise_minimiser.cpp subtract_product.cpp

@@ -18,17 +18,13 @@ if(NOT CREDENT_CUDA OR CREDENT_SANITIZE)
   return()
 endif()
 
-find_program(CREDENT_NVCC NAMES ${CMAKE_CUDA_COMPILER} $ENV{CUDACXX} nvcc PATHS /usr/local/cuda/bin)
-if(CREDENT_NVCC)
-  execute_process(COMMAND "${CREDENT_NVCC}" --version OUTPUT_VARIABLE banner)
-  string(REGEX MATCH "release ([0-9.]+)" banner "${banner}")
-endif()
-if(NOT CREDENT_NVCC OR NOT CMAKE_MATCH_1 VERSION_GREATER_EQUAL 12.6)
+credent_find_nvcc(nvcc)
+if(NOT nvcc)
   message(STATUS "No nvcc 12.6 or later: building without the CUDA plug-in")
   return()
 endif()
 
-set(CMAKE_CUDA_COMPILER "${CREDENT_NVCC}")
+set(CMAKE_CUDA_COMPILER "${nvcc}")
 set(CMAKE_CUDA_ARCHITECTURES OFF)
 enable_language(CUDA)
 set(CMAKE_CUDA_FLAGS_RELEASE "-O2 -DNDEBUG")
@@ -49,11 +45,7 @@ foreach(architecture ${architectures})
   list(APPEND nvcc_options --generate-code=arch=compute_${oldest},code=sm_${architecture})
 endforeach()
 
-# For credent_add_model().
-find_library(CREDENT_CUDART cudart_static HINTS ${CMAKE_CUDA_HOST_IMPLICIT_LINK_DIRECTORIES} REQUIRED)
-set_property(GLOBAL PROPERTY CREDENT_CUDA_RUNTIME "${CREDENT_CUDART}" ${CMAKE_DL_LIBS} rt pthread)
-set_property(GLOBAL PROPERTY CREDENT_NVCC_COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} "${CREDENT_NVCC}"
-             -std=c++20 -O2 -Xcompiler=-fPIC ${nvcc_options})
+credent_models_on_gpu("${nvcc}" ${nvcc_options})
 
 function(compile_for_gpu target)
   target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}"

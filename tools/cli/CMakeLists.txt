@@ -1,5 +1,3 @@
-find_package(CLI11 2.1 REQUIRED)
-
 add_executable(credent
   fit_tables.cpp job.cpp
   arguments.cpp devices.cpp distance.cpp fit.cpp fit_report.cpp inputs.cpp main.cpp plot.cpp

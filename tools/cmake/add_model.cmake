@@ -14,11 +14,12 @@ function(credent_add_model name)
   if(NOT EXISTS "${header}")
     message(FATAL_ERROR "credent_add_model(${name}): there is no file ${header}")
   endif()
-  get_filename_component(root "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../.." ABSOLUTE)
+  get_property(include_folders GLOBAL PROPERTY CREDENT_MODEL_INCLUDES)
+  list(GET include_folders 0 root)
 
   # What every compilation of the model shares.
   add_library(${name}_source INTERFACE)
-  target_include_directories(${name}_source INTERFACE "${root}" "${root}/include")
+  target_include_directories(${name}_source INTERFACE ${include_folders})
   target_compile_definitions(${name}_source INTERFACE "CREDENT_MODEL_HEADER=\"${header}\""
                              CREDENT_MODEL_TYPE=${ARG_TYPE} CREDENT_MODEL_NAME=${name})
   target_compile_options(${name}_source INTERFACE
@@ -29,6 +30,7 @@ function(credent_add_model name)
   add_library(${name} STATIC "${root}/kernels/model/describe.cpp")
   target_link_libraries(${name} PUBLIC credent::filter PRIVATE ${name}_source credent::${narrowest})
   target_compile_features(${name} PUBLIC cxx_std_20)
+  set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
   foreach(set ${sets})
     add_library(${name}_${set} OBJECT "${root}/kernels/model/on_cpu.cpp")
     target_link_libraries(${name}_${set} PRIVATE ${name}_source credent::${set})

@@ -7,9 +7,8 @@ need() {
   for purpose; do
     case $purpose in
       build)
-        packages+=(g++ cmake ninja-build ccache pkg-config libcli11-dev libeigen3-dev
-          libfast-float-dev libfmt-dev liblbfgs-dev libsleef-dev libtbb-dev libyaml-cpp-dev
-          nlohmann-json3-dev zlib1g-dev libbz2-dev libpng-dev)
+        mapfile -t -O ${#packages[@]} packages < <(
+          awk '/^[^#]/ && $2 != "python" { print $1 }' tools/cmake/packages.txt)
         ! command -v ompi_info >/dev/null || packages+=(libopenmpi-dev)
         ;;
       demo) packages+=(jq) ;;
