@@ -13,8 +13,9 @@
 
 namespace credent::kernels::CREDENT_TARGET {
 
-/// One tile of `WeighTiles`. Each thread takes `rounds` packs of neighbouring particles.
-template <class V, class S, class Team>
+/// One tile of `WeighTiles`. Each thread takes `rounds` packs of neighbouring particles. With
+/// `Prefetches`, a whole chunk must follow the tile, and `log_weights` be there if `running` is.
+template <class V, class S, class Team, bool Prefetches = false>
 class TileWeigher {
  public:
   CREDENT_FN TileWeigher(const WeighTiles<float>& args, S shape, std::int64_t tile)
@@ -25,9 +26,14 @@ class TileWeigher {
 
   CREDENT_FN void run() {
     V weights[rounds];
-    const float peak = find_heaviest(weights);
-    if (Team::rank() == 0) field(WeightFields::peak) = peak;
-    exponentiate(weights, peak);
+    if (args_.with_likelihoods || args_.old_log_weights != nullptr ||
+        args_.log_weights != nullptr || args_.running != nullptr) {
+      const float peak = find_heaviest(weights);
+      if (Team::rank() == 0) field(WeightFields::peak) = peak;
+      exponentiate(weights, peak);
+    } else {
+      weigh_equally(weights);
+    }
     if constexpr (S::capacity == 1) {
       add_moments_of_one(weights);
     } else if constexpr (S::fixed) {
@@ -84,13 +90,46 @@ class TileWeigher {
     return result;
   }
 
+  /// Within the tile.
+  CREDENT_FN float live_count() const {
+    const std::int64_t left = args_.live - tile_ * particle_tile;
+    return static_cast<float>(left < particle_tile ? left : particle_tile);
+  }
+  CREDENT_FN static V first_numbers() {
+    return counted_lanes<V>(Part::size) + static_cast<float>(Team::rank() * rounds * V::size);
+  }
+
+  /// NaN where a state is not finite, as anything infinite times zero is.
+  CREDENT_FN V if_finite(V value, std::int64_t item) const {
+    CREDENT_UNROLL_ON_GPU
+    for (int i = 0; i < shape_.dimension(); ++i) value = fma(V::load(state(i) + item), 0.0F, value);
+    return value;
+  }
+
+  /// What the next two do, where all weights are 1 or 0 and none is stored.
+  CREDENT_FN void weigh_equally(V (&weights)[rounds]) {
+    const V live = live_count();
+    V number = first_numbers();
+    V last = -1.0F;
+    V sum = 0.0F;
+    for (int round = 0; round < rounds; ++round, number = number + float{V::size}) {
+      const V own = if_finite(number, first_ + round * V::size);
+      weights[round] = if_less(own, live, 1.0F, 0.0F);
+      last = if_less(own, live, number, last);
+      sum = sum + weights[round];
+    }
+    heaviest_ = static_cast<int>(Team::largest(largest_lane(last)));
+    if (Team::rank() == 0) field(WeightFields::peak) = heaviest_ < 0 ? Format<float>::lowest : 0;
+    const V sums[2] = {sum, sum};
+    write_pair(sums, WeightFields::weight);
+  }
+
   /// Fills in the logarithms, and returns the largest.
   CREDENT_FN float find_heaviest(V (&logarithms)[rounds]) {
     const V none = -__builtin_huge_valf();
-    const std::int64_t left = args_.live - tile_ * particle_tile;
-    const V live = static_cast<float>(left < particle_tile ? left : particle_tile);
+    const V live = live_count();
     const V level = args_.levels[0];
-    V number = counted_lanes<V>(Part::size) + static_cast<float>(Team::rank() * rounds * V::size);
+    V number = first_numbers();
     V top = Format<float>::lowest;
     V top_number = -1.0F;
     for (int round = 0; round < rounds; ++round, number = number + float{V::size}) {
@@ -99,11 +138,7 @@ class TileWeigher {
       if (args_.old_log_weights != nullptr) {
         value = value + (V::load(args_.old_log_weights + item) - level);
       }
-      // Anything infinite turns into NaN.
-      value = fma(value, 0.0F, value);
-      CREDENT_UNROLL_ON_GPU
-      for (int i = 0; i < shape_.dimension(); ++i)
-        value = fma(V::load(state(i) + item), 0.0F, value);
+      value = if_finite(fma(value, 0.0F, value), item);
       value = if_less(number, live, max(value, none), none);
       if (args_.log_weights != nullptr) value.store(args_.log_weights + item);
       logarithms[round] = value;
@@ -116,14 +151,15 @@ class TileWeigher {
     return peak;
   }
 
-  CREDENT_FN V weight_of(const V& logarithm, float peak) const {
-    if (!args_.with_likelihoods && args_.old_log_weights == nullptr) {
-      return if_less(logarithm, 0.0F, 0.0F, 1.0F);
+  /// The CPU would wait for the memory that the next chunk writes, which arithmetic can hide here.
+  CREDENT_FN void prefetch_next_chunk(int round) const {
+    if constexpr (Prefetches) {
+      const std::int64_t item = first_ + round * V::size + particle_chunk;
+      Team::template prefetch<V::size>(args_.running + item);
+      Team::template prefetch<V::size>(args_.log_weights + item);
+      for (int i = 0; i < shape_.dimension(); ++i)
+        Team::template prefetch<V::size>(state(i) + item);
     }
-    // Not the hardware's exp2, so that every back end resamples alike.
-    const V exponent = (logarithm - peak) * Format<float>::log2e;
-    const PowerOfTwo<V> power(exponent);
-    return if_less(lightest, exponent, power.scale(fma(power.f, power.slope, 1.0F)), 0.0F);
   }
 
   CREDENT_FN void exponentiate(V (&weights)[rounds], float peak) const {
@@ -131,7 +167,11 @@ class TileWeigher {
     V sums[2] = {0.0F, 0.0F};
     typename Bits::Part carry = 0U;
     for (int round = 0; round < rounds; ++round) {
-      const V weight = weight_of(weights[round], peak);
+      // Not the hardware's exp2, so that every back end resamples alike.
+      const V exponent = (weights[round] - peak) * Format<float>::log2e;
+      const PowerOfTwo<V> power(exponent);
+      const V weight =
+          if_less(lightest, exponent, power.scale(fma(power.f, power.slope, 1.0F)), 0.0F);
       weights[round] = weight;
       sums[0] = sums[0] + weight;
       sums[1] = fma(weight, weight, sums[1]);
@@ -141,6 +181,7 @@ class TileWeigher {
       Bits running = running_sums(units, carry);
       if constexpr (Team::size > 1) running = running + Team::sum_before(first_lane(carry));
       running.store(args_.running + first_ + round * V::size);
+      prefetch_next_chunk(round);
     }
     write_pair(sums, WeightFields::weight);
   }

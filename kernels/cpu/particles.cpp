@@ -35,8 +35,13 @@ struct Launcher<WeighTiles<float>> {
       for_ranges(workers, range.first, range.count, [&](std::int64_t begin, std::int64_t end) {
         for (std::int64_t tile = begin / particle_tile; tile < end / particle_tile; ++tile) {
           using S = decltype(shape);
-          using V = Lanes<float, S::capacity == 1 && CREDENT_VECTOR_BYTES == 64 ? 4 : 2>;
-          TileWeigher<V, S, Solo>(args, shape, tile).run();
+          using V = Lanes<float, 2>;
+          if (args.live > Solo::cached_particles && args.log_weights != nullptr &&
+              (tile + 1) * particle_tile + particle_chunk <= args.live) {
+            TileWeigher<V, S, Solo, true>(args, shape, tile).run();
+          } else {
+            TileWeigher<V, S, Solo>(args, shape, tile).run();
+          }
         }
       });
     });
@@ -69,8 +74,12 @@ struct Launcher<ResampleSystematic<float>> {
     const ParticleRange& range = args.target;
     with_shape<false, 64>(range.dimension, [&](auto shape) {
       for_ranges(workers, range.first, range.count, [&](std::int64_t begin, std::int64_t end) {
-        SystematicCopier(args, shape, static_cast<std::int32_t>(end))
-            .fill_from(static_cast<std::int32_t>(begin));
+        const SystematicCopier copier(args, shape, static_cast<std::int32_t>(end));
+        if (args.ladder.tiles * particle_tile > Solo::cached_particles) {
+          copier.template fill_from<true>(static_cast<std::int32_t>(begin));
+        } else {
+          copier.template fill_from<false>(static_cast<std::int32_t>(begin));
+        }
       });
     });
   }

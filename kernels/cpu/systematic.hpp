@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "kernels/body/particle_resampling.hpp"
+#include "kernels/cpu/solo.hpp"
 
 namespace credent::kernels::CREDENT_TARGET {
 
@@ -16,6 +17,7 @@ class SystematicCopier {
   CREDENT_FN SystematicCopier(const ResampleSystematic<float>& args, S shape, std::int32_t limit)
       : args_(args), shape_(shape), limit_(limit) {}
 
+  template <bool Prefetches>
   CREDENT_FN void fill_from(std::int32_t slot) const {
     const std::int32_t slots = args_.plan[args_.ladder.tiles].first;
     const std::int32_t end = slots < limit_ ? slots : limit_;
@@ -28,6 +30,7 @@ class SystematicCopier {
       for (std::int64_t item = tile * particle_tile + skipped / words * words; slot < stop;
            item += words) {
         const I32 ends = ends_at(plan, item);
+        if constexpr (Prefetches) prefetch(item + particle_tile / 2);
         const std::int32_t last = ends[words - 1] < stop ? ends[words - 1] : stop;
         // Two registers nearly always do, which a processor can predict.
         if (slot + 2 * words <= limit_) {
@@ -51,6 +54,14 @@ class SystematicCopier {
     I32 values;
     __builtin_memcpy(&values, source, sizeof(values));
     return values;
+  }
+
+  CREDENT_FN void prefetch(std::int64_t item) const {
+    if (item >= args_.ladder.tiles * particle_tile) return;
+    Solo::prefetch<words>(args_.ladder.running + item);
+    for (int i = 0; i < shape_.dimension(); ++i) {
+      Solo::prefetch<words>(args_.source + i * args_.target.stride + item);
+    }
   }
 
   /// `SlotEnds::at` for a register of particles.

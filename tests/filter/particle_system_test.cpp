@@ -196,6 +196,22 @@ TEST_P(SystemParticles, KeepBothModesInAMixture) {
   }
 }
 
+TEST_P(SystemParticles, DropThoseThatLeaveTheDomainOfAnEquation) {
+  const System system = parse_system(
+      "{states: x, prior: {lower: -3, upper: 1}, transition: {equations: {x: sqrt(x)}}}");
+  // Too many for the cache, and with a last tile that is not full.
+  const auto filter = start(system, {.count = 200'001});
+  for (int n = 1; n <= 6; ++n) {
+    filter->predict(values_of(system));
+    // The mean of u^p is 1 / (1 + p), and a quarter of the particles are left.
+    EXPECT_NEAR(filter->estimate().mean[0], 1 / (1 + std::ldexp(1.0, -n)), 0.005);
+    if (n == 1) {
+      EXPECT_NEAR(filter->effective_size(), 50'000, 1000);
+    }
+  }
+  EXPECT_EQ(filter->resamplings(), 1);
+}
+
 TEST_P(SystemParticles, StayOnTheMap) {
   const auto walk = [](const std::string& map) {
     return parse_system(
