@@ -6,6 +6,7 @@ credent_module(learn
     columns.cpp
     conditional_refinement.cpp
     conditional_search.cpp
+    curve_tangents.cpp
     complete_rows.cpp
     conditional_lcd/axis_gaussians.cpp
     conditional_lcd/estimate.cpp

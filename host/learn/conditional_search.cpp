@@ -79,12 +79,20 @@ void try_process(Candidates& candidates) {
   if (!tuned && first.size() > first_rows) kernel = learn_kernel(first, tuning_rows, kernel, seed);
 
   // Folds take turns, so that the matrices of only one process are in memory.
-  const auto process_of = [=, turn = std::make_shared<std::mutex>()](const Sample& rows) {
+  const auto turn = std::make_shared<std::mutex>();
+  const auto process_of = [=](const Sample& rows) {
     const std::lock_guard lock(*turn);
     return Tangents(rows, process_rows, kernel, seed);
   };
   // The rest of the budget is left for a blend with others.
   const int most = std::max(1, candidates.budget() * 4 / 5);
+  if (first.frame().given() == 1) {
+    const int curve = run_afresh(candidates, "tangents between rows", [=](const Sample& rows) {
+      const std::lock_guard lock(*turn);
+      return tangents_between_rows(rows, process_rows, kernel, most, seed);
+    });
+    if (behind_best(candidates, curve) <= 0) return;
+  }
   for (const double width : {0.5, 0.8}) {
     const auto learn = [=](const Sample& rows) { return process_of(rows).mixture(most, width); };
     if (behind_best(candidates,

@@ -124,6 +124,42 @@ Eigen::MatrixXd GaussianProcess::left_out_residuals() const {
   return inverse_.diagonal().cwiseInverse().asDiagonal() * coefficients_;
 }
 
+Eigen::MatrixXd GaussianProcess::standardised_residuals() const {
+  return inverse_.diagonal().cwiseSqrt().cwiseInverse().asDiagonal() * coefficients_;
+}
+
+double GaussianProcess::noise_deviation() const {
+  return std::sqrt(signal_ * (noise_ + least_noise));
+}
+
+GaussianProcess::Trace GaussianProcess::trace(const Eigen::VectorXd& places) const {
+  const Eigen::MatrixXd zeros = Eigen::MatrixXd::Zero(places.size(), coefficients_.cols());
+  Trace result{zeros, zeros, zeros, Eigen::MatrixXd::Zero(scaled_.rows(), places.size())};
+  for (Eigen::Index k = 0; k < places.size(); ++k) {
+    for (Eigen::Index i = 0; i < scaled_.rows(); ++i) {
+      const double gap = scaled_(i, 0) - places[k];
+      if (std::abs(gap) > 9.6) continue;
+      const double correlation = result.correlations(i, k) = std::exp(-gap * gap / 2);
+      for (Eigen::Index output = 0; output < zeros.cols(); ++output) {
+        const double term = correlation * coefficients_(i, output);
+        result.means(k, output) += term;
+        result.slopes(k, output) += term * gap;
+        result.curvatures(k, output) += term * (gap * gap - 1);
+      }
+    }
+  }
+  return result;
+}
+
+// This is the error of whatever weights the inverse gives, so its rounding enters only squared.
+Eigen::VectorXd GaussianProcess::relative_variances(const Trace& trace) const {
+  const double noise = noise_ + least_noise;
+  const Eigen::MatrixXd weights = inverse_ * trace.correlations;
+  Eigen::MatrixXd pulls = correlations_ * weights;
+  pulls += noise * weights - 2 * trace.correlations;
+  return (1 + weights.cwiseProduct(pulls).colwise().sum().array()).max(0) + noise;
+}
+
 ProcessKernel tune_kernel(Context& context, const Eigen::MatrixXd& inputs,
                           const Eigen::MatrixXd& outputs, const ProcessKernel& start, int steps) {
   const Eigen::Index count = inputs.cols();

@@ -36,6 +36,21 @@ class GaussianProcess {
   [[nodiscard]] Eigen::MatrixXd slopes(int output) const;
   /// Each output minus its prediction from the other points.
   [[nodiscard]] Eigen::MatrixXd left_out_residuals() const;
+  /// Those, each divided by the root of the variance that `relative_variances` would give it.
+  [[nodiscard]] Eigen::MatrixXd standardised_residuals() const;
+  [[nodiscard]] double noise_deviation() const;
+
+  /// The posterior mean and its first two derivatives, with a row for each place.
+  struct Trace {
+    Eigen::MatrixXd means, slopes, curvatures;
+    /// With the points, a column for each place.
+    Eigen::MatrixXd correlations;
+  };
+  /// At these values of a single scaled input.
+  [[nodiscard]] Trace trace(const Eigen::VectorXd& places) const;
+  /// The variance of a new output at each place of a trace, as a share of the signal's.
+  [[nodiscard]] Eigen::VectorXd relative_variances(const Trace& trace) const;
+
   /// Frees the two large matrices. Of the members above, `means_at` still works.
   void release_matrices() { correlations_ = inverse_ = Eigen::MatrixXd(); }
 

@@ -6,6 +6,7 @@
 #include <limits>
 #include <numbers>
 
+#include "host/learn/curve_tangents.hpp"
 #include "host/learn/finishing.hpp"
 #include "host/learn/thinning.hpp"
 
@@ -53,6 +54,16 @@ ProcessKernel learn_kernel(const Sample& sample, int most_rows,
     least = std::min(least, loss);
   }
   return tune_kernel(context, points.inputs, points.outputs, best, 20);
+}
+
+GaussianMixture tangents_between_rows(const Sample& sample, int most_rows,
+                                      const ProcessKernel& kernel, int most, std::uint64_t seed) {
+  const Frame& frame = sample.frame();
+  const GaussianMixture scaled =
+      curve_tangents(Points(sample, most_rows, seed).process(sample.context(), kernel), most);
+  Eigen::MatrixXd to_frame = Eigen::MatrixXd::Identity(frame.dimension(), frame.dimension());
+  to_frame(0, 0) = kernel.lengths[0];
+  return floored(frame, scaled.transformed(to_frame, Eigen::VectorXd::Zero(frame.dimension())));
 }
 
 Tangents::Tangents(const Sample& sample, int most_rows, const ProcessKernel& kernel,

@@ -14,6 +14,11 @@ namespace credent {
                                          const std::optional<ProcessKernel>& start,
                                          std::uint64_t seed);
 
+/// The `curve_tangents` of that process on at most `most_rows` of the rows, which have one input.
+[[nodiscard]] GaussianMixture tangents_between_rows(const Sample& sample, int most_rows,
+                                                    const ProcessKernel& kernel, int most,
+                                                    std::uint64_t seed);
+
 class Tangents {
  public:
   /// Fits the process to at most `most_rows` of the rows.

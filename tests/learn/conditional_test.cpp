@@ -53,6 +53,20 @@ TEST(Conditional, FollowsAFastOscillation) {
   }
 }
 
+TEST(Conditional, BendsBetweenFewPreciseRows) {
+  const auto sine = [](Eigen::Index count, unsigned seed) {
+    Eigen::MatrixXd rows = normal_rows(count, 2, seed);
+    for (auto row : rows.rowwise()) {
+      const double x = 14 * std::erf(row[0] / std::sqrt(2));
+      row << x, 5 * std::sin(2 * x) + 0.01 * row[1];
+    }
+    return rows;
+  };
+  // Tangents at the rows alone are about four nats behind.
+  EXPECT_LT(conditional_nll(fit_rows(sine(100, 1), {.given = 1}).mixture, sine(5000, 2), 1),
+            normal_entropy(0.01) + 0.7);
+}
+
 TEST(Conditional, FindsASmoothLawAmongManyInputs) {
   const FitResult result = fit_rows(smooth_rows(600, 1), {.given = 8});
   const FitResult joint = fit_rows(smooth_rows(600, 1), {.given = 8, .method = FitMethod::em});
