@@ -124,10 +124,16 @@ struct Square {
   Eigen::Map<Eigen::MatrixXd> matrix;
 };
 
-void widen(int rows, int count, const double* columns, double* factor) {
-  root::JointFactor<double, AnySizes>(AnySizes{count, rows}, entries(columns, rows),
-                                      entries(factor, rows))
+template <class S>
+[[gnu::flatten]] void widen_sized(S sizes, const double* columns, double* factor) {
+  const int rows = sizes.outputs();
+  root::JointFactor<double, S>(sizes, entries(columns, rows), entries(factor, rows))
       .marginalise(writer(factor, rows));
+}
+
+void widen(int rows, int count, const double* columns, double* factor) {
+  if (rows != count) return widen_sized(AnySizes{count, rows}, columns, factor);
+  with_square_sizes(rows, [&](auto sizes) { widen_sized(sizes, columns, factor); });
 }
 
 }  // namespace

@@ -35,6 +35,12 @@ double angle_change(double change, double expected) {
 
 }  // namespace
 
+std::optional<SigmaPoints> points_unless_linear(const Relation& relation,
+                                                const SigmaPoints& sigma_points) {
+  if (relation.linear() && !relation.noise_depends_on_state()) return std::nullopt;
+  return sigma_points;
+}
+
 Lineariser::Lineariser(const Relation& relation, const std::optional<SigmaPoints>& sigma_points)
     : evaluator_(relation),
       sigma_points_(sigma_points),

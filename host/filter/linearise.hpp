@@ -8,6 +8,10 @@
 
 namespace credent {
 
+/// Nothing for a relation that derivatives describe exactly.
+[[nodiscard]] std::optional<SigmaPoints> points_unless_linear(const Relation& relation,
+                                                              const SigmaPoints& sigma_points);
+
 /// Describes a relation near a Gaussian belief, without allocating.
 class Lineariser {
  public:

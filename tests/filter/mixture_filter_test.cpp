@@ -136,6 +136,20 @@ TEST(MixtureFilter, FindsBothRootsOfASquare) {
   EXPECT_EQ(unsplit.filter->mixture().size(), 1);
 }
 
+TEST(MixtureFilter, KeepsItsModesWhileATailDiverges) {
+  const MixtureRun run(scalar_system("mean: 0.4, deviation: 0.8",
+                                     "equations: {x: 2 * x - x^3 / 2}, noise: {deviation: 0.175}",
+                                     direct_sensor));
+  GridFilter grid(-4, 4, 400, [](double x) { return normal_density(x, 0.4, 0.8); });
+  for (int t = 0; t < 10; ++t) {
+    run.predict();
+    grid.predict(
+        [](double x, double y) { return normal_density(y, 2 * x - x * x * x / 2, 0.175); });
+    // The tail holds under 2%, and is dropped when it overflows.
+    EXPECT_LT(grid.total_variation(*run.filter), 0.04) << t;
+  }
+}
+
 TEST(MixtureFilter, FollowsStudentUniformAndStateDependentNoise) {
   const GridFilter grid(-8, 8, 400, unit_normal);
   const auto with = [](const std::string& sensor) {
@@ -243,7 +257,6 @@ TEST(MixtureFilter, NamesWhatIsWrong) {
   EXPECT_REJECTED(MixtureRun(text, {.mixture = {.components = 0}}), "from 1 to 1024 components");
   EXPECT_REJECTED(MixtureRun(text, {.mixture = {.tolerance = 0}}), "tolerance is 0");
   EXPECT_REJECTED(MixtureRun(text, {.gate = 1}), "the gate is 1");
-  EXPECT_REJECTED(MixtureRun(text, {.sigma_points = {0}}), "alpha 0");
   EXPECT_REJECTED(MixtureRun(text).update({1, 2}), "has 2 entries, but needs 1");
   EXPECT_REJECTED(MixtureRun(text).filter->predict({}), "the array of values has 0 entries");
 

@@ -196,6 +196,26 @@ TEST_F(LearnedMixture, PredictsTheCubicSystemFourTimes) {
   }
 }
 
+TEST_F(LearnedMixture, FiltersKitagawasProcessFromAHundredRows) {
+  const auto growth = [](double x) { return x / 2 + 25 * x / (1 + x * x); };
+  const auto sine = [](double x) { return 5 * std::sin(2 * x); };
+  learn("next", growth, 0.2, 10, 100);
+  learn("y", sine, 0.01, 14, 100);
+  std::mt19937_64 random(2);
+  const MatrixXd noise = normal_matrix(random, 200, 3);
+  double nll = 0;
+  for (int trial = 0; trial < 200; ++trial) {
+    const double start = -10 + trial * 20.0 / 199;
+    const double state = growth(start + 0.5 * noise(trial, 0)) + 0.2 * noise(trial, 1);
+    const MixtureRun run(both_learned(start, 0.5));
+    run.predict();
+    run.update({sine(state) + 0.01 * noise(trial, 2)});
+    nll -= run.filter->log_density(std::vector{state}) / 200;
+  }
+  // The exact filter has about -3.9, and the standard error is 0.1.
+  EXPECT_LT(nll, -3.3);
+}
+
 class LearnedRanges : public LearnedMixture, public testing::WithParamInterface<TestDevice> {};
 CREDENT_ON_EVERY_DEVICE(LearnedRanges);
 

@@ -16,6 +16,20 @@ namespace {
 
 constexpr int most_inputs = kernels::max_gate_inputs;
 
+/// A Gaussian of at most this share of every gate's width needs few points.
+constexpr double narrow_share = 0.5;
+
+/// The Gauss-Hermite rule, in the layout of `normal_points`.
+const Eigen::MatrixXd& six_points() {
+  constexpr double weights[] = {0.40882846955602925, 0.088615746041914523, 0.0025557844020562465};
+  constexpr double nodes[] = {0.61670659019259422, 1.8891758777537109, 3.3242574335521189};
+  static const Eigen::MatrixXd rule =
+      Eigen::MatrixXd::NullaryExpr(2, 6, [&](Eigen::Index row, Eigen::Index n) {
+        return row == 0 ? weights[n % 3] : (n < 3 ? 1 : -1) * nodes[n % 3];
+      });
+  return rule;
+}
+
 /// Components in the kernels' layout, on the host.
 struct HostFields {
   HostFields(int components, int dimension)
@@ -71,6 +85,9 @@ GateShares::GateShares(const GaussianMixture& gates)
     table_(0, k) = gates.log_weights()[k] - small::log_determinant(inputs_, factor.data());
     std::copy_n(mean.data(), inputs_, &table_(1, k));
     std::copy_n(small::lower_inverse(factor).data(), factor.size(), &table_(1 + inputs_, k));
+    if (table_(0, k) - gates.log_weights()[k] < table_(0, widest_) - gates.log_weights()[widest_]) {
+      widest_ = k;
+    }
     terms.set(k, gates.log_weights()[k], mean, factor);
   }
   records_ = terms.records();
@@ -108,10 +125,10 @@ double GateShares::guess(Size q, const FactoredGaussian& gaussian, int gate, int
   };
   // With z = mean + factor · v, the gate is exp(−½ |gap − slope · v|²).
   const double* record = table_.data() + gate * (1 + q + q * q);
-  double root[most_inputs * most_inputs];
+  double precision[most_inputs * most_inputs];
   double v[most_inputs] = {};
   for (int j = 0; j < q; ++j) {
-    for (int i = 0; i < q; ++i) root[i + j * q] = i == j ? 1 : 0;
+    for (int i = 0; i < q; ++i) precision[i + j * q] = i == j ? 1 : 0;
   }
   for (int i = 0; i < q; ++i) {
     double gap = 0;
@@ -122,15 +139,25 @@ double GateShares::guess(Size q, const FactoredGaussian& gaussian, int gate, int
       slope[j] = 0;
       for (int k = j; k <= i; ++k) slope[j] += record[1 + q + i + k * q] * gaussian.factor(k, j);
       v[j] += slope[j] * gap;
-      for (int k = 0; k <= j; ++k) root[j + k * q] += slope[j] * slope[k];
+      for (int k = 0; k <= j; ++k) precision[j + k * q] += slope[j] * slope[k];
     }
   }
-  small::factorise(q, root);
-  small::solve(q, 1, root, v);
-  double log_ratio = Volume ? -small::log_determinant(q, root) : 0;
+  // The system is solved as L D Lᵀ, which takes one division a row and no root.
+  double determinant = 1;
+  for (int j = 0; j < q; ++j) {
+    const double inverse = 1 / precision[j + j * q];
+    determinant *= precision[j + j * q];
+    for (int i = q - 1; i > j; --i) {
+      const double ratio = precision[i + j * q] * inverse;
+      for (int k = j + 1; k <= i; ++k) precision[i + k * q] -= ratio * precision[k + j * q];
+      v[i] -= ratio * v[j];
+      precision[i + j * q] = ratio;
+    }
+    v[j] *= inverse;
+  }
+  double log_ratio = Volume ? -0.5 * std::log(determinant) : 0;
   for (int i = q - 1; i >= 0; --i) {
-    for (int k = i + 1; k < q; ++k) v[i] -= root[k + i * q] * v[k];
-    v[i] /= root[i + i * q];
+    for (int k = i + 1; k < q; ++k) v[i] -= precision[k + i * q] * v[k];
     log_ratio -= 0.5 * v[i] * v[i];
   }
   double z[most_inputs];
@@ -143,46 +170,62 @@ double GateShares::guess(Size q, const FactoredGaussian& gaussian, int gate, int
   return std::max(log_share(gaussian.mean.data()), log_ratio + log_share(z));
 }
 
-void GateShares::find_near(const FactoredGaussian& gaussian, std::vector<int>& near) const {
+int GateShares::find_near(const FactoredGaussian& gaussian, std::vector<int>& near) const {
   near.clear();
+  const int rival = strongest_among(all_, gaussian);
   small::with_size(inputs_, [&](auto q) {
-    const int rival = strongest(q, all_, gaussian.mean.data());
     for (const int gate : all_) {
       if (guess<false>(q, gaussian, gate, rival) > negligible) near.push_back(gate);
     }
   });
+  return rival;
 }
 
-double GateShares::rough_log_share(const FactoredGaussian& gaussian, int gate,
-                                   std::span<const int> near) const {
-  return small::with_size(inputs_, [&](auto q) {
-    return guess<true>(q, gaussian, gate, strongest(q, near, gaussian.mean.data()));
-  });
+int GateShares::strongest_among(std::span<const int> near, const FactoredGaussian& at) const {
+  return small::with_size(inputs_, [&](auto q) { return strongest(q, near, at.mean.data()); });
+}
+
+double GateShares::rough_log_share(const FactoredGaussian& gaussian, int gate, int rival) const {
+  return small::with_size(inputs_, [&](auto q) { return guess<true>(q, gaussian, gate, rival); });
 }
 
 void GateShares::weigh(Context& context, std::span<Hypothesis> hypotheses,
-                       std::span<const int> near) const {
+                       std::span<const int> near, double light) const {
+  double sharpest = 0;
+  for (const int gate : near) sharpest = std::max(sharpest, table_(1 + inputs_, gate));
+  std::vector<Hypothesis*> brief;
+  std::vector<Hypothesis*> thorough;
+  for (Hypothesis& one : hypotheses) {
+    const bool easy = one.rough_log_weight < light || one.factor(0, 0) * sharpest < narrow_share;
+    (inputs_ == 1 && easy ? brief : thorough).push_back(&one);
+  }
+  if (!brief.empty()) weigh_by(six_points(), context.device(), brief, near);
+  if (!thorough.empty()) weigh_by(points_, context.device(), thorough, near);
+}
+
+void GateShares::weigh_by(const Eigen::MatrixXd& rule, kernels::Device& device,
+                          std::span<Hypothesis* const> hypotheses,
+                          std::span<const int> near) const {
   const auto count = static_cast<int>(hypotheses.size());
   const auto gates = static_cast<int>(near.size());
   // The kernel gives the base at place c the gate c modulo their count.
   std::vector<int> places(count);
   std::vector<int> taken(gates);
   for (int c = 0; c < count; ++c) {
-    const auto gate = std::ranges::lower_bound(near, hypotheses[c].label) - near.begin();
+    const auto gate = std::ranges::lower_bound(near, hypotheses[c]->label) - near.begin();
     places[c] = static_cast<int>(gate) + gates * taken[gate]++;
   }
   HostFields bases(*std::ranges::max_element(places) + 1, 2 * inputs_);
-  for (int c = 0; c < count; ++c) put_base(hypotheses[c], inputs_, places[c], bases.view);
+  for (int c = 0; c < count; ++c) put_base(*hypotheses[c], inputs_, places[c], bases.view);
   std::vector<double> records;
   for (const int gate : near) {
     records.insert(records.end(), &records_(0, gate), &records_(0, gate) + records_.rows());
   }
 
-  kernels::Device& device = context.device();
   HostFields moments(count, 2 * inputs_);
   const kernels::Buffer<double> device_bases(device, bases.values);
   const kernels::Buffer<double> device_records(device, records);
-  const kernels::Buffer<double> points(device, std::span(points_.data(), points_.size()));
+  const kernels::Buffer<double> points(device, std::span(rule.data(), rule.size()));
   const kernels::Buffer<int> chosen(device, places);
   const kernels::Buffer<double> device_moments(device, moments.values.size());
   const kernels::Buffer<double> device_misfits(device, kernels::padded(count));
@@ -190,14 +233,14 @@ void GateShares::weigh(Context& context, std::span<Hypothesis> hypotheses,
       {bases.in<const double>(device_bases), {device_records.data(), gates, false}, inputs_},
       chosen.data(),
       points.data(),
-      static_cast<int>(points_.cols()),
+      static_cast<int>(rule.cols()),
       moments.in<double>(device_moments),
       device_misfits.data()});
   device_moments.download(moments.values);
   const std::vector<double> misfits = device_misfits.download();
   for (int c = 0; c < count; ++c) {
-    take_moments(moments.view, c, inputs_, hypotheses[c]);
-    hypotheses[c].misfit = misfits[c];
+    take_moments(moments.view, c, inputs_, *hypotheses[c]);
+    hypotheses[c]->misfit = misfits[c];
   }
 }
 

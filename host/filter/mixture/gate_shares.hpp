@@ -29,23 +29,30 @@ struct Hypothesis : WeightedGaussian {
 
 class GateShares {
  public:
-  /// Shares and weights that lie this far below the largest are left out: ln 1e-8.
-  static constexpr double negligible = -18.4;
+  /// Shares and weights that lie this far below the largest are left out: ln 1e-7.
+  static constexpr double negligible = -16.1;
 
   explicit GateShares(const GaussianMixture& gates);
 
-  /// The gates that may have a share in `gaussian`, ascending.
-  void find_near(const FactoredGaussian& gaussian, std::vector<int>& near) const;
+  /// Lists the gates that may have a share in `gaussian`, ascending, and returns the strongest at
+  /// its mean.
+  int find_near(const FactoredGaussian& gaussian, std::vector<int>& near) const;
+  [[nodiscard]] int strongest_among(std::span<const int> near, const FactoredGaussian& at) const;
+  [[nodiscard]] int widest() const { return widest_; }
 
-  /// Roughly ln ∫ πₖ · `gaussian`, where the gates `near` are all that matter.
-  [[nodiscard]] double rough_log_share(const FactoredGaussian& gaussian, int gate,
-                                       std::span<const int> near) const;
+  /// Roughly ln ∫ πₖ · `gaussian`, if `rival` is the strongest gate at its mean. Any other rival
+  /// gives more.
+  [[nodiscard]] double rough_log_share(const FactoredGaussian& gaussian, int gate, int rival) const;
 
-  /// Multiplies each of one or more hypotheses by the share of its gate, and keeps the weight, mean
-  /// and covariance. `near` is ascending and holds their gates, and all others that matter.
-  void weigh(Context& context, std::span<Hypothesis> hypotheses, std::span<const int> near) const;
+  /// Multiplies each hypothesis by the share of its gate, and keeps the weight, mean and
+  /// covariance. `near` is ascending and holds their gates, and all others that matter. Less care
+  /// is taken with those whose rough weight is below `light`.
+  void weigh(Context& context, std::span<Hypothesis> hypotheses, std::span<const int> near,
+             double light) const;
 
  private:
+  void weigh_by(const Eigen::MatrixXd& rule, kernels::Device& device,
+                std::span<Hypothesis* const> hypotheses, std::span<const int> near) const;
   template <class Size>
   [[nodiscard]] double log_gate(Size q, int gate, const double* z) const;
   template <class Size>
@@ -55,6 +62,7 @@ class GateShares {
   [[nodiscard]] double guess(Size q, const FactoredGaussian& gaussian, int gate, int rival) const;
 
   int inputs_;
+  int widest_ = 0;
   std::vector<int> all_;
   /// A column for each gate: ln of its height, its mean, and the inverse of its factor.
   Eigen::MatrixXd table_;

@@ -24,6 +24,31 @@ constexpr double split_spacing = 1.7;
 /// How far those means go, in their own deviations.
 constexpr double split_reach = 4.2;
 
+/// A reduction works in units of the whole spread. Parts that lie this many times further out than
+/// the heavier half, as those that diverge do, would round the others to one point.
+constexpr double remote_distance = 1e9;
+
+/// Moves the remote parts of `sum`, whose weights fall, to `remote`.
+void take_remote(GaussianSum& sum, GaussianSum& remote) {
+  const Eigen::VectorXd centre = sum[0].mean;
+  const auto extent = [&](const WeightedGaussian& part, int i) {
+    return std::abs(part.mean[i] - centre[i]) + part.factor.row(i).lpNorm<1>();
+  };
+  Eigen::VectorXd limits = Eigen::VectorXd::Zero(centre.size());
+  double left = std::exp(log_total_weight(sum)) / 2;
+  for (int k = 0; k < sum.size() && left > 0; left -= std::exp(sum[k++].log_weight)) {
+    for (int i = 0; i < centre.size(); ++i) {
+      limits[i] = std::max(limits[i], remote_distance * extent(sum[k], i) + std::abs(centre[i]));
+    }
+  }
+  sum.remove_if([&](const WeightedGaussian& part) {
+    bool far = false;
+    for (int i = 0; i < centre.size(); ++i) far = far || extent(part, i) > limits[i];
+    if (far) remote.add() = part;
+    return far;
+  });
+}
+
 }  // namespace
 
 void normalise_sum(GaussianSum& sum) {
@@ -86,9 +111,19 @@ void merge_by_label(GaussianSum& sum, int first) {
 void reduce_sum(Context& context, GaussianSum& sum, int components) {
   if (sum.size() <= components) return;
   std::ranges::sort(sum.from(0), std::greater{}, &WeightedGaussian::log_weight);
+  GaussianSum remote;
+  if (components > 1) take_remote(sum, remote);
+  if (!remote.empty()) {
+    reduce_sum(context, remote, std::max(components / 8, 1));
+    reduce_sum(context, sum, components - remote.size());
+    for (const WeightedGaussian& part : remote) sum.add() = part;
+    return;
+  }
+
+  const double total = log_total_weight(sum);
   int heavy = sum.size();
   for (double tail = 0; heavy > components; --heavy) {
-    tail += std::exp(sum[heavy - 1].log_weight);
+    tail += std::exp(sum[heavy - 1].log_weight - total);
     if (tail > light_weight && heavy <= searched_per_component * components) break;
   }
   merge_by_label(sum, heavy);
@@ -100,7 +135,7 @@ void reduce_sum(Context& context, GaussianSum& sum, int components) {
           .mixture(0);
   sum.shorten(reduced.size());
   for (int k = 0; k < reduced.size(); ++k) {
-    sum[k].log_weight = reduced.log_weights()[k];
+    sum[k].log_weight = total + reduced.log_weights()[k];
     sum[k].mean = reduced.means().row(k).transpose();
     sum[k].factor = reduced.covariance_factor(k);
     wrap_angles(angles, sum[k].mean);

@@ -46,7 +46,7 @@ void merge_parts(std::span<const WeightedGaussian> parts, WeightedGaussian& merg
 /// Among the parts from `first` on, merges those that share a label.
 void merge_by_label(GaussianSum& sum, int first = 0);
 
-/// Leaves at most `components` of a normalised sum, with its mean and covariance.
+/// Leaves at most `components` with the same weight, mean and covariance.
 void reduce_sum(Context& context, GaussianSum& sum, int components);
 
 /// Angles lie within half a turn of `centre`.

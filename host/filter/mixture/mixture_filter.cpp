@@ -40,7 +40,7 @@ const FilterOptions& checked_for_mixture(const System& system, const FilterOptio
 class MixtureResiduals {
  public:
   MixtureResiduals(const Relation& relation, const SigmaPoints& sigma_points)
-      : lineariser_(relation, sigma_points),
+      : lineariser_(relation, points_unless_linear(relation, sigma_points)),
         nothing_{Eigen::VectorXd::Zero(1), Eigen::MatrixXd::Ones(1, 1)} {
     reading_.spread.setZero(relation.outputs(), 1);
     reading_.angles = angle_mask(relation.angles());

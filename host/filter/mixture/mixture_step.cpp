@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <iterator>
 #include <limits>
 
 namespace credent {
@@ -12,6 +13,9 @@ namespace {
 constexpr int pieces_per_component = 32;
 constexpr int pairs_per_component = 512;
 constexpr int most_rounds = 8;
+
+/// ln 1e-4.
+constexpr double light_log_share = -9.2;
 
 /// A piece with less than this share of the result may have a misfit larger in proportion.
 constexpr double full_share = 0.05;
@@ -69,36 +73,45 @@ void MixtureStep::add_piece(const WeightedGaussian& part) {
 
 void MixtureStep::pair_pieces(int first, const double* values, std::span<const double> measured) {
   const int first_hypothesis = hypotheses_.size();
+  double top = -std::numeric_limits<double>::infinity();
+  for (const Hypothesis& one : hypotheses_) top = std::max(top, one.rough_log_weight);
   for (int index = first; index < pieces_.size(); ++index) {
     Piece& piece = pieces_[index];
-    pairing_.add_hypotheses(piece, index, values, measured, hypotheses_);
+    pairing_.add_hypotheses(piece, index, values, measured, top, hypotheses_);
     piece.first_tried = static_cast<int>(tried_.size());
     tried_.insert(tried_.end(), pairing_.tried().begin(), pairing_.tried().end());
     piece.end_tried = static_cast<int>(tried_.size());
   }
-  if (mixed_->gates) apply_gates(*mixed_->gates, first_hypothesis);
+  if (mixed_->gates) apply_gates(*mixed_->gates, first_hypothesis, top);
 }
 
-void MixtureStep::apply_gates(const GateShares& gates, int first) {
-  double least = -std::numeric_limits<double>::infinity();
-  for (const Hypothesis& one : hypotheses_) least = std::max(least, one.rough_log_weight);
-  least += GateShares::negligible;
-  hypotheses_.remove_if([&](const Hypothesis& one) { return !(one.rough_log_weight >= least); },
-                        first);
-  if (hypotheses_.size() == first) return;
+void MixtureStep::apply_gates(const GateShares& gates, int first, double top) {
+  hypotheses_.remove_if(
+      [&](const Hypothesis& one) {
+        return !(one.rough_log_weight >= top + GateShares::negligible);
+      },
+      first);
 
-  is_near_.assign(mixed_->components.size(), 0);
-  int last_piece = -1;
-  for (const Hypothesis& one : hypotheses_.from(first)) {
-    if (std::exchange(last_piece, one.piece) == one.piece) continue;
-    const Piece& piece = pieces_[one.piece];
-    for (int t = piece.first_tried; t < piece.end_tried; ++t) is_near_[tried_[t]] = 1;
+  // Work grows with the gates that a launch holds. On a CPU, where launches cost little, pieces
+  // therefore share one only while that adds few gates.
+  const bool launches_are_cheap = context_->device_kind() == "cpu";
+  for (int begin = first, end = first; begin < hypotheses_.size(); begin = end) {
+    near_.clear();
+    std::size_t most = 0;
+    while (end < hypotheses_.size()) {
+      const int index = hypotheses_[end].piece;
+      const auto own =
+          std::span(tried_).first(pieces_[index].end_tried).subspan(pieces_[index].first_tried);
+      joined_.clear();
+      std::ranges::set_union(near_, own, std::back_inserter(joined_));
+      most = std::max(most, own.size() * 3 / 2 + 8);
+      if (launches_are_cheap && joined_.size() > most) break;
+      near_.swap(joined_);
+      while (end < hypotheses_.size() && hypotheses_[end].piece == index) ++end;
+    }
+    gates.weigh(*context_, hypotheses_.from(begin).first(end - begin), near_,
+                top + light_log_share);
   }
-  near_.clear();
-  for (int k = 0; k < std::ssize(is_near_); ++k) {
-    if (is_near_[k] != 0) near_.push_back(k);
-  }
-  gates.weigh(*context_, hypotheses_.from(first), near_);
   hypotheses_.remove_if(
       [](const Hypothesis& one) { return !std::isfinite(one.log_weight + one.mean[0]); }, first);
 }

@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "host/filter/mixture/curvature.hpp"
@@ -43,8 +44,8 @@ class MixtureStep {
   void add_piece(const WeightedGaussian& part);
   /// Pairs the pieces from `first` on.
   void pair_pieces(int first, const double* values, std::span<const double> measured);
-  /// Of the hypotheses from `first` on.
-  void apply_gates(const GateShares& gates, int first);
+  /// Of the hypotheses from `first` on. `top` is the largest rough weight of all.
+  void apply_gates(const GateShares& gates, int first, double top);
   void split_pieces(const double* values, std::span<const double> measured);
   void collect(GaussianSum& result);
 
@@ -57,8 +58,7 @@ class MixtureStep {
   Pool<Piece> pieces_;
   Pool<Hypothesis> hypotheses_;
   GaussianSum parts_;
-  std::vector<int> tried_, near_;
-  std::vector<char> is_near_;
+  std::vector<int> tried_, near_, joined_;
   /// The errors of the pieces that want splitting, and their numbers.
   std::vector<std::pair<double, int>> wide_;
   Eigen::MatrixXd columns_;

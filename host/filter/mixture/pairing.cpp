@@ -1,17 +1,11 @@
 #include "host/filter/mixture/pairing.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <optional>
 
 namespace credent {
 namespace {
-
-std::optional<SigmaPoints> points_unless_linear(const Relation& relation,
-                                                const SigmaPoints& sigma_points) {
-  if (relation.linear() && !relation.noise_depends_on_state()) return std::nullopt;
-  return sigma_points;
-}
 
 /// Copies `rows` × `columns` entries between matrices, faster than Eigen does small blocks.
 void copy_block(const Eigen::MatrixXd& from, int from_row, int from_column, int rows, int columns,
@@ -36,37 +30,45 @@ Pairing::Pairing(const Relation& relation, const MixedRelation& mixed,
 }
 
 void Pairing::add_hypotheses(const WeightedGaussian& piece, int index, const double* values,
-                             std::span<const double> measured, Pool<Hypothesis>& hypotheses) {
+                             std::span<const double> measured, double& top,
+                             Pool<Hypothesis>& hypotheses) {
   find_joint(piece, lineariser_.near(piece, values), measured);
-  if (mixed_->gates) mixed_->gates->find_near(given_, tried_);
+  const int rival = mixed_->gates ? mixed_->gates->find_near(given_, tried_) : 0;
   whole_.set_values(values);
   const Eigen::MatrixXd& scale = whole_.scale(piece.mean.data());
   for (const int k : tried_) {
     const Linearisation& outputs =
         mixed_->components.size() > 1 ? with_component(k, scale) : outputs_;
-    Hypothesis& hypothesis = hypotheses.add();
-    bool defined = false;
-    if (measured.empty()) {
-      defined = append_outputs(outputs, hypothesis);
-    } else {
-      static_cast<FactoredGaussian&>(hypothesis) = given_;
-      update_gaussian(outputs, measured, Gate(), hypothesis, innovation_);
-      defined = innovation_.outcome == UpdateOutcome::used;
+    Hypothesis& one = hypotheses.add();
+    bool kept = measured.empty() ? append_outputs(outputs, one) : observe(outputs, measured, one);
+    one.label = k;
+    one.piece = index;
+    one.misfit = one.widening = 0;
+    one.log_weight = piece.log_weight + mixed_->log_weights[k] + one.log_likelihood;
+    if (kept && mixed_->gates) {
+      const GateShares& gates = *mixed_->gates;
+      const auto matters = [&](int beside) {
+        one.rough_log_weight = one.log_weight + gates.rough_log_share(one, k, beside);
+        return one.rough_log_weight >= top + GateShares::negligible;
+      };
+      // A measurement moves the inputs, mostly to where the background alone outweighs the gate.
+      kept = measured.empty()
+                 ? matters(rival)
+                 : one.log_weight >= top + GateShares::negligible && matters(gates.widest()) &&
+                       matters(gates.strongest_among(tried_, one));
+      if (kept) top = std::max(top, one.rough_log_weight);
     }
-    if (!defined) {
-      hypotheses.shorten(hypotheses.size() - 1);
-      continue;
-    }
-    hypothesis.label = k;
-    hypothesis.piece = index;
-    hypothesis.misfit = hypothesis.widening = 0;
-    hypothesis.log_likelihood = measured.empty() ? 0 : innovation_.log_likelihood;
-    hypothesis.squared_distance = innovation_.squared_distance;
-    hypothesis.log_weight = piece.log_weight + mixed_->log_weights[k] + hypothesis.log_likelihood;
-    hypothesis.rough_log_weight =
-        hypothesis.log_weight +
-        (mixed_->gates ? mixed_->gates->rough_log_share(hypothesis, k, tried_) : 0);
+    if (!kept) hypotheses.shorten(hypotheses.size() - 1);
   }
+}
+
+bool Pairing::observe(const Linearisation& outputs, std::span<const double> measured,
+                      Hypothesis& hypothesis) {
+  static_cast<FactoredGaussian&>(hypothesis) = given_;
+  update_gaussian(outputs, measured, Gate(), hypothesis, innovation_);
+  hypothesis.log_likelihood = innovation_.log_likelihood;
+  hypothesis.squared_distance = innovation_.squared_distance;
+  return innovation_.outcome == UpdateOutcome::used;
 }
 
 Eigen::VectorXd Pairing::across_gates(const FactoredGaussian& piece, const double* values) {
@@ -153,6 +155,7 @@ bool Pairing::append_outputs(const Linearisation& outputs, Hypothesis& hypothesi
   const auto m = static_cast<int>(outputs.mean.size());
   hypothesis.mean.resize(q + m);
   hypothesis.factor.setZero(q + m, q + m);
+  hypothesis.log_likelihood = hypothesis.squared_distance = 0;
   hypothesis.angles = output_angles_ << q;
   copy_block(given_.factor, 0, 0, q, q, hypothesis.factor, 0, 0);
   copy_block(outputs.spread, 0, 0, m, q, hypothesis.factor, q, 0);

@@ -17,9 +17,10 @@ class Pairing {
 
   /// Adds a hypothesis for each component that may apply and is defined. It holds the noise's
   /// inputs, and then the state given `measured`, or without that the outputs. Its weight lacks the
-  /// share of its gate.
+  /// share of its gate. With gates, `top` is the largest rough weight so far, and those that are
+  /// negligible beside it are left out.
   void add_hypotheses(const WeightedGaussian& piece, int index, const double* values,
-                      std::span<const double> measured, Pool<Hypothesis>& hypotheses);
+                      std::span<const double> measured, double& top, Pool<Hypothesis>& hypotheses);
   /// The components that the last call tried, ascending.
   [[nodiscard]] const std::vector<int>& tried() const { return tried_; }
 
@@ -31,6 +32,9 @@ class Pairing {
   void find_joint(const FactoredGaussian& piece, const Linearisation& near,
                   std::span<const double> measured);
   const Linearisation& with_component(int k, const Eigen::MatrixXd& scale);
+  // Both are false where the relation is undefined.
+  [[nodiscard]] bool observe(const Linearisation& outputs, std::span<const double> measured,
+                             Hypothesis& hypothesis);
   [[nodiscard]] bool append_outputs(const Linearisation& outputs, Hypothesis& hypothesis) const;
 
   const MixedRelation* mixed_;
