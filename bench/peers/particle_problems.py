@@ -1,8 +1,8 @@
 """The two models of the particle benchmarks, as in tools/examples, and credent's side of a race.
 
 Every side keeps float32 particles if it can, and at each step predicts, weighs, finds the mean and
-the likelihood, and resamples systematically. credent also finds the covariance. This file needs
-only the standard library.
+the likelihood, and resamples systematically. credent also finds the covariance, and from a system
+file the innovations. This file needs only the standard library.
 """
 
 import math
