@@ -1,4 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
+
 include(tools/cmake/packages.cmake)
 set(needs finders library program)
 if(CREDENT_PYTHON)

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <fstream>
+#include <span>
 
 #include "credent/core/error.hpp"
 #include "kernels/cuda/plugin_device.hpp"
@@ -48,27 +49,48 @@ fs::path installed_prefix(const fs::path& program) {
   return fs::canonical(program, unreadable).parent_path().parent_path();
 }
 
-std::string installed_plugin(const fs::path& program) {
+std::string installed_plugin(const Machine& machine) {
+  constexpr const char* name = "libcredent_cuda.so";
   std::error_code unreadable;
-  const fs::path prefix = installed_prefix(program);
-  const fs::path plugin = prefix / "lib/libcredent_cuda.so";
-  if (prefix.empty() || !fs::exists(plugin, unreadable)) {
-    throw DeviceError(fmt::format(
-        "this build has no CUDA plug-in ({}); install the CUDA toolkit, 12.6 or later, and rebuild",
-        plugin.string()));
+  const fs::path prefix = installed_prefix(machine.program);
+  const fs::path own = prefix / "lib" / name;
+  if (!prefix.empty() && fs::exists(own, unreadable)) return own;
+  // find_package(credent) adds the prefix's lib to these for a program that is installed elsewhere.
+  for (const fs::path& folder : machine.library_folders) {
+    if (folder.is_absolute() && fs::exists(folder / name, unreadable)) return folder / name;
   }
-  return plugin;
+  throw DeviceError(
+      fmt::format("this build has no CUDA plug-in ({}, or on the library path); install the CUDA "
+                  "toolkit, 12.6 or later, and rebuild",
+                  own.string()));
 }
 
 }  // namespace
+
+std::vector<fs::path> loader_folders() {
+  Dl_info symbol{};
+  void* object = nullptr;
+  Dl_serinfo size{};
+  if (dladdr1(reinterpret_cast<void*>(&loader_folders), &symbol, &object, RTLD_DL_LINKMAP) == 0 ||
+      dlinfo(object, RTLD_DI_SERINFOSIZE, &size) != 0) {
+    return {};
+  }
+  // The entries and their text follow the first element, which says how much room there is.
+  std::vector<Dl_serinfo> room(size.dls_size / sizeof(size) + 1, size);
+  if (dlinfo(object, RTLD_DI_SERINFO, room.data()) != 0) return {};
+  std::vector<fs::path> folders;
+  for (const Dl_serpath& entry : std::span(&room[0].dls_serpath[0], size.dls_cnt)) {
+    folders.emplace_back(entry.dls_name);
+  }
+  return folders;
+}
 
 GpuSearch find_gpu(const std::string& plugin, const Machine& machine) {
   if (plugin.empty() && !gpu_installed(machine.root)) {
     return {.problem = "no NVIDIA GPU is installed", .expected = false};
   }
   try {
-    return {std::make_unique<PluginDevice>(plugin.empty() ? installed_plugin(machine.program)
-                                                          : plugin)};
+    return {std::make_unique<PluginDevice>(plugin.empty() ? installed_plugin(machine) : plugin)};
   } catch (const DeviceError& error) {
     return {.problem = error.what()};
   }

@@ -137,9 +137,10 @@ class Discovery : public test::InScratchFolder {
     add(slot / "class", device_class + "\n");
   }
 
-  static GpuSearch search() {
+  static GpuSearch search(const std::vector<fs::path>& library_folders = {}) {
     add("bin/credent");
-    return find_gpu("", {.root = ".", .program = "bin/credent"});
+    return find_gpu("",
+                    {.root = ".", .program = "bin/credent", .library_folders = library_folders});
   }
 };
 
@@ -167,6 +168,14 @@ TEST_F(Discovery, TakesThePluginBesideTheProgram) {
   const GpuSearch gpu = search();
   ASSERT_NE(gpu.device, nullptr) << gpu.problem;
   EXPECT_EQ(gpu.device->name(), "emulated GPU");
+}
+
+TEST_F(Discovery, TakesThePluginOnTheLibraryPathButNotInARelativeFolder) {
+  add("dev/nvidiactl");
+  fs::create_directory("elsewhere");
+  fs::create_symlink(test::emulator_plugin(), "elsewhere/libcredent_cuda.so");
+  EXPECT_THAT(search({"elsewhere"}).problem, HasSubstr("no CUDA plug-in"));
+  EXPECT_NE(search({fs::absolute("bin"), fs::absolute("elsewhere")}).device, nullptr);
 }
 
 class Gpu : public test::OnDevice {

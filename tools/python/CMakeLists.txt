@@ -4,6 +4,13 @@ execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
                 OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind 3 CONFIG REQUIRED)
 
+# pip puts these in a new folder for every build. Through links, ccache sees the same paths in each.
+file(CREATE_LINK "${NB_DIR}" "${PROJECT_BINARY_DIR}/nanobind" SYMBOLIC)
+file(CREATE_LINK "${Python_NumPy_INCLUDE_DIRS}" "${PROJECT_BINARY_DIR}/numpy" SYMBOLIC)
+set(NB_DIR "${PROJECT_BINARY_DIR}/nanobind")
+set_property(TARGET Python::NumPy
+             PROPERTY INTERFACE_INCLUDE_DIRECTORIES "${PROJECT_BINARY_DIR}/numpy")
+
 nanobind_add_module(credent_python NB_SUPPRESS_WARNINGS NOMINSIZE PROTECT_STACK
   bindings/arrays.cpp
   bindings/engine.cpp
@@ -34,6 +41,28 @@ endforeach()
 # The module looks for the CUDA plug-in in lib beside itself.
 file(CREATE_LINK "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}" "${package}/lib" SYMBOLIC)
 
-if(SKBUILD)
-  install(TARGETS credent_python LIBRARY DESTINATION credent COMPONENT python)
+if(NOT SKBUILD)
+  return()
 endif()
+
+# The package's folder is the prefix, so the program and the plug-ins go into its bin and lib.
+install(TARGETS credent_python LIBRARY DESTINATION . COMPONENT python)
+install(FILES _credent_command.py DESTINATION "${SKBUILD_PLATLIB_DIR}" COMPONENT python)
+if(TARGET credent_cuda)
+  # NVIDIA's own wheels, which PyTorch and JAX bring, can stand in for the toolkit.
+  foreach(folder cu13 cublas cusolver cuda_nvrtc)
+    set_property(TARGET credent_cuda APPEND
+                 PROPERTY INSTALL_RPATH "$ORIGIN/../../nvidia/${folder}/lib")
+  endforeach()
+endif()
+
+# nanobind is compiled in, and with it a hash map whose header starts with its licence.
+file(GLOB notice "${nanobind_DIR}/../../nanobind-*.dist-info/licenses/LICENSE")
+install(FILES ${notice} DESTINATION "${SKBUILD_METADATA_DIR}/licenses" RENAME nanobind.txt
+        COMPONENT python)
+file(READ "${NB_DIR}/ext/robin_map/include/tsl/robin_map.h" header)
+string(FIND "${header}" "#ifndef" length)
+string(SUBSTRING "${header}" 0 ${length} header)
+file(WRITE "${CMAKE_CURRENT_BINARY_DIR}/robin-map.txt" "${header}")
+install(FILES "${CMAKE_CURRENT_BINARY_DIR}/robin-map.txt"
+        DESTINATION "${SKBUILD_METADATA_DIR}/licenses" COMPONENT python)

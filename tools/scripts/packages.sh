@@ -7,8 +7,7 @@ need() {
   for purpose; do
     case $purpose in
       build)
-        mapfile -t -O ${#packages[@]} packages < <(
-          awk '/^[^#]/ && $2 != "python" { print $1 }' tools/cmake/packages.txt)
+        add_listed compiler tools finders library program
         ! command -v ompi_info >/dev/null || packages+=(libopenmpi-dev)
         ;;
       demo) packages+=(jq) ;;
@@ -20,11 +19,23 @@ need() {
       kernel-bench) packages+=(libbenchmark-dev python3 xz-utils) ;;
       peers) packages+=(libarmadillo-dev libopenblas-dev python3-venv time) ;;
       jetpack) packages+=(g++-11) ;;
-      python) packages+=(python3-dev python3-venv) ;;
+      python)
+        add_listed python
+        packages+=(python3-venv)
+        ;;
+      package) packages+=(dpkg-dev file git) ;;
       lint) packages+=(clang-format clang-tidy git python3-venv shellcheck) ;;
     esac
   done
   install_packages "${packages[@]}"
+}
+
+# add_listed <needed by>... adds to `packages` from the list that CMake reads too.
+add_listed() {
+  local package user
+  while read -r package user _; do
+    if [[ $package == [!#]* && " $* " == *" $user "* ]]; then packages+=("$package"); fi
+  done <tools/cmake/packages.txt
 }
 
 install_packages() {
