@@ -28,7 +28,8 @@ def systematic_ancestors(weights: Tensor, shift: Tensor) -> Tensor:
 def step(model: Model, x: Tensor, row: Tensor) -> tuple[Tensor, tuple[Tensor, Tensor]]:
     key, push, measured = row
     for_noise, for_shift = jax.random.split(key)
-    x = jnp.stack(model.move(x, jax.random.normal(for_noise, x.shape, jnp.float32), push))
+    noise: Tensor = jax.random.normal(for_noise, x.shape, jnp.float32)
+    x = jnp.stack(model.move(x, noise, push))
     logs = -0.5 * sum((measured[i] - seen) ** 2 for i, seen in enumerate(model.observe(x)))
     peak = jnp.max(logs)
     weights = jnp.exp(logs - peak)
