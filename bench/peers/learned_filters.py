@@ -111,7 +111,7 @@ def cubic_predictions(bench: Bench) -> Iterator[Row]:
     def variations(system: Path) -> Array:
         found = bench.run("scenario", "predictions", system, points, 4)["log_densities"]
         gaps = (np.exp(found) - densities[1:]) * step
-        return np.asarray(np.abs(gaps).sum(axis=1) + np.abs(gaps.sum(axis=1))) / 2
+        return np.asarray((np.abs(gaps).sum(axis=1) + np.abs(gaps.sum(axis=1))) / 2)
 
     def row(work: str, found: Array) -> Row:
         note = "by step " + ", ".join(f"{value:.3f}" for value in found)

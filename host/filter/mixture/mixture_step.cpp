@@ -14,8 +14,8 @@ constexpr int pieces_per_component = 32;
 constexpr int pairs_per_component = 512;
 constexpr int most_rounds = 8;
 
-/// ln 1e-4.
-constexpr double light_log_share = -9.2;
+/// Hypotheses below this share of the heaviest, ln 1e-3, are weighed with fewer points.
+constexpr double light_log_share = -6.9;
 
 /// A piece with less than this share of the result may have a misfit larger in proportion.
 constexpr double full_share = 0.05;
