@@ -63,28 +63,40 @@ struct Body<WeighByField<float>> : PoseBody<Body<WeighByField<float>>> {
     V::Bits(whole_bias).store(sums);
     for (int left = scan->beams; left > 0; left -= block, beams += block) {
       const int count = block == beam_group || block < left ? block : left;
-      alignas(64) std::uint32_t places[block][V::size];
+      alignas(64) std::uint32_t places[block * V::size];
       CREDENT_UNROLL_ON_GPU
       for (int b = 0; b < count; ++b) {
         const Beam beam = beams[b];
         const V column = grid.column(poses.x_of(beam.x, beam.y));
-        grid.place(column, grid.row(poses.y_of(beam.x, beam.y)), beam.table).store(places[b]);
+        grid.place(column, grid.row(poses.y_of(beam.x, beam.y)), beam.table)
+            .store(places + b * V::size);
       }
       for (int first = 0; first < V::size; first += run) {
-        std::uint32_t own[run];
-        CREDENT_UNROLL
-        for (int i = 0; i < run; ++i) own[i] = sums[first + i];
-        CREDENT_UNROLL_ON_GPU
-        for (int b = 0; b < count; ++b) {
-          CREDENT_UNROLL
-          for (int i = 0; i < run; ++i) own[i] += args.grid.bytes[places[b][first + i]];
-        }
-        CREDENT_UNROLL
-        for (int i = 0; i < run; ++i) sums[first + i] = own[i];
+        add_bytes(args.grid.bytes, places + first, count, sums + first);
       }
     }
     const V total = bit_cast<V>(V::Bits::load(sums)) - Format<float>::rounder;
     store_pack(total * scan->scale, args.pass.log_likelihoods + item);
+  }
+
+  /// For one run of particles. Loads set the pace, so each fetches two places.
+  CREDENT_FN static void add_bytes(const std::uint8_t* bytes, const std::uint32_t* places,
+                                   int beams, std::uint32_t* sums) {
+    std::uint32_t own[run];
+    CREDENT_UNROLL
+    for (int i = 0; i < run; ++i) own[i] = sums[i];
+    CREDENT_UNROLL_ON_GPU
+    for (int b = 0; b < beams; ++b, places += V::size) {
+      CREDENT_UNROLL
+      for (int i = 0; i < run; i += 2) {
+        std::uint64_t pair;
+        __builtin_memcpy(&pair, places + i, sizeof(pair));
+        own[i] += bytes[static_cast<std::uint32_t>(pair)];
+        own[i + 1] += bytes[pair >> 32];
+      }
+    }
+    CREDENT_UNROLL
+    for (int i = 0; i < run; ++i) sums[i] = own[i];
   }
 };
 

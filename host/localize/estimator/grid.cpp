@@ -37,11 +37,6 @@ Pose Grid::to_world(const Pose& pose) const {
                            (pose.y - margin_ + 0.5) * resolution_, pose.heading});
 }
 
-bool Grid::on_map(double x, double y) const {
-  const double edge = margin_ - 0.5;
-  return x >= edge && y >= edge && x < width_ - 1 - edge && y < height_ - 1 - edge;
-}
-
 void Grid::list_free_cells(const OccupancyMap& map) {
   constexpr int block = 32;
   free_cells_.reserve(map.count(OccupancyMap::free));

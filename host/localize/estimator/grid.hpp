@@ -33,12 +33,15 @@ class Grid {
   /// Takes small changes of a pose to the world's frame.
   [[nodiscard]] const Eigen::Matrix3d& world_axes() const { return world_axes_; }
   /// Not counting the margin.
-  [[nodiscard]] bool on_map(double x, double y) const;
+  [[nodiscard]] bool on_map(double x, double y) const {
+    const double edge = margin_ - 0.5;
+    return x >= edge && y >= edge && x < width_ - 1 - edge && y < height_ - 1 - edge;
+  }
 
   /// The number of the nearest cell.
   [[nodiscard]] std::size_t cell_at(float x, float y) const {
     const auto whole = [](float at, int size) {
-      return static_cast<int>(std::min(std::max(0.0F, at + 0.5F), static_cast<float>(size - 1)));
+      return static_cast<int>(std::min(static_cast<float>(size - 1), std::max(0.0F, at + 0.5F)));
     };
     return static_cast<std::size_t>(whole(y, height_)) * width_ + whole(x, width_);
   }

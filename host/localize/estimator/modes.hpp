@@ -1,7 +1,6 @@
 #pragma once
 
 #include <Eigen/Core>
-#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -40,19 +39,31 @@ class PoseBins {
 
  private:
   struct Bin {
-    std::array<int, 3> place;
-    int count;
-    int group;
+    std::uint64_t key = 0;
+    int count = 0;
+    int group = 0;
   };
 
-  void fill(const PoseSample& sample, double side, int sectors);
+  /// Of poses and their products, taken about the first.
+  struct Sums {
+    Pose first;
+    int count = 0;
+    double of[9] = {};
+
+    void add(double x, double y, double heading);
+    [[nodiscard]] Mode mode() const;
+  };
+
+  /// Gives up, and returns false, past `most` bins.
+  bool fill(const PoseSample& sample, double side, int sectors, int most);
   /// Returns how many groups there are.
   int join_neighbours(int sectors);
 
   std::vector<Bin> bins_;
   std::vector<std::int16_t> slots_;
   std::vector<std::int16_t> bin_of_;
-  std::vector<int> queue_;
+  std::vector<int> order_;
+  std::vector<Sums> sums_;
 };
 
 }  // namespace credent

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+#include <utility>
 
 namespace credent {
 
@@ -12,6 +14,8 @@ Returns::Returns(const Grid& grid, const ErrorModel& errors, const LaserOptions&
       turn_(options.upside_down ? -1 : 1),
       most_(options.beams) {
   beams_.reserve(most_);
+  rays_.reserve(most_);
+  walking_.reserve(most_);
 }
 
 std::int64_t Returns::select(const Scan& scan) {
@@ -40,40 +44,52 @@ std::int64_t Returns::select(const Scan& scan) {
   return missing;
 }
 
-// A beam that grazes a wall also meets its cells, but does not come out into the open again.
-bool Returns::goes_through_wall(float x, float y, const Return& beam) const {
-  const auto tolerance = static_cast<float>(grid_.tolerance());
-  bool met = false;
-  for (float distance = 2 * tolerance; distance < beam.range;) {
-    const float clearance =
-        grid_.clearances()[grid_.cell_at(x + beam.along_x * distance, y + beam.along_y * distance)];
-    if (met && clearance > 1.5F * tolerance) return true;
-    met = met || clearance == 0;
-    distance += std::max(clearance, 1.0F);
+// All rays take a step in turn and without branches, so that their look-ups overlap. One that
+// grazes a wall also meets its cells, but does not come out into the open again.
+void Returns::walk_rays(float x, float y) {
+  const auto open = static_cast<int>(1.5 * grid_.tolerance());
+  const std::uint8_t* clearances = grid_.clearances().data();
+  walking_.resize(rays_.size());
+  std::iota(walking_.begin(), walking_.end(), rays_.data());
+  for (std::size_t count = walking_.size(), kept = 0; count > 0; count = std::exchange(kept, 0)) {
+    for (std::size_t n = 0; n < count; ++n) {
+      Ray& ray = *walking_[n];
+      const float distance = std::min(ray.distance, ray.range);
+      const int clearance =
+          clearances[grid_.cell_at(x + ray.along_x * distance, y + ray.along_y * distance)];
+      ray.through = ray.met & static_cast<int>(clearance > open);
+      ray.met |= static_cast<int>(clearance == 0);
+      ray.distance = distance + static_cast<float>(std::max(clearance, 1));
+      walking_[kept] = &ray;
+      kept += static_cast<int>(ray.distance < ray.range) & ~ray.through;
+    }
   }
-  return false;
 }
 
-double Returns::fit_at(const Pose& robot) const {
+double Returns::fit_at(const Pose& robot) {
   const Pose from = compose(robot, {laser_.x, laser_.y, 0});
   const auto x = static_cast<float>(from.x);
   const auto y = static_cast<float>(from.y);
   const auto cosine = static_cast<float>(std::cos(from.heading));
   const auto sine = static_cast<float>(std::sin(from.heading));
+  rays_.resize(beams_.size());
+  std::transform(beams_.begin(), beams_.end(), rays_.begin(), [&](const Return& beam) {
+    // The map may have a speck where the robot stands.
+    return Ray{cosine * beam.along_x - sine * beam.along_y,
+               sine * beam.along_x + cosine * beam.along_y, beam.range + 0.5F,
+               static_cast<float>(2 * grid_.tolerance())};
+  });
+  walk_rays(x, y);
+
   const double near = std::min(1.5 * grid_.tolerance(), Grid::farthest - 1.0);
-  double explained = 0;
-  double total = 0;
-  for (const Return& own : beams_) {
-    const Return beam{cosine * own.along_x - sine * own.along_y,
-                      sine * own.along_x + cosine * own.along_y, own.range + 0.5F, 0};
-    const std::size_t end =
-        grid_.cell_at(x + beam.along_x * beam.range, y + beam.along_y * beam.range);
-    const bool through = goes_through_wall(x, y, beam);
-    const bool hit = !through && grid_.squared_distances()[end] <= near * near;
-    explained += hit ? 1 : 0;
-    total += hit || through ? 1 : 0.5;
+  int explained = 0;
+  int through = 0;
+  for (const Ray& ray : rays_) {
+    const std::size_t end = grid_.cell_at(x + ray.along_x * ray.range, y + ray.along_y * ray.range);
+    explained += static_cast<int>(grid_.squared_distances()[end] <= near * near) & ~ray.through;
+    through += ray.through;
   }
-  return explained / total;
+  return 2.0 * explained / (size() + explained + through);
 }
 
 }  // namespace credent

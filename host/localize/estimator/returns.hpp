@@ -36,10 +36,21 @@ class Returns {
   /// The share of the scan that the map explains from `robot`. A beam that ends at an obstacle
   /// counts for it, and one that went through a wall against it. Any other may have met a person,
   /// and counts half as much against it.
-  [[nodiscard]] double fit_at(const Pose& robot) const;
+  [[nodiscard]] double fit_at(const Pose& robot);
 
  private:
-  [[nodiscard]] bool goes_through_wall(float x, float y, const Return& beam) const;
+  /// A beam on its way over the grid.
+  struct Ray {
+    float along_x;
+    float along_y;
+    float range;
+    float distance;
+    /// 1 once it has met an obstacle, and once it has come out behind it.
+    int met = 0;
+    int through = 0;
+  };
+
+  void walk_rays(float x, float y);
 
   const Grid& grid_;
   const ErrorModel& errors_;
@@ -47,6 +58,8 @@ class Returns {
   double turn_;
   std::int64_t most_;
   std::vector<Return> beams_;
+  std::vector<Ray> rays_;
+  std::vector<Ray*> walking_;
 };
 
 }  // namespace credent
