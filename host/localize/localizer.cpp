@@ -231,8 +231,8 @@ class Localizer::State {
   bool holds() {
     still_scans_ = stands_still() ? std::min(still_scans_ + 1, settling_scans + 1) : 0;
     if (still_scans_ <= settling_scans) return false;
-    estimate_.fit = returns_.fit_at(robot_->pose());
-    if (estimate_.fit >= std::max(weighed_fit_ - 0.1, options_.lost_fit)) return true;
+    fit_ = returns_.fit_at(robot_->pose());
+    if (fit_.share() >= std::max(weighed_fit_ - 0.1, options_.lost_fit)) return true;
     still_scans_ = 0;
     return false;
   }
@@ -243,16 +243,18 @@ class Localizer::State {
       // A search may follow, and needs its share of the time.
       const double share = options_.search && (has_rival_ || trust_.wants_search()) ? 0.4 : 0.9;
       first_search ? search(*robot_) : advance(*robot_, share);
-      weighed_fit_ = estimate_.fit = returns_.fit_at(robot_->pose());
+      fit_ = returns_.fit_at(robot_->pose());
+      weighed_fit_ = fit_.share();
     }
-    trust_.observe(estimate_.fit, returns_.size());
+    estimate_.fit = fit_.share();
+    trust_.observe(fit_);
     if (options_.search && !first_search && (has_rival_ || trust_.wants_search())) challenge();
   }
 
   /// Finds another place for the robot, or follows the one that was found.
   void challenge() {
     has_rival_ ? advance(*rival_, 0.9) : search(*rival_);
-    const double fit = returns_.fit_at(rival_->pose());
+    const ScanFit fit = returns_.fit_at(rival_->pose());
     const Pose gap = between(robot_->pose(), rival_->pose());
     const double distance = std::hypot(gap.x, gap.y, gap.heading * grid_.cells(typical_range));
     const Trust::Verdict verdict = trust_.compare(fit, distance < 2 * grid_.tolerance());
@@ -260,7 +262,7 @@ class Localizer::State {
     if (verdict != Trust::Verdict::adopt_rival) return;
     std::swap(robot_, rival_);
     trust_.restart(false);
-    weighed_fit_ = estimate_.fit = fit;
+    weighed_fit_ = estimate_.fit = fit.share();
     still_scans_ = 0;
     ++counts_.recoveries;
   }
@@ -317,6 +319,7 @@ class Localizer::State {
   bool placed_ = false;
   bool has_rival_ = false;
   int still_scans_ = 0;
+  ScanFit fit_;
   /// Of the last scan that changed the weights.
   double weighed_fit_ = 1;
 

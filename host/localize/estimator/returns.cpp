@@ -66,7 +66,7 @@ void Returns::walk_rays(float x, float y) {
   }
 }
 
-double Returns::fit_at(const Pose& robot) {
+ScanFit Returns::fit_at(const Pose& robot) {
   const Pose from = compose(robot, {laser_.x, laser_.y, 0});
   const auto x = static_cast<float>(from.x);
   const auto y = static_cast<float>(from.y);
@@ -89,7 +89,7 @@ double Returns::fit_at(const Pose& robot) {
     explained += static_cast<int>(grid_.squared_distances()[end] <= near * near) & ~ray.through;
     through += ray.through;
   }
-  return 2.0 * explained / (size() + explained + through);
+  return {explained, through, size() - explained - through};
 }
 
 }  // namespace credent

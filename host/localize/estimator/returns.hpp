@@ -7,6 +7,7 @@
 #include "credent/localize/localizer.hpp"
 #include "host/localize/estimator/error_model.hpp"
 #include "host/localize/estimator/grid.hpp"
+#include "host/localize/estimator/scan_fit.hpp"
 
 namespace credent {
 
@@ -33,10 +34,7 @@ class Returns {
   /// In the robot's frame.
   [[nodiscard]] const Pose& laser() const { return laser_; }
 
-  /// The share of the scan that the map explains from `robot`. A beam that ends at an obstacle
-  /// counts for it, and one that went through a wall against it. Any other may have met a person,
-  /// and counts half as much against it.
-  [[nodiscard]] double fit_at(const Pose& robot);
+  [[nodiscard]] ScanFit fit_at(const Pose& robot);
 
  private:
   /// A beam on its way over the grid.

@@ -11,11 +11,12 @@ void Trust::restart(bool given) {
   probation_ = given ? 0 : 5;
 }
 
-void Trust::observe(double fit, int beams) {
+void Trust::observe(const ScanFit& scan) {
+  const double fit = scan.share();
   // A handful of returns says little.
-  const double say = std::min(1.0, beams / 20.0);
+  const double say = std::min(1.0, scan.beams() / 20.0);
   const bool sudden = scans_ > 0 && say * (trend_ - fit) > 0.15;
-  fit_ = fit;
+  last_ = scan;
   trend_ = std::lerp(trend_, fit, 0.25 * say);
   scans_ = std::min(scans_ + 1, 50);
   usual_ = std::lerp(usual_, fit, 1.0 / scans_);
@@ -32,13 +33,16 @@ bool Trust::wants_search() const { return wait_ == 0 && (probation_ > 0 || in_do
 // A cumulative sum test (Page, 1954) on how much of each scan is left unexplained. Some wrong place
 // fits any one scan, so a trusted pose gives way only to a rival that keeps fitting clearly better,
 // and well in itself.
-Trust::Verdict Trust::compare(double rival_fit, bool same_place) {
+Trust::Verdict Trust::compare(const ScanFit& rival, bool same_place) {
   const bool trusted = probation_ == 0;
-  const auto advantage_over = [=](double fit) {
-    return std::log((1.05 - fit) / (1.05 - rival_fit));
+  const auto advantage = [](double own, double other) {
+    return std::log((1.05 - own) / (1.05 - other));
   };
-  const double gain = trusted ? (advantage_over(std::max(fit_, lost_fit_)) - 0.25) / 6
-                              : (advantage_over(fit_) - 0.1) / 1.5;
+  // It must also win when people are excused, or it could merely take a crowd for a wall.
+  constexpr double excused = 0.1;
+  const double plain = advantage(std::max(last_.share(), trusted ? lost_fit_ : 0), rival.share());
+  const double lenient = advantage(last_.share(excused), rival.share(excused));
+  const double gain = trusted ? (std::min(plain, lenient) - 0.25) / 6 : (plain - 0.1) / 1.5;
   // The search chose the rival for its first scan.
   lead_ += rival_scans_++ == 0 && trusted ? std::min(gain, 0.1) : gain;
   if (lead_ >= 1 && !same_place) return Verdict::adopt_rival;

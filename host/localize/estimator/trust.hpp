@@ -1,5 +1,7 @@
 #pragma once
 
+#include "host/localize/estimator/scan_fit.hpp"
+
 namespace credent {
 
 /// Judges by the fit of each scan whether the pose can be trusted, when to search the map, and
@@ -12,12 +14,12 @@ class Trust {
 
   /// A pose that the user gave is trusted at once. One from a search must first prove itself.
   void restart(bool given);
-  void observe(double fit, int beams);
+  void observe(const ScanFit& scan);
 
   /// After `observe`, while there is no rival.
   [[nodiscard]] bool wants_search() const;
   /// After `observe`, for each scan since a search and that one too.
-  [[nodiscard]] Verdict compare(double rival_fit, bool same_place);
+  [[nodiscard]] Verdict compare(const ScanFit& rival, bool same_place);
 
   [[nodiscard]] bool lost() const;
 
@@ -26,7 +28,7 @@ class Trust {
   [[nodiscard]] double good_fit() const { return (1 + lost_fit_) / 2; }
 
   double lost_fit_;
-  double fit_ = 1;
+  ScanFit last_;
   /// Running means of the fit, over a few scans and over about fifty.
   double trend_ = 1;
   double usual_ = 1;
