@@ -12,7 +12,11 @@ RMSE_TARGETS = {"intel": 0.04, "csail": 0.04, "fr079": 0.06}
 #: Global starts of twenty that must succeed, by the number of particles.
 FOUND_TARGETS = {"20000": 17, "200000": 20}
 #: On the shortest log only.
-FIXED_COUNTS = (2000, 100_000, 1_000_000)
+SETTINGS = {
+    "rays": "ray casting",
+    "budget": "budget of 2 ms",
+    **{str(count): f"{count:,} particles" for count in (2000, 100_000, 1_000_000)},
+}
 
 
 def latency(title: str, result: Json) -> Row:
@@ -55,9 +59,7 @@ def run(bench: Bench) -> Iterator[Row]:
             yield from trials(bench, folder / name)
     if bench.quick or not bench.includes("csail"):
         return
-    rays = bench.run("scenario", "localize-log", folder / "csail", "rays")
-    yield Row("csail, ray casting, RMSE", rays["rmse"], "m")
-    yield latency("csail, ray casting", rays)
-    for count in FIXED_COUNTS:
-        result = bench.run("scenario", "localize-log", folder / "csail", count)
-        yield latency(f"csail, {count:,} particles", result)
+    for setting, title in SETTINGS.items():
+        result = bench.run("scenario", "localize-log", folder / "csail", setting)
+        yield Row(f"csail, {title}, RMSE", result["rmse"], "m")
+        yield latency(f"csail, {title}", result)

@@ -135,6 +135,8 @@ nlohmann::json time_localizer_on_log(const std::vector<std::string>& words) {
   LocalizerOptions options;
   if (words[1] == "rays") {
     options.laser.model = BeamModel::ray_cast;
+  } else if (words[1] == "budget") {
+    options.budget_seconds = 0.002;
   } else if (words[1] != "default") {
     options = plain_filter(words[1]);
   }

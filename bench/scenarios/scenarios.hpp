@@ -36,7 +36,8 @@ namespace credent::bench {
 [[nodiscard]] nlohmann::json describe_drive(const std::vector<std::string>& words);
 /// A whole update on that drive, with the particles converged and spread over the map.
 [[nodiscard]] nlohmann::json time_localizer(const std::vector<std::string>& words);
-/// Error and latency over a whole log. The setting is "default", "rays" or a fixed count.
+/// Error and latency over a whole log. The setting is "default", "rays", "budget" for 2 ms,
+/// or a fixed count.
 [[nodiscard]] nlohmann::json time_localizer_on_log(const std::vector<std::string>& words);
 /// Global starts and kidnappings.
 [[nodiscard]] nlohmann::json run_localizer_trials(const std::vector<std::string>& words);
