@@ -38,6 +38,7 @@ SECTIONS = (
     "maps",
     "stream",
     "filter-examples",
+    "python-package",
     "threads",
     "large-data",
     "ranks",

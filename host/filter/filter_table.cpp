@@ -10,7 +10,6 @@
 #include "credent/core/error.hpp"
 #include "credent/filter/filter_stream.hpp"
 #include "credent/filter/smoother.hpp"
-#include "credent/io/table_feed.hpp"
 #include "host/core/stopwatch.hpp"
 #include "host/filter/diagnostics.hpp"
 
@@ -90,8 +89,35 @@ std::vector<std::string> measured_columns(const System& system) {
   return names;
 }
 
-RowLayout match_feed(const System& system, const TableFeed& feed, const std::string& source,
-                     const FilterTableOptions& options) {
+class FileFeed final : public RowFeed {
+ public:
+  FileFeed(Context& context, const System& system, InputFile& file, const TextFormat& format)
+      : file_(file), feed_(context, file, format, measured_columns(system)) {}
+
+  [[nodiscard]] std::string name() const override { return file_.name(); }
+  [[nodiscard]] const std::vector<std::string>& names() const override { return feed_.names(); }
+  void select(FeedSelection selection) override { feed_.select(std::move(selection)); }
+  [[nodiscard]] double fraction() const override { return file_.fraction(); }
+  std::vector<std::string> take_notes() override { return feed_.take_notes(); }
+  [[nodiscard]] bool interrupted() const override { return file_.interrupted(); }
+  [[nodiscard]] bool is_live() const override { return file_.size() == 0; }
+
+  std::optional<Eigen::MatrixXd> next() override {
+    try {
+      return interrupted() ? std::nullopt : feed_.next();
+    } catch (const Cancelled&) {
+      if (!interrupted()) throw;
+      return std::nullopt;
+    }
+  }
+
+ private:
+  InputFile& file_;
+  TableFeed feed_;
+};
+
+RowLayout match_feed(const System& system, const RowFeed& feed, const FilterTableOptions& options) {
+  const std::string source = feed.name();
   if (!options.names.empty() && options.names.size() != feed.names().size()) {
     throw InvalidArgument(fmt::format("{}: has {} columns, but {} names are given", source,
                                       feed.names().size(), options.names.size()));
@@ -117,16 +143,14 @@ std::optional<std::string> advice_on_unit(double time) {
 
 class TableRun {
  public:
-  TableRun(Context& context, const System& system, std::unique_ptr<Filter> filter, InputFile& file,
+  TableRun(Context& context, const System& system, std::unique_ptr<Filter> filter, RowFeed& feed,
            EstimateSink& sink, const FilterTableOptions& options)
       : context_(context),
         system_(system),
-        file_(file),
         sink_(sink),
         smooths_(options.smooth),
-        feed_(context, file, options.format, measured_columns(system)),
-        stream_(system, std::move(filter), match_feed(system, feed_, file.name(), options),
-                options.replay),
+        feed_(feed),
+        stream_(system, std::move(filter), match_feed(system, feed, options), options.replay),
         output_(system, stream_.layout(), options, sink),
         truth_(system.dimension()) {}
 
@@ -136,14 +160,14 @@ class TableRun {
       stream_.observe([this](const RowResult& result) { keep(result); });
     }
     double done = 0;
-    while (const std::optional<Eigen::MatrixXd> chunk = next_chunk()) {
+    while (const std::optional<Eigen::MatrixXd> chunk = feed_.next()) {
       pass_notes(feed_.take_notes());
-      take_chunk(*chunk, done, file_.fraction());
-      done = file_.fraction();
+      take_chunk(*chunk, done, feed_.fraction());
+      done = feed_.fraction();
     }
     pass_notes(feed_.take_notes());
     StreamSummary summary = stream_.summary();
-    if (summary.steps == 0) throw InvalidArgument(file_.name() + ": no row has a time");
+    if (summary.steps == 0) throw InvalidArgument(feed_.name() + ": no row has a time");
     if (smooths_) summary.accuracy = write_smoothed();
     return summary;
   }
@@ -151,15 +175,6 @@ class TableRun {
  private:
   void pass_notes(const std::vector<std::string>& notes) {
     for (const std::string& note : notes) sink_.note(note);
-  }
-
-  std::optional<Eigen::MatrixXd> next_chunk() {
-    try {
-      return file_.interrupted() ? std::nullopt : feed_.next();
-    } catch (const Cancelled&) {
-      if (!file_.interrupted()) throw;
-      return std::nullopt;
-    }
   }
 
   void select_columns() {
@@ -195,7 +210,7 @@ class TableRun {
       stride = seconds < 1e-5 * static_cast<double>(i) ? std::min<Eigen::Index>(2 * stride, 64) : 1;
       next_look = i + stride;
       if (seconds < flushed + pause_seconds) continue;
-      if (file_.interrupted()) break;
+      if (feed_.interrupted()) break;
       flushed = seconds;
       output_.flush();
       context_.report("filtering", from + (to - from) * static_cast<double>(i) /
@@ -211,16 +226,16 @@ class TableRun {
     if (layout.time >= 0 && std::ranges::all_of(row, is_empty)) return;
     if (layout.time >= 0 && layout.time_scale == 1 && std::isinf(stream_.time())) {
       if (const auto advice = advice_on_unit(row[layout.time])) {
-        sink_.note(fmt::format("{}: {}", file_.name(), *advice));
+        sink_.note(fmt::format("{}: {}", feed_.name(), *advice));
       }
     }
     const RowResult& result = push(row);
     // One time far in the future makes all others late, and a pipe's summary may be hours away.
-    if (result.arrival == Arrival::too_late && file_.size() == 0 && !std::exchange(lost_, true)) {
+    if (result.arrival == Arrival::too_late && feed_.is_live() && !std::exchange(lost_, true)) {
       sink_.note(
           fmt::format("{}: row {} is the first to be left out as too late: it is for time {}, "
                       "after a row for {}",
-                      file_.name(), records_, result.time, stream_.time()));
+                      feed_.name(), records_, result.time, stream_.time()));
     }
     // A late row's truth is not that of the estimate in its line.
     const bool current =
@@ -239,7 +254,7 @@ class TableRun {
       return stream_.push(row);
     } catch (const InvalidArgument& error) {
       output_.flush();
-      throw InvalidArgument(fmt::format("{}: row {}: {}", file_.name(), records_, error.what()));
+      throw InvalidArgument(fmt::format("{}: row {}: {}", feed_.name(), records_, error.what()));
     }
   }
 
@@ -270,10 +285,9 @@ class TableRun {
 
   Context& context_;
   const System& system_;
-  InputFile& file_;
   EstimateSink& sink_;
   bool smooths_;
-  TableFeed feed_;
+  RowFeed& feed_;
   FilterStream stream_;
   EstimateRows output_;
   std::int64_t records_ = 0;
@@ -285,10 +299,8 @@ class TableRun {
   std::vector<double> kept_truth_;
 };
 
-}  // namespace
-
-StreamSummary filter_table(Context& context, const System& system, InputFile& table,
-                           EstimateSink& sink, const FilterTableOptions& options) {
+std::unique_ptr<Filter> filter_for(Context& context, const System& system, EstimateSink& sink,
+                                   const FilterTableOptions& options) {
   std::unique_ptr<Filter> filter = options.smooth ? make_smoother(system, options.filter)
                                                   : make_filter(context, system, options.filter);
   const FilterMethod method = options.filter.method == FilterMethod::automatic
@@ -297,7 +309,23 @@ StreamSummary filter_table(Context& context, const System& system, InputFile& ta
   if (system.has_map() && method != FilterMethod::particle) {
     sink.note("the system's map is ignored, as only the particle filter can obey it");
   }
-  return TableRun(context, system, std::move(filter), table, sink, options).run();
+  return filter;
+}
+
+}  // namespace
+
+StreamSummary filter_table(Context& context, const System& system, InputFile& table,
+                           EstimateSink& sink, const FilterTableOptions& options) {
+  // Bad options are refused before a pipe's first row is waited for.
+  std::unique_ptr<Filter> filter = filter_for(context, system, sink, options);
+  FileFeed feed(context, system, table, options.format);
+  return TableRun(context, system, std::move(filter), feed, sink, options).run();
+}
+
+StreamSummary filter_table(Context& context, const System& system, RowFeed& table,
+                           EstimateSink& sink, const FilterTableOptions& options) {
+  return TableRun(context, system, filter_for(context, system, sink, options), table, sink, options)
+      .run();
 }
 
 }  // namespace credent

@@ -28,7 +28,15 @@ LEFT_OUT: dict[type, dict[str, str]] = {
 
 
 @pytest.mark.filterwarnings("ignore:Estimator .* does not inherit")
-@pytest.mark.parametrize("estimator", [Density(), ConditionalDensity(method="em")], ids=repr)
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        Density(),
+        ConditionalDensity(method="em"),
+        pytest.param(ConditionalDensity(), marks=pytest.mark.slow),
+    ],
+    ids=repr,
+)
 def test_passes_the_checks_of_scikit_learn(estimator: object) -> None:
     kind = type(estimator)
     results = check_estimator(

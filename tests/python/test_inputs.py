@@ -1,5 +1,6 @@
 import tracemalloc
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -38,10 +39,9 @@ LAYOUTS: dict[str, Callable[[Array], Any]] = {
     "lists": lambda rows: rows.tolist(),
     "masked": np.ma.masked_array,
     "dlpack": OnlyDlpack,
-} | {
-    kind: lambda rows, kind=kind: rows.astype(kind)  # type: ignore[misc]
-    for kind in ("f2", "f4", "g", ">f8", "i1", "u2", "i4", "i8", "u8", "O")
 }
+for kind in ("f2", "f4", "g", ">f8", "i1", "u2", "i4", "i8", "u8", "O"):
+    LAYOUTS[kind] = partial(np.array, dtype=kind)
 FRAMES = [pd.DataFrame, pl.DataFrame, pa.table, pa.record_batch, dict]
 
 
@@ -94,7 +94,7 @@ def test_frames_bring_their_names(rows: Array, frame: Callable[[Any], Any]) -> N
     "table",
     [
         np.array([[1, np.nan], [2, 3]]),
-        np.ma.masked_array([[1, 99], [2, 3]], [[0, 1], [0, 0]]),
+        np.ma.masked_equal([[1, 99], [2, 3]], 99),
         [[1, None], [2, 3]],
         pd.DataFrame({"a": [1, 2], "b": pd.array([None, 3], "Int64")}),
         pl.DataFrame({"a": [1, 2], "b": [None, 3]}),

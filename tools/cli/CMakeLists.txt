@@ -17,4 +17,4 @@ target_compile_definitions(credent PRIVATE CREDENT_VERSION="${PROJECT_VERSION}")
 # The work is done in the library, so this layer is built for a short compile.
 target_compile_options(credent PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(credent PRIVATE credent::filter credent::io credent::learn credent::plot credent::reduce
-                      CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+                      credent_common CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})

@@ -11,6 +11,8 @@
 #include <utility>
 #include <vector>
 
+#include "tools/common/words.hpp"
+
 namespace CLI {
 class App;
 }
@@ -35,19 +37,6 @@ void parse_value(const std::string& text, ByteCount& count);
 template <class T>
 void parse_value(const std::string& text, std::optional<T>& value) {
   parse_value(text, value.emplace());
-}
-
-/// The words for the values of an option.
-template <class T>
-using Choices = std::vector<std::pair<std::string, T>>;
-
-/// Empty if `value` has no word.
-template <class T>
-std::string word_for(const Choices<T>& choices, const T& value) {
-  for (const auto& [word, meaning] : choices) {
-    if (meaning == value) return word;
-  }
-  return {};
 }
 
 /// The arguments of one command. The variables that they fill must outlive the parse, and their

@@ -13,14 +13,6 @@
 namespace credent::cli {
 namespace {
 
-Choices<Metric> metrics() {
-  return {{"lcd", Metric::lcd},
-          {"isd", Metric::isd},
-          {"wsd", Metric::wsd},
-          {"kl", Metric::kl},
-          {"tv", Metric::tv}};
-}
-
 struct Side {
   std::vector<std::string> columns;
   Distribution distribution;
@@ -32,7 +24,8 @@ class Distance final : public Command {
   void declare(Arguments& arguments) override {
     arguments.file("A", first_path_, "A model, or a table of point masses");
     arguments.file("B", second_path_, "Another");
-    arguments.choice("--metric", options_.metric, metrics(), "Only lcd and wsd take tables");
+    arguments.choice("--metric", options_.metric, words_of<Metric>(),
+                     "Only lcd and wsd take tables");
     arguments.option("--b-max B", options_.b_max,
                      "Widest kernel of lcd, in the data's units [10 x the spread]");
     arguments.option("--samples N", options_.samples, "Draws, where kl and tv need them");
@@ -92,7 +85,7 @@ class Distance final : public Command {
   }
 
   [[nodiscard]] Report report(const DistanceResult& result) const {
-    Json fields = {{"metric", word_for(metrics(), options_.metric)},
+    Json fields = {{"metric", word_for(options_.metric)},
                    {"distance", result.distance},
                    {"normalised", result.normalised}};
     if (result.standard_error > 0) fields["standard_error"] = result.standard_error;

@@ -73,7 +73,7 @@ class FilterCommand final : public Command {
     Report report;
     EstimateProduct product(session, report, table);
     const StreamSummary summary = filter_table(session.context(), system, table, product, options_);
-    report_stream(summary, method_name(filter.method), report);
+    report_stream(summary, word_for(filter.method), report);
     report.fields["smoothed"] = options_.smooth;
     session.finish(report);
   }

@@ -1,19 +1,11 @@
 #include "tools/cli/filter_arguments.hpp"
 
 namespace credent::cli {
-namespace {
-
-Choices<FilterMethod> filter_methods() {
-  return {{"auto", FilterMethod::automatic},  {"kalman", FilterMethod::kalman},
-          {"ekf", FilterMethod::ekf},         {"ukf", FilterMethod::ukf},
-          {"mixture", FilterMethod::mixture}, {"particle", FilterMethod::particle}};
-}
-
-}  // namespace
 
 void declare_filter_options(Arguments& arguments, FilterOptions& options) {
   arguments.section("Filters");
-  arguments.choice("--method", options.method, filter_methods(), "auto chooses by the system");
+  arguments.choice("--method", options.method, words_of<FilterMethod>(),
+                   "auto chooses by the system");
   arguments.option("--gate P", options.gate,
                    "Leave out a reading less likely than this, such as 0.001, to lie so far off");
   arguments.option("--alpha A", options.sigma_points.alpha, "ukf: spread of the sigma points [1]");
@@ -24,7 +16,5 @@ void declare_filter_options(Arguments& arguments, FilterOptions& options) {
   arguments.option("--tolerance E", options.mixture.tolerance,
                    "mixture: split a component that errs by more; 1 never splits [0.02]");
 }
-
-std::string method_name(FilterMethod method) { return word_for(filter_methods(), method); }
 
 }  // namespace credent::cli

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "credent/filter/filter.hpp"
 #include "tools/cli/arguments.hpp"
 
@@ -9,7 +7,5 @@ namespace credent::cli {
 
 /// Declares --method and the options of each filter, in sections of their own.
 void declare_filter_options(Arguments& arguments, FilterOptions& options);
-
-[[nodiscard]] std::string method_name(FilterMethod method);
 
 }  // namespace credent::cli

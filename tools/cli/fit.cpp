@@ -20,7 +20,7 @@ class Fit final : public Command {
                      "The columns to model [every other numeric one]");
     arguments.option("--given X,Y", table_.leading,
                      "Learn the density conditional on these inputs");
-    arguments.choice("--method", options_.method, fit_methods(), "The estimator");
+    arguments.choice("--method", options_.method, words_of<FitMethod>(), "The estimator");
     arguments.option("--components K", options_.components,
                      "Exactly this many; for lcd and kde, candidate centres [validated]");
     arguments.option("--max-components K", options_.max_components,
@@ -28,8 +28,7 @@ class Fit final : public Command {
     arguments.option("--init MODEL", init_path_, "Start auto or em from this model");
     arguments.option("--iterations N", options_.iterations,
                      "Exactly this many EM passes; the most steps of --refine");
-    arguments.choice("--covariance", options_.covariance,
-                     {{"full", CovarianceForm::full}, {"diagonal", CovarianceForm::diagonal}},
+    arguments.choice("--covariance", options_.covariance, words_of<CovarianceForm>(),
                      "Diagonal evaluates faster but needs more components");
     declare_precision(arguments, options_.precision);
     declare_validation(arguments);
@@ -114,9 +113,7 @@ class Fit final : public Command {
     arguments.section("Methods kde and lcd");
     arguments.option("--bandwidth H", options_.bandwidth,
                      "Kernel deviation, as a share of the data's [by rule]");
-    arguments.choice("--bandwidth-rule", options_.bandwidth_rule,
-                     {{"cross-validated", BandwidthRule::cross_validated},
-                      {"rule-of-thumb", BandwidthRule::rule_of_thumb}},
+    arguments.choice("--bandwidth-rule", options_.bandwidth_rule, words_of<BandwidthRule>(),
                      "How the bandwidth is chosen");
     declare_lcd_options(arguments, options_.lcd);
   }

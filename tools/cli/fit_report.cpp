@@ -50,13 +50,6 @@ std::string whereabouts(const StreamSummary& stream, int ranks) {
 
 }  // namespace
 
-Choices<FitMethod> fit_methods() {
-  return {{"auto", FitMethod::automatic},
-          {"lcd", FitMethod::lcd},
-          {"em", FitMethod::em},
-          {"kde", FitMethod::kde}};
-}
-
 Choices<ValidationScheme> validation_schemes() {
   return {{"auto", ValidationScheme::automatic},
           {"rows", ValidationScheme::rows},
@@ -68,7 +61,7 @@ Report fit_report(const TableDescription& table, const FitOptions& options,
                   const StreamResult& outcome, bool by_files, int ranks) {
   const auto& [result, stream] = outcome;
   const FitSummary& summary = result.summary;
-  const std::string method = word_for(fit_methods(), options.method);
+  const std::string method = word_for(options.method);
   const std::string validation = validation_name(summary.validation, by_files);
   Json candidates = Json::array();
   for (const CandidateReport& one : summary.candidates) candidates.push_back(candidate_fields(one));
@@ -89,7 +82,7 @@ Report fit_report(const TableDescription& table, const FitOptions& options,
                    {"training_nll", summary.training_nll},
                    {"iterations", summary.iterations},
                    {"stop_reason", to_string(summary.stop_reason)},
-                   {"precision", precision_name(summary.precision)},
+                   {"precision", word_for(summary.precision)},
                    {"validation", validation},
                    {"candidates", candidates},
                    {"sample_rows", stream.sample_rows},
@@ -109,8 +102,7 @@ Report fit_report(const TableDescription& table, const FitOptions& options,
            {"final fit", fmt::format("{}, {}", count_of(summary.iterations, "iteration"),
                                      to_string(summary.stop_reason))},
            {"training NLL", fmt::format("{:.4f} nats per row", summary.training_nll)},
-           {"time",
-            fmt::format("{:.3f} s in {}", summary.seconds, precision_name(summary.precision))}});
+           {"time", fmt::format("{:.3f} s in {}", summary.seconds, word_for(summary.precision))}});
   return report;
 }
 

@@ -6,7 +6,6 @@
 
 namespace credent::cli {
 
-[[nodiscard]] Choices<FitMethod> fit_methods();
 [[nodiscard]] Choices<ValidationScheme> validation_schemes();
 
 /// The candidates and the outcome of a fit to `table` by `ranks` processes. `by_files` says that

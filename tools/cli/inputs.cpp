@@ -9,12 +9,6 @@
 namespace credent::cli {
 namespace {
 
-Choices<Precision> precisions() {
-  return {{"auto", Precision::automatic},
-          {"float32", Precision::float32},
-          {"float64", Precision::float64}};
-}
-
 Table noted(Session& session, Table table) {
   for (const std::string& note : table.notes) session.note(note);
   return table;
@@ -44,10 +38,8 @@ void declare_table_options(Arguments& arguments, TableOptions& options) {
 }
 
 void declare_precision(Arguments& arguments, Precision& precision) {
-  arguments.choice("--precision", precision, precisions(), "Arithmetic of the kernels");
+  arguments.choice("--precision", precision, words_of<Precision>(), "Arithmetic of the kernels");
 }
-
-std::string precision_name(Precision precision) { return word_for(precisions(), precision); }
 
 Table load_table(Session& session, const std::vector<std::string>& paths,
                  const TableOptions& options) {

@@ -17,7 +17,6 @@ void declare_format_options(Arguments& arguments, TextFormat& format);
 void declare_table_options(Arguments& arguments, TableOptions& options);
 
 void declare_precision(Arguments& arguments, Precision& precision);
-[[nodiscard]] std::string precision_name(Precision precision);
 
 /// Reads the tables as one, and passes on the reader's notes.
 [[nodiscard]] Table load_table(Session& session, const std::vector<std::string>& paths,

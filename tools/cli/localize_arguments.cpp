@@ -46,10 +46,7 @@ void LocalizeArguments::declare(Arguments& arguments) {
 void LocalizeArguments::declare_motion(Arguments& arguments) {
   MotionOptions& motion = options_.motion;
   arguments.section("Motion");
-  arguments.choice(
-      "--drive", motion.drive,
-      {{"differential", Drive::differential}, {"omnidirectional", Drive::omnidirectional}},
-      "How the robot can move");
+  arguments.choice("--drive", motion.drive, words_of<Drive>(), "How the robot can move");
   declare_three(
       arguments, "--position-noise A,B,C",
       {&motion.position_per_scan, &motion.position_per_metre, &motion.position_per_radian},
@@ -65,8 +62,7 @@ void LocalizeArguments::declare_laser(Arguments& arguments) {
   LaserOptions& laser = options_.laser;
   arguments.section("Laser");
   declare_mount(arguments, laser.mount, laser.upside_down);
-  arguments.choice("--beam-model", laser.model,
-                   {{"field", BeamModel::likelihood_field}, {"ray-cast", BeamModel::ray_cast}},
+  arguments.choice("--beam-model", laser.model, words_of<BeamModel>(),
                    "Score the beams' ends, or cast each through the map");
   arguments.option("--beams N", laser.beams, "The most returns of a scan to use");
   declare_real(arguments, "--independent-beams N", laser.independent_beams,

@@ -46,10 +46,8 @@ class MapCommand final : public Command {
     arguments.option("--hit-share P", options_.hit_share,
                      "A cell is occupied if over this share of its beams end in it [0.25]");
     arguments.option("--every N", options_.every, "Use the scans 0, N, 2N, ...");
-    arguments.choice(
-        "--mode", format_.mode,
-        {{"trinary", MapMode::trinary}, {"scale", MapMode::scale}, {"raw", MapMode::raw}},
-        "How the image's shades stand for cells");
+    arguments.choice("--mode", format_.mode, words_of<MapMode>(),
+                     "How the image's shades stand for cells");
     arguments.flag("--png", format_.png, "Write the image as PNG, not PGM");
     arguments.option("--range-errors FILE", errors_path_,
                      "Each beam's range and its error against the map, as CSV for credent fit");

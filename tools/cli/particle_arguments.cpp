@@ -8,13 +8,8 @@ namespace credent::cli {
 void ParticleArguments::declare(Arguments& arguments) {
   arguments.section("Particle filter (each of these chooses it)");
   arguments.option("--particles N", given_.count, "How many [10000, or 500 with weak resampling]");
-  arguments.choice("--resampling", resampling_,
-                   {{"systematic", Resampling::systematic},
-                    {"stratified", Resampling::stratified},
-                    {"residual", Resampling::residual},
-                    {"multinomial", Resampling::multinomial},
-                    {"ldq", Resampling::ldq},
-                    {"weak", Resampling::weak}},
+  const Choices<Resampling> words = words_of<Resampling>();
+  arguments.choice("--resampling", resampling_, {words.begin(), words.end()},
                    "ldq and weak also move the particles [systematic]");
   arguments.option("--threshold SHARE", threshold_,
                    "Resample when the effective size falls below this share [0.5]");

@@ -7,12 +7,8 @@ namespace credent::cli {
 
 void ProbeArguments::declare(Arguments& arguments) {
   arguments.section("Discrete probes");
-  arguments.choice("--probes", family_,
-                   {{"gaussian", ProbeFamily::gaussian},
-                    {"cells", ProbeFamily::cells},
-                    {"moments", ProbeFamily::moments},
-                    {"segments", ProbeFamily::segments},
-                    {"windows", ProbeFamily::windows}},
+  const Choices<ProbeFamily> words = words_of<ProbeFamily>();
+  arguments.choice("--probes", family_, {words.begin(), words.end()},
                    "What to compare the distributions by");
   arguments.option("--probe-count N", count_, "More see finer differences [256 d^2, up to 4096]");
   arguments.option("--probe-model MODEL", model_path_, "Its weighted components are the probes");

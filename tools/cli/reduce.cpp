@@ -12,17 +12,6 @@
 namespace credent::cli {
 namespace {
 
-const Choices<ReduceMethod> reduce_methods = {
-    {"auto", ReduceMethod::automatic},
-    {"prune", ReduceMethod::prune},
-    {"west", ReduceMethod::west},
-    {"salmond", ReduceMethod::salmond},
-    {"runnalls", ReduceMethod::runnalls},
-    {"williams", ReduceMethod::williams},
-    {"wc", ReduceMethod::wc},
-    {"wd", ReduceMethod::wd},
-};
-
 /// Measuring the error takes quadratic time, which beyond this would dwarf the cheap methods' own.
 constexpr int most_measured_components = 20'000;
 
@@ -35,7 +24,7 @@ class Reduce final : public Command {
                      "Stop before the normalised weak distance to MODEL exceeds this");
     arguments.option("--iterations N", options_.iterations,
                      "The most steps of the optimiser, or else merges and prunings");
-    arguments.choice("--method", options_.method, reduce_methods, "How to reduce");
+    arguments.choice("--method", options_.method, words_of<ReduceMethod>(), "How to reduce");
     declare_weak_options(arguments, options_.weak);
     probes_.declare(arguments);
   }
@@ -62,7 +51,7 @@ class Reduce final : public Command {
     // A conditional model's joint mixture says at which inputs its predictions matter.
     const auto [mixture, summary] = reduce(session.context(), model.mixture, options_);
 
-    const std::string method = word_for(reduce_methods, options_.method);
+    const std::string method = word_for(options_.method);
     const std::string error =
         summary.error ? fmt::format("{:.4g} (normalised weak distance)", *summary.error)
                       : fmt::format("not measured above {} components; use distance --metric wsd",

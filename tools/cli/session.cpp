@@ -28,10 +28,7 @@ void CommonOptions::declare(Arguments& arguments) {
   arguments.section("Every command");
   arguments.option("-o,--output FILE", output, "Write the result here, not to standard output");
   arguments.flag("--json", json, "Print one JSON object");
-  arguments.choice(
-      "--device", context.device,
-      {{"auto", DeviceChoice::automatic}, {"cpu", DeviceChoice::cpu}, {"cuda", DeviceChoice::cuda}},
-      "Where the kernels run");
+  arguments.choice("--device", context.device, words_of<DeviceChoice>(), "Where the kernels run");
   arguments.option("--threads N", context.threads, "Host threads; 0 uses every core");
   arguments.option("--seed N", seed, "The same seed gives the same result");
 }

@@ -15,8 +15,11 @@ nanobind_add_module(credent_python NB_SUPPRESS_WARNINGS NOMINSIZE PROTECT_STACK
   bindings/arrays.cpp
   bindings/engine.cpp
   bindings/evaluate.cpp
+  bindings/filter.cpp
+  bindings/filter_table.cpp
   bindings/kalman.cpp
   bindings/learn.cpp
+  bindings/localize.cpp
   bindings/mixture.cpp
   bindings/module.cpp
   bindings/options.cpp

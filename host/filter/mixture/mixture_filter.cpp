@@ -118,6 +118,7 @@ class GaussianSumFilter final : public MixtureFilter {
 
   void predict(std::span<const double> values) override {
     check_values(system_, values.size());
+    context_->poll();
     const bool outside = is_outside(system_.transition(), transition_range_, values);
     transition_.run(run_.belief, values.data(), {}, next_);
     if (next_.empty()) reject_transition(values[time_value], estimate().mean);

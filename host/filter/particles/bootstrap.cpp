@@ -82,6 +82,7 @@ class BootstrapFilter final : public ParticleFilter {
 
   void predict(std::span<const double> values) override {
     check_size("the array of values", values.size(), values_);
+    context_.poll();
     resample_if_due();
     particles_.propagate(values);
     ++run_.predictions;

@@ -65,4 +65,7 @@ NB_MODULE(_core, module) {  // NOLINT
   bind_learn(module);
   bind_plot(module);
   bind_kalman(module);
+  bind_filter(module);
+  bind_filter_table(module);
+  bind_localize(module);
 }

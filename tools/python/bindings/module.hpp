@@ -11,5 +11,8 @@ void bind_evaluate(nanobind::module_& module);
 void bind_learn(nanobind::module_& module);
 void bind_plot(nanobind::module_& module);
 void bind_kalman(nanobind::module_& module);
+void bind_filter(nanobind::module_& module);
+void bind_filter_table(nanobind::module_& module);
+void bind_localize(nanobind::module_& module);
 
 }  // namespace credent::python

@@ -83,8 +83,16 @@ nb::list items_of(nb::handle given) {
   return one;
 }
 
-nb::handle Options::take(const char* name) {
-  known_.emplace_back(name);
+nb::handle Options::take(const char* name) { return find(known_.emplace_back(name).c_str()); }
+
+std::string Options::first_given(std::size_t from) const {
+  for (std::size_t i = from; i < known_.size(); ++i) {
+    if (find(known_[i].c_str())) return known_[i];
+  }
+  return {};
+}
+
+nb::handle Options::find(const char* name) const {
   const nb::handle given = PyDict_GetItemString(given_.ptr(), name);
   return given.is_valid() && !given.is_none() ? given : nb::handle();
 }

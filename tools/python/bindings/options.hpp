@@ -82,10 +82,17 @@ class Options {
   }
   Options& read(WeakOptions& weak);
 
+  /// How many keywords were asked for so far.
+  [[nodiscard]] std::size_t asked() const { return known_.size(); }
+  /// The first that was given of those asked for since `asked` was `from`; empty if none was.
+  [[nodiscard]] std::string first_given(std::size_t from) const;
+
   /// Throws if a keyword was not asked for.
   void finish() const;
 
  private:
+  [[nodiscard]] nb::handle find(const char* name) const;
+
   nb::dict given_;
   std::vector<std::string> known_;
 };

@@ -8,7 +8,9 @@ from credent import _core
 from credent._context import DeviceInfo, context, devices
 from credent._core import DeviceError, Innovation
 from credent._estimators import Candidate, ConditionalDensity, Density, FitSummary
+from credent._filters import Filter, FilterStream, RowResult
 from credent._kalman import KalmanBatch, KalmanFilter, KalmanTrack
+from credent._localizer import Localization, Localizer, OccupancyMap, Pose, Scan, read_scans
 from credent._mixture import (
     Distance,
     Mixture,
@@ -18,27 +20,42 @@ from credent._mixture import (
     distance,
     optimal_sample,
 )
+from credent._system import Accuracy, InnovationSummary, StreamSummary, System, Track
 
 __version__: str = _core.version
 
 __all__ = [
+    "Accuracy",
     "Candidate",
     "ConditionalDensity",
     "Density",
     "DeviceError",
     "DeviceInfo",
     "Distance",
+    "Filter",
+    "FilterStream",
     "FitSummary",
     "Innovation",
+    "InnovationSummary",
     "KalmanBatch",
     "KalmanFilter",
     "KalmanTrack",
+    "Localization",
+    "Localizer",
     "Mixture",
+    "OccupancyMap",
     "Points",
+    "Pose",
     "Prediction",
     "ReduceSummary",
+    "RowResult",
+    "Scan",
+    "StreamSummary",
+    "System",
+    "Track",
     "context",
     "devices",
     "distance",
     "optimal_sample",
+    "read_scans",
 ]

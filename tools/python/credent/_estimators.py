@@ -226,8 +226,8 @@ class _Learner(Estimator):
         self._memory = memory
         self.summary_: FitSummary | None = None
         if summary:
-            candidates = [Candidate(*fields) for fields in summary["candidates"]]
-            self.summary_ = FitSummary(**summary | {"candidates": candidates})
+            summary["candidates"] = [Candidate(*fields) for fields in summary["candidates"]]
+            self.summary_ = FitSummary(**summary)
         self.n_features_in_ = len(schema.features)
         vars(self).pop("feature_names_in_", None)
         if schema.named:

@@ -52,6 +52,8 @@ class FilterOptions(WeakOptions, total=False):
     threshold: float
     quantum: ArrayLike
     innovations: bool
+    components: int
+    tolerance: float
 
 
 class StreamOptions(FilterOptions, total=False):

@@ -7,6 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
+from matplotlib.transforms import Affine2D
+from numpy.typing import NDArray
 
 from credent import _core
 from credent._arrays import Array
@@ -46,7 +48,8 @@ def draw_mixture(model: _core.Model, rows: Array, ax: Axes | None) -> Axes:
         ax.add_patch(patch)
     if shown:
         size = float(np.clip(3000 / len(shown), 2, 14))
-        ax.scatter(*rows[shown].T, s=size, color=DATA_COLOUR, alpha=0.6, linewidths=0, label="rows")
+        x, y = rows[shown].T
+        ax.scatter(x, y, s=size, color=DATA_COLOUR, alpha=0.6, linewidths=0, label="rows")
     ax.set(xlim=limits[0], ylim=limits[1])
     return ax
 
@@ -58,4 +61,27 @@ def draw_state(
     (line,) = ax.plot(times, means, label=labels[1])
     low, high = means - BAND * deviations, means + BAND * deviations
     ax.fill_between(times, low, high, color=line.get_color(), alpha=0.25, linewidth=0)
+    return ax
+
+
+def draw_map(
+    cells: NDArray[np.int8],
+    resolution: float,
+    origin: Sequence[float],
+    path: Array,
+    ax: Axes | None,
+) -> Axes:
+    ax = labelled(ax, ("x in m", "y in m"))
+    height, width = cells.shape
+    to_world = Affine2D().scale(resolution).rotate(origin[2]).translate(origin[0], origin[1])
+    shades = np.where(cells < 0, np.int8(20), cells)
+    image = ax.imshow(
+        shades, "gray_r", vmin=0, vmax=100, origin="lower", extent=(0, width, 0, height)
+    )
+    image.set_transform(to_world + ax.transData)
+    corners = to_world.transform([(0, 0), (width, 0), (0, height), (width, height)])
+    low, high = corners.min(axis=0), corners.max(axis=0)
+    if len(path) > 0:
+        ax.plot(path[:, 0], path[:, 1], color=MODEL_COLOUR, linewidth=1, label="path")
+    ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
     return ax
