@@ -48,8 +48,8 @@ GaussianMixture Candidates::widened(int candidate, int fold) const {
   return regularisation ? widen(rows.frame(), rows.count(), mixture, *regularisation) : mixture;
 }
 
-Estimate Candidates::refit(int candidate) const {
-  Estimate estimate = recipe(candidate).refit(learnt(candidate));
+Fitted Candidates::refit(int candidate) const {
+  Fitted estimate = recipe(candidate).refit(learnt(candidate));
   if (const std::optional<Regularisation>& regularisation = recipe(candidate).regularisation) {
     const AllRows& rows = problem_.everything;
     estimate.mixture = widen(rows.frame(), rows.count(), estimate.mixture, *regularisation);
@@ -64,7 +64,7 @@ GaussianMixture Candidates::finish(const std::vector<GaussianMixture>& parts,
   return room ? with_background(problem_.all.frame(), count, core) : core;
 }
 
-Estimate Candidates::conclude() {
+Fitted Candidates::conclude() {
   Stack stack = choose_stack(selector_, exact() ? 0 : most_);
   if (stack.members.size() > 1) {
     std::vector<std::string> names;
@@ -88,7 +88,7 @@ Estimate Candidates::conclude() {
   int iterations = 0;
   StopReason stop_reason = StopReason::converged;
   for (const int member : stack.members) {
-    const Estimate part = refit(member);
+    const Fitted part = refit(member);
     parts.push_back(part.mixture);
     iterations = std::max(iterations, part.iterations);
     if (part.stop_reason != StopReason::converged) stop_reason = part.stop_reason;

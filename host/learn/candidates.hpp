@@ -12,7 +12,7 @@ struct Recipe {
   std::string name;
   std::function<GaussianMixture(const Sample& training, int fold)> learn;
   /// Learns from all rows, given the result of the first fold.
-  std::function<Estimate(const GaussianMixture& first)> refit;
+  std::function<Fitted(const GaussianMixture& first)> refit;
   /// Of a mixture that EM leaves, which is then widened before it predicts.
   std::optional<Regularisation> regularisation;
 };
@@ -44,10 +44,10 @@ class Candidates {
   /// That, ready to predict but for the background.
   [[nodiscard]] GaussianMixture widened(int candidate, int fold) const;
   /// The same from all rows.
-  [[nodiscard]] Estimate refit(int candidate) const;
+  [[nodiscard]] Fitted refit(int candidate) const;
 
   /// Tries a blend of the candidates, chooses among all, and refits the choice on all rows.
-  [[nodiscard]] Estimate conclude();
+  [[nodiscard]] Fitted conclude();
 
  private:
   struct Entry {

@@ -68,7 +68,7 @@ double ConditionalObjective::operator()(const Eigen::VectorXd& at,
   return gates.log_likelihood() - joint.log_likelihood() + pull.dot(at) / 2;
 }
 
-Estimate refine_conditional(AllRows& rows, const GaussianMixture& start, double anchor, int steps) {
+Fitted refine_conditional(AllRows& rows, const GaussianMixture& start, double anchor, int steps) {
   rows.expect(start, 2 * steps);
   const ConditionalObjective objective(rows, start, anchor);
   // A good step moves each parameter by about one, and the optimiser's first has length one.

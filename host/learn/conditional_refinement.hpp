@@ -25,7 +25,7 @@ class ConditionalObjective {
 
 /// Takes at most `steps` of L-BFGS on that objective. EM spends a mixture's freedom on the inputs'
 /// own density as well; this spends all of it on predicting the outputs.
-[[nodiscard]] Estimate refine_conditional(AllRows& rows, const GaussianMixture& start,
-                                          double anchor, int steps);
+[[nodiscard]] Fitted refine_conditional(AllRows& rows, const GaussianMixture& start, double anchor,
+                                        int steps);
 
 }  // namespace credent

@@ -22,7 +22,7 @@ int run_afresh(Candidates& candidates, std::string name,
   const auto refit = [learn, &problem = candidates.problem()](const GaussianMixture&) {
     const GaussianMixture mixture = learn(problem.all);
     // The rows beyond the sample have their say too.
-    if (problem.everything.count() < 1.01 * problem.all.count()) return Estimate{mixture};
+    if (problem.everything.count() < 1.01 * problem.all.count()) return Fitted{mixture};
     return refine_conditional(problem.everything, mixture, 16, 10);
   };
   return candidates.run(

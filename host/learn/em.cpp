@@ -96,15 +96,15 @@ TermSet terms_in(Context& context, const Frame& frame, const GaussianMixture& mi
   return terms;
 }
 
-Estimate run_em(const Sample& sample, GaussianMixture start, const EmOptions& options) {
+Fitted run_em(const Sample& sample, GaussianMixture start, const EmOptions& options) {
   SampleRows rows(sample);
   return run_em(rows, std::move(start), options);
 }
 
-Estimate run_em(AllRows& rows, GaussianMixture start, const EmOptions& options) {
+Fitted run_em(AllRows& rows, GaussianMixture start, const EmOptions& options) {
   Context& context = rows.context();
   rows.expect(start, options.max_passes);
-  Estimate estimate{std::move(start), 0, StopReason::out_of_budget};
+  Fitted estimate{std::move(start), 0, StopReason::out_of_budget};
   GaussianMixture& mixture = estimate.mixture;
   double previous = -std::numeric_limits<double>::infinity();
   while (estimate.iterations < options.max_passes) {
@@ -130,13 +130,13 @@ Estimate run_em(AllRows& rows, GaussianMixture start, const EmOptions& options) 
   return estimate;
 }
 
-Estimate final_em(const Problem& problem, GaussianMixture start, EmOptions options) {
+Fitted final_em(const Problem& problem, GaussianMixture start, EmOptions options) {
   options.stage = "fitting";
   if (problem.options.iterations) {
     options.max_passes = *problem.options.iterations;
     options.tolerance.reset();
   }
-  Estimate estimate = run_em(problem.everything, std::move(start), options);
+  Fitted estimate = run_em(problem.everything, std::move(start), options);
   if (problem.options.iterations) estimate.stop_reason = StopReason::as_asked;
   return estimate;
 }

@@ -42,12 +42,11 @@ struct EmOptions {
 [[nodiscard]] TermSet terms_in(Context& context, const Frame& frame,
                                const GaussianMixture& mixture);
 
-[[nodiscard]] Estimate run_em(AllRows& rows, GaussianMixture start, const EmOptions& options);
-[[nodiscard]] Estimate run_em(const Sample& sample, GaussianMixture start,
-                              const EmOptions& options);
+[[nodiscard]] Fitted run_em(AllRows& rows, GaussianMixture start, const EmOptions& options);
+[[nodiscard]] Fitted run_em(const Sample& sample, GaussianMixture start, const EmOptions& options);
 
 /// EM on all rows, for as long as the problem's options say.
-[[nodiscard]] Estimate final_em(const Problem& problem, GaussianMixture start, EmOptions options);
+[[nodiscard]] Fitted final_em(const Problem& problem, GaussianMixture start, EmOptions options);
 
 /// What sampling noise costs a fit: half a nat per parameter, spread over the rows. EM stops when a
 /// pass gains only a small share of it, so that many rows get as precise a fit as they allow.

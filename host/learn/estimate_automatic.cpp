@@ -19,8 +19,8 @@ Regularisation usual_regularisation(const Sample& rows) {
   return {.shrinkage = 0.3, .decorrelation = few_rows ? d / 4.0 : 0};
 }
 
-Estimate converge(const Problem& problem, const GaussianMixture& start,
-                  const Regularisation& regularisation, bool background) {
+Fitted converge(const Problem& problem, const GaussianMixture& start,
+                const Regularisation& regularisation, bool background) {
   const double tolerance = std::clamp(
       0.02 * sampling_noise(problem.all.frame(), problem.everything.count(), start), 1e-5, 1e-3);
   return final_em(
@@ -148,7 +148,7 @@ class JointSearch {
 
 /// Validation decides how far to move from the start, since EM would undo one that was chosen for
 /// its smoothness. A background that the start has stays a background.
-Estimate continue_from(const Problem& problem, const GaussianMixture& init) {
+Fitted continue_from(const Problem& problem, const GaussianMixture& init) {
   const GaussianMixture start = problem.all.frame().enter(init);
   const GaussianMixture core = without_background(start);
   const Regularisation usual = usual_regularisation(problem.all);
@@ -168,7 +168,7 @@ Estimate continue_from(const Problem& problem, const GaussianMixture& init) {
   if (problem.options.iterations) return candidates.conclude();
   const int kept =
       candidates.run({"init", [&](const Sample&, int) { return GaussianMixture(core); },
-                      [](const GaussianMixture& same) { return Estimate{same}; }});
+                      [](const GaussianMixture& same) { return Fitted{same}; }});
   if (problem.options.given > 0) {
     try_refining(candidates, moved);
     try_refining(candidates, kept);
@@ -178,7 +178,7 @@ Estimate continue_from(const Problem& problem, const GaussianMixture& init) {
 
 }  // namespace
 
-Estimate estimate_automatic(const Problem& problem) {
+Fitted estimate_automatic(const Problem& problem) {
   if (problem.options.init) return continue_from(problem, *problem.options.init);
   Candidates candidates(problem);
   JointSearch joint(candidates);  // its recipes refer to it

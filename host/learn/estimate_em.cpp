@@ -30,7 +30,7 @@ GaussianMixture validated_start(const Problem& problem) {
 
 }  // namespace
 
-Estimate estimate_em(const Problem& problem) {
+Fitted estimate_em(const Problem& problem) {
   const FitOptions& options = problem.options;
   if (options.init) return final_em(problem, problem.all.frame().enter(*options.init), {});
   if (!options.components) return final_em(problem, validated_start(problem), {});

@@ -38,7 +38,7 @@ double validated_bandwidth(const Problem& problem, int most) {
 
 }  // namespace
 
-Estimate estimate_kde(const Problem& problem) {
+Fitted estimate_kde(const Problem& problem) {
   const FitOptions& options = problem.options;
   const int d = problem.all.dimension();
   const int most = options.components.value_or(

@@ -73,7 +73,7 @@ Hyperparameters choose(const Problem& problem, int count) {
 
 }  // namespace
 
-Estimate estimate_lcd(const Problem& problem) {
+Fitted estimate_lcd(const Problem& problem) {
   const FitOptions& options = problem.options;
   const int count = options.components.value_or(problem.max_components());
   if (std::min<Eigen::Index>(count, problem.all.size()) > most_centres) {
@@ -84,7 +84,7 @@ Estimate estimate_lcd(const Problem& problem) {
   const auto [bandwidth, lambda] = choose(problem, count);
   problem.all.context().report("fitting", 0);
   const PointSet centres = kernel_centres(problem.all, count, options.seed);
-  Estimate estimate = pose(problem, problem.everything, centres, bandwidth).solve(lambda);
+  Fitted estimate = pose(problem, problem.everything, centres, bandwidth).solve(lambda);
   if (!options.lcd.refine) return estimate;
   return refine_lcd(problem.all, estimate.mixture, widths_for(problem, bandwidth / 2),
                     options.iterations.value_or(200));

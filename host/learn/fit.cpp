@@ -14,7 +14,7 @@
 namespace credent {
 namespace {
 
-Estimate estimate_from_rows(const Problem& problem) {
+Fitted estimate_from_rows(const Problem& problem) {
   if (problem.options.prior.known_means.size() > 0) return estimate_lcd(problem);
   const FitMethod method = problem.options.method;
   if (method == FitMethod::em) return estimate_em(problem);
@@ -22,8 +22,8 @@ Estimate estimate_from_rows(const Problem& problem) {
   return method == FitMethod::lcd ? estimate_lcd(problem) : estimate_automatic(problem);
 }
 
-Estimate estimate(const Problem& problem) {
-  Estimate result = estimate_from_rows(problem);
+Fitted estimate(const Problem& problem) {
+  Fitted result = estimate_from_rows(problem);
   if (problem.options.prior.model) result.mixture = with_prior_model(problem, result.mixture);
   return result;
 }
@@ -74,7 +74,7 @@ bool ends_with_em(const FitOptions& options) {
 
 FitResult solve_problem(const Problem& problem, bool sampled) {
   const FitOptions& options = problem.options;
-  const Estimate result = estimate(problem);
+  const Fitted result = estimate(problem);
   const bool size_is_exact =
       options.method == FitMethod::em || options.method == FitMethod::automatic;
   if (size_is_exact && options.components && result.mixture.size() < *options.components) {

@@ -34,8 +34,8 @@ double LcdObjective::operator()(const Eigen::VectorXd& parameters,
   return gap.value;
 }
 
-Estimate refine_lcd(const Sample& sample, const GaussianMixture& start, const Quadrature& widths,
-                    int max_iterations) {
+Fitted refine_lcd(const Sample& sample, const GaussianMixture& start, const Quadrature& widths,
+                  int max_iterations) {
   const LcdObjective objective(sample, start, widths);
   int evaluations = 0;
   const auto reporting = [&](const Eigen::VectorXd& parameters, Eigen::VectorXd& gradient) {

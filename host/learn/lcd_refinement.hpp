@@ -24,7 +24,7 @@ class LcdObjective {
 };
 
 /// The minimum-distance estimator of Krauthausen's appendix A.3, by L-BFGS from `start`.
-[[nodiscard]] Estimate refine_lcd(const Sample& sample, const GaussianMixture& start,
-                                  const Quadrature& widths, int max_iterations);
+[[nodiscard]] Fitted refine_lcd(const Sample& sample, const GaussianMixture& start,
+                                const Quadrature& widths, int max_iterations);
 
 }  // namespace credent

@@ -44,7 +44,7 @@ LcdWeights::LcdWeights(AllRows& rows, GaussianMixture candidates, const Quadratu
   roughness_ *= -start.dot(linear_) / rows.count() / start.dot(roughness_ * start);
 }
 
-Estimate LcdWeights::solve(double lambda) {
+Fitted LcdWeights::solve(double lambda) {
   const SimplexQpOptions options{.start = previous_, .tolerance = 1e-9};
   const SimplexQpResult result =
       roughness_.size() == 0 ? solve_simplex_qp(quadratic_, linear_, options)

@@ -23,7 +23,7 @@ class LcdWeights {
 
   /// The candidates in use, with their weights. λ = 1 weighs the regulariser about as much as the
   /// rows' sampling noise. Each solve starts from the one before.
-  [[nodiscard]] Estimate solve(double lambda);
+  [[nodiscard]] Fitted solve(double lambda);
 
  private:
   GaussianMixture candidates_;

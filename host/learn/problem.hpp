@@ -22,15 +22,15 @@ struct Problem {
 };
 
 /// What every estimator returns, in the frame.
-struct Estimate {
+struct Fitted {
   GaussianMixture mixture;
   int iterations = 0;
   StopReason stop_reason = StopReason::converged;
 };
 
-[[nodiscard]] Estimate estimate_automatic(const Problem& problem);
-[[nodiscard]] Estimate estimate_em(const Problem& problem);
-[[nodiscard]] Estimate estimate_kde(const Problem& problem);
-[[nodiscard]] Estimate estimate_lcd(const Problem& problem);
+[[nodiscard]] Fitted estimate_automatic(const Problem& problem);
+[[nodiscard]] Fitted estimate_em(const Problem& problem);
+[[nodiscard]] Fitted estimate_kde(const Problem& problem);
+[[nodiscard]] Fitted estimate_lcd(const Problem& problem);
 
 }  // namespace credent

@@ -66,7 +66,7 @@ std::vector<WeakDistance> weak_distances(Context& context, std::span<const Distr
     });
   };
   std::vector<std::optional<FramedPair>> pairs(f.size());
-  std::vector<Comparison> comparisons(f.size());
+  std::vector<WeakComparison> comparisons(f.size());
   for_each_pair([&](std::int64_t i) {
     const FramedPair& pair = pairs[i].emplace(f[i], g[i], options);
     comparisons[i] = {&pair.f, &pair.g, {pair.frame.smoothing()}};

@@ -24,10 +24,10 @@ constexpr double operations_per_launch = 5e9;
 
 double SquaredGap::normalised() const { return std::sqrt(std::clamp(excess / own, 0.0, 1.0)); }
 
-WeakTerms::WeakTerms(Context& context, std::vector<Comparison> comparisons, bool gradient)
+WeakTerms::WeakTerms(Context& context, std::vector<WeakComparison> comparisons, bool gradient)
     : context_(context), dimension_(comparisons.front().f->dimension()) {
   entries_.reserve(comparisons.size());
-  for (Comparison& comparison : comparisons) {
+  for (WeakComparison& comparison : comparisons) {
     Entry& entry = entries_.emplace_back(Entry{std::move(comparison)});
     entry.g_left = reserve(*entry.comparison.g);
     entry.views.resize(entry.comparison.smoothings.size());

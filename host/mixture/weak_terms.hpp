@@ -12,7 +12,7 @@
 namespace credent {
 
 /// Two distributions in one `WeakFrame`, of which g may change, and the ways to compare them.
-struct Comparison {
+struct WeakComparison {
   const Components* f;
   const Components* g;
   std::vector<Smoothing> smoothings;
@@ -34,7 +34,7 @@ struct SquaredGap {
 class WeakTerms {
  public:
   /// Reads each f once, and keeps the pointers to g.
-  WeakTerms(Context& context, std::vector<Comparison> comparisons, bool gradient);
+  WeakTerms(Context& context, std::vector<WeakComparison> comparisons, bool gradient);
 
   /// Takes up new values in g, whose shape must stay.
   void update(std::int64_t comparison);
@@ -66,7 +66,7 @@ class WeakTerms {
     double ff_total = 0;
   };
   struct Entry {
-    Comparison comparison;
+    WeakComparison comparison;
     Side f_left, g_left;
     std::vector<View> views;
   };

@@ -34,7 +34,7 @@ WeakFit::WeakFit(Components target, const Smoothing& smoothing, Parametrisation 
 
 void WeakFit::run(Context& context, std::span<WeakFit* const> fits) {
   if (fits.empty()) return;
-  std::vector<Comparison> comparisons;
+  std::vector<WeakComparison> comparisons;
   for (WeakFit* fit : fits) {
     comparisons.push_back(
         {&fit->target_, &fit->descent_.parameters().components(), fit->smoothings_});

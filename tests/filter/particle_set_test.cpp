@@ -112,9 +112,9 @@ TEST_P(Resample, KeepsParticlesOfEqualWeight) {
   }
 }
 
-TEST(Smoothing, KeepsTheCovarianceWithAKernelOfOneQuantumOrATenth) {
+TEST(ParticleSmoothing, KeepsTheCovarianceWithAKernelOfOneQuantumOrATenth) {
   const MatrixXd covariance{{400, 3, 0}, {3, 0.04, 0}, {0, 0, 0}};
-  Smoothing smoothing(3);
+  ParticleSmoothing smoothing(3);
   const auto kernel_for = [&](const Eigen::VectorXd& quantum) {
     smoothing.choose(covariance, quantum);
     MatrixXd kernel = smoothing.spread * smoothing.spread.transpose();

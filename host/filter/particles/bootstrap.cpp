@@ -240,7 +240,7 @@ class BootstrapFilter final : public ParticleFilter {
   ParticleOptions options_;
   std::size_t values_;
   ParticleSet particles_;
-  Smoothing smoothing_;
+  ParticleSmoothing smoothing_;
   FactoredGaussian gaussian_;
   std::optional<SystemObserver> observer_;
   std::vector<Innovation> innovations_;

@@ -68,7 +68,7 @@ GaussianMixture to_mixture(Context& context, ParticleSet& particles, const Eigen
   PointSet points = particles.deviations();
   const Estimate& estimate = particles.summary().estimate;
   const int d = points.dimension();
-  Smoothing smoothing(d);
+  ParticleSmoothing smoothing(d);
   smoothing.choose(estimate.covariance, quantum);
 
   // Particles can lie in a subspace, which a Gaussian cannot.

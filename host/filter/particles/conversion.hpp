@@ -11,8 +11,8 @@
 
 namespace credent {
 
-/// One kernel of `Smoothing` on each particle. Neighbours are merged into at most a thousand
-/// components, and those by Runnalls' method.
+/// One kernel of `ParticleSmoothing` on each particle. Neighbours are merged into at most a
+/// thousand components, and those by Runnalls' method.
 [[nodiscard]] GaussianMixture to_mixture(Context& context, ParticleSet& particles,
                                          const Eigen::VectorXd& quantum, int components);
 

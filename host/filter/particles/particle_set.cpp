@@ -232,7 +232,7 @@ void ParticleSet::resample(Resampling scheme, std::int64_t count) {
   next.states = 1 - next.states;
 }
 
-void ParticleSet::jitter(const Smoothing& smoothing) {
+void ParticleSet::jitter(const ParticleSmoothing& smoothing) {
   if (run_.next.move || run_.next.jitter) run_queue();
   const std::size_t d = model_.dimension;
   auto* numbers = static_cast<float*>(

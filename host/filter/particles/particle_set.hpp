@@ -49,7 +49,7 @@ class ParticleSet {
   /// Replaces the particles by `count` copies of equal weight, by one of the first four schemes.
   void resample(Resampling scheme, std::int64_t count);
   /// About the mean in the last summary.
-  void jitter(const Smoothing& smoothing);
+  void jitter(const ParticleSmoothing& smoothing);
 
   /// Valid until the next step. Throws InvalidArgument if no particle is finite.
   [[nodiscard]] const ParticleSummary& summary();

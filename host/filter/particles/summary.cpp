@@ -49,9 +49,10 @@ void ParticleSummary::read(const double* totals, const Eigen::VectorXd& origin,
   if (angles != 0) wrap_angles(angles, estimate.mean);
 }
 
-Smoothing::Smoothing(int dimension) : shrink(dimension, dimension), spread(dimension, dimension) {}
+ParticleSmoothing::ParticleSmoothing(int dimension)
+    : shrink(dimension, dimension), spread(dimension, dimension) {}
 
-void Smoothing::choose(const Eigen::MatrixXd& covariance, const Eigen::VectorXd& quantum) {
+void ParticleSmoothing::choose(const Eigen::MatrixXd& covariance, const Eigen::VectorXd& quantum) {
   using OnStack = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, 0, max_states, max_states>;
   constexpr double most_share = 0.1;
   const auto d = static_cast<int>(covariance.rows());

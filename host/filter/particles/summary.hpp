@@ -30,8 +30,8 @@ struct ParticleSummary {
 
 /// x ← mean + shrink · (x − mean) + spread · z, with z standard normal, blurs particles by a kernel
 /// of covariance spread · spreadᵀ and keeps their mean and covariance.
-struct Smoothing {
-  explicit Smoothing(int dimension);
+struct ParticleSmoothing {
+  explicit ParticleSmoothing(int dimension);
 
   /// The kernel is diag(quantum²), narrowed to a tenth of `covariance` in each direction where it
   /// exceeds that. An empty `quantum` has no limit. Allocates nothing.

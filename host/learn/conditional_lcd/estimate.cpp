@@ -200,7 +200,7 @@ SearchResult search_widths(const Problem& problem, const Plan& plan) {
 
 }  // namespace
 
-Estimate estimate_conditional_lcd(const Problem& problem) {
+Fitted estimate_conditional_lcd(const Problem& problem) {
   if (problem.options.method == FitMethod::automatic) {
     problem.summary.notes.emplace_back("known means are met by the method lcd, so auto ran that");
   }

@@ -5,6 +5,6 @@
 namespace credent {
 
 /// The method `lcd` for a problem with inputs. It takes known means into account.
-[[nodiscard]] Estimate estimate_conditional_lcd(const Problem& problem);
+[[nodiscard]] Fitted estimate_conditional_lcd(const Problem& problem);
 
 }  // namespace credent
