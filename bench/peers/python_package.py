@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import timeit
+import warnings
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -114,6 +115,7 @@ def small_calls(bench: Bench) -> Iterator[Row]:
     for work, statement in {
         "one row, d = 4, K = 16": "density.score_samples(row)",
         "one row, conditional": "conditional.score_samples(inputs, output)",
+        "one row, conditional mean": "conditional.predict(inputs)",
         "Kalman predict and update": "linear.predict(); linear.update(y)",
         "the same from a system": "system.predict(); system.update(y)",
     }.items():
@@ -141,6 +143,7 @@ def measure(bench: Bench, package: Path) -> list[Row]:
     sys.path.insert(0, str(package))
     import credent
 
+    warnings.filterwarnings("ignore", "the table: no column")
     with credent.context(device="cpu", threads=1):
         return [row for part in (scoring, fitting, filtering, small_calls) for row in part(bench)]
 

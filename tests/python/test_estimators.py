@@ -126,8 +126,18 @@ def test_several_outputs_are_matched_by_name(rows: Array) -> None:
     frame = pd.DataFrame({"a": rows[:, 0], "b": rows[:, 1], "c": rows[::-1, 0]})
     model = ConditionalDensity(method="em", components=2).fit(frame[["a"]], frame[["b", "c"]])
     assert_close(model.score_samples(frame), model.score_samples(frame, frame[["c", "b"]]))
+    assert_close(model.score_samples(frame), model.score_samples(frame, ["c", "b"]))
+    for x in ([[1.0]], [[4]], [[1e4]], [[np.nan]]):
+        assert_close(model.predict(np.array(x)), model.predict(2 * x)[:1])
     assert model.predict(frame).shape == model.sample(frame).shape == (600, 2)
     assert model.predict_distribution(frame).quantiles.shape == (600, 2, 3)
+
+
+def test_an_unnamed_output_makes_way_for_an_input_called_y(rows: Array) -> None:
+    frame = pd.DataFrame({"y": rows[:, 0]})
+    assert ConditionalDensity(method="em").fit(frame, rows[:, 1]).mixture_.columns == ("y", "y_")
+    with pytest.raises(ValueError, match='a name of its own, unlike "y"'):
+        ConditionalDensity().fit(frame, frame["y"])
 
 
 def test_a_prior_model_holds_in_its_region(rows: Array) -> None:
@@ -159,6 +169,8 @@ def test_partial_fit_goes_on_from_fit_in_bounded_memory() -> None:
     with pytest.raises(ValueError, match="inf"):
         density.partial_fit([[np.inf]])
     assert pickle.dumps(density) == before
+    with pytest.raises(ValueError, match="how many rows it stands for"):
+        Density.from_mixture(density).partial_fit([[1], [2]])
 
 
 def test_works_in_pipelines_and_searches(rows: Array) -> None:

@@ -39,6 +39,7 @@ LAYOUTS: dict[str, Callable[[Array], Any]] = {
     "lists": lambda rows: rows.tolist(),
     "masked": np.ma.masked_array,
     "dlpack": OnlyDlpack,
+    "jax": lambda rows: pytest.importorskip("jax.numpy").asarray(rows),
 }
 for kind in ("f2", "f4", "g", ">f8", "i1", "u2", "i4", "i8", "u8", "O"):
     LAYOUTS[kind] = partial(np.array, dtype=kind)

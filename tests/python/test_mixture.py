@@ -46,7 +46,7 @@ def test_conditioning_divides_by_the_marginal(truth: Mixture, rows: Array) -> No
 @pytest.mark.parametrize("scale", [1, 30, 1e6, 1e200])
 def test_one_row_scores_as_among_many(truth: Mixture, rows: Array, scale: float) -> None:
     for mixture in (truth, truth.conditional("a")):
-        alone = [mixture.log_density(row[np.newaxis])[0] for row in scale * rows[:20]]
+        alone = [mixture.log_density(row)[0] for row in scale * rows[:20]]
         assert_close(alone, mixture.log_density(scale * rows[:20]))
 
 

@@ -20,8 +20,14 @@ class RowScorer {
   /// As `log_density` of conditional.hpp, up to rounding. Gives nothing for a row that needs that
   /// function: one of the wrong size, with a missing cell, or far from every gate.
   [[nodiscard]] std::optional<double> log_density(std::span<const double> row) const;
+  /// Writes the mean of each output at a row of inputs, or returns false for such a row.
+  [[nodiscard]] bool predict(std::span<const double> inputs, std::span<double> means) const;
 
  private:
+  /// Sets the offsets of `row` from term k, and returns the squares of those from `first` on.
+  [[nodiscard]] double squares(Eigen::Index k, std::span<const double> row, int first,
+                               double* offset) const;
+
   int inputs_;
   int dimension_;
   Eigen::MatrixXd records_;

@@ -135,11 +135,14 @@ Eigen::MatrixXd to_matrix(nb::handle value, const char* name) {
   return values;
 }
 
-std::optional<int> read_only_row(nb::handle value, std::span<double> cells) {
+std::optional<int> read_only_row(nb::handle value, std::span<double> cells, bool vector_is_row) {
   if (!number_of(value)) return {};
   const int rank = PyArray_NDIM(as_numpy(value));
   if (rank < 1 || rank > 2) return {};
-  const Strided view = view_of(value, "the row");
+  Strided view = view_of(value, "the row");
+  if (rank == 1 && vector_is_row && view.rows <= std::ssize(cells)) {
+    view = {view.data, view.number, static_cast<int>(view.rows), 1, 0, view.row_stride};
+  }
   if (view.rows != 1 || view.columns > std::ssize(cells)) return {};
   copy_cells(view, cells.data(), 1);
   return view.columns;

@@ -52,8 +52,9 @@ class Numbers {
 [[nodiscard]] Eigen::MatrixXd to_matrix(nb::handle value, const char* name);
 
 /// Copies the only row of a plain array into `cells`, and returns its length. Gives nothing for
-/// any other object, or a longer row. A vector counts as a column.
-[[nodiscard]] std::optional<int> read_only_row(nb::handle value, std::span<double> cells);
+/// any other object, or a longer row.
+[[nodiscard]] std::optional<int> read_only_row(nb::handle value, std::span<double> cells,
+                                               bool vector_is_row = false);
 
 /// A new float64 array, with its columns one after the other at `data`.
 struct Output {

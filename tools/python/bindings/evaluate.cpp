@@ -17,12 +17,13 @@
 namespace credent::python {
 namespace {
 
+/// Beyond this, the kernel's lanes make up for its launch.
+constexpr int most_components = 4096;
+
 /// None unless `x`, and `y` if the model has inputs, are plain arrays of one ordinary row.
-nb::object score_only_row(const HeldModel& self, nb::handle x, nb::handle y) {
-  // Beyond this, the kernel's lanes make up for its launch.
-  constexpr int most_components = 4096;
+nb::object score_only_row(const HeldModel& self, nb::handle x, nb::handle y, bool vector_is_row) {
   std::array<double, max_dimension> cells;
-  const std::optional<int> first = read_only_row(x, cells);
+  const std::optional<int> first = read_only_row(x, cells, vector_is_row);
   if (!first || self.model().mixture.size() > most_components) return nb::none();
   std::optional<int> second = 0;
   if (!y.is_none()) {
@@ -35,6 +36,19 @@ nb::object score_only_row(const HeldModel& self, nb::handle x, nb::handle y) {
   if (!score) return nb::none();
   Output out(1);
   *out.data = *score;
+  return std::move(out.array);
+}
+
+/// The same for the mean of the outputs.
+nb::object predict_only_row(const HeldModel& self, nb::handle x) {
+  std::array<double, max_dimension> cells;
+  const std::optional<int> count = read_only_row(x, cells);
+  if (!count || self.model().mixture.size() > most_components) return nb::none();
+  const int outputs = self.conditional().outputs();
+  Output out = outputs == 1 ? Output(1) : Output(1, outputs);
+  if (!self.scorer().predict(std::span(cells).first(*count), std::span(out.data, outputs))) {
+    return nb::none();
+  }
   return std::move(out.array);
 }
 
@@ -188,7 +202,9 @@ class Gpu {
 void bind_evaluate(nb::module_& module) {
   using Self = const HeldModel&;
   using Rows = const Eigen::MatrixXd&;
-  module.def("score_only_row", score_only_row, nb::arg(), nb::arg().none(), nb::arg().none());
+  module.def("score_only_row", score_only_row, nb::arg(), nb::arg().none(), nb::arg().none(),
+             nb::arg());
+  module.def("predict_only_row", predict_only_row, nb::arg(), nb::arg().none());
   module.def("log_density", score_rows, nb::arg(), nb::arg(), nb::arg().none());
   module.def("predict", predict_rows);
   module.def("cumulative", [](Self self, const nb::list& arrays) {
@@ -202,19 +218,25 @@ void bind_evaluate(nb::module_& module) {
       return Eigen::VectorXi::Map(best.data(), std::ssize(best)).cast<double>();
     });
   });
-  module.def("sample", [](Self self, nb::handle rows, nb::handle seed) {
-    const GaussianMixture& density = self.density("a sample without inputs");
-    const auto count = parsed<std::int64_t>("the number of draws", rows);
-    const SampleOptions options = seeded(seed);
-    return adopt(Engine().compute(
-        [&](Context& context) { return sample(context, density, count, options); }));
-  });
-  module.def("complete", [](Self self, const nb::list& arrays, nb::handle seed) {
-    const SampleOptions options = seeded(seed);
-    return map_rows(arrays, [&](Context& context, Rows rows) {
-      return complete(context, self.model().mixture, rows, options);
-    });
-  });
+  module.def(
+      "sample",
+      [](Self self, nb::handle rows, nb::handle seed) {
+        const GaussianMixture& density = self.density("a sample without inputs");
+        const auto count = parsed<std::int64_t>("the number of draws", rows);
+        const SampleOptions options = seeded(seed);
+        return adopt(Engine().compute(
+            [&](Context& context) { return sample(context, density, count, options); }));
+      },
+      nb::arg(), nb::arg().none(), nb::arg().none());
+  module.def(
+      "complete",
+      [](Self self, const nb::list& arrays, nb::handle seed) {
+        const SampleOptions options = seeded(seed);
+        return map_rows(arrays, [&](Context& context, Rows rows) {
+          return complete(context, self.model().mixture, rows, options);
+        });
+      },
+      nb::arg(), nb::arg(), nb::arg().none());
   nb::class_<Gpu>(module, "Gpu")
       .def(nb::init<>())
       .def("stream", &Gpu::stream)

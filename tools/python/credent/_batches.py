@@ -92,10 +92,12 @@ class Batches:
         if self._with_outputs and y is None and self._schema and self._schema.named and table.names:
             y = self._schema.outputs
         if names := _names_in(y):
-            positions = take(names)
+            known = self._schema.outputs if self._schema else []
+            is_reordered = sorted(map(str.lower, names)) == sorted(map(str.lower, known))
+            positions = take(known if is_reordered else names)
             outputs, names = table.blocks(positions), [table.labels()[i] for i in positions]
         elif self._with_outputs:
-            outputs, names = self._outputs(y)
+            outputs, names = self._outputs(y, table.labels())
         else:
             outputs = []
 
@@ -112,14 +114,14 @@ class Batches:
                 raise ValueError(f"inconsistent numbers of samples: {rows} and {part.shape[0]}")
         return batch
 
-    def _outputs(self, y: Any) -> tuple[list[Any], list[str]]:
+    def _outputs(self, y: Any, inputs: list[str]) -> tuple[list[Any], list[str]]:
         if y is None:
             raise ValueError(f"{self._owner} requires y to be passed, but the target y is None")
         table = Table(y, "y")
         known = self._schema.outputs if self._schema else []
-        if table.names and len(known) > 1 and known != _output_names(len(known)):
+        if table.names and len(known) > 1 and known != _output_names(len(known), inputs):
             return table.blocks(table.find(known)), known
-        return table.blocks(), table.names or _output_names(table.width)
+        return table.blocks(), table.names or _output_names(table.width, inputs)
 
     def _first_schema(self, table: Table, rest: list[int], outputs: list[str]) -> Schema:
         if not rest:
@@ -128,7 +130,12 @@ class Batches:
                 f"X has 0 feature(s) (shape=({rows}, 0)) while a minimum of 1 is required."
             )
         labels = table.labels()
-        return Schema([labels[position] for position in rest], outputs, table.names is not None)
+        features = [labels[position] for position in rest]
+        names = features + outputs
+        if len(set(names) - {""}) < len(names):
+            name = next(name for name in names if not name or names.count(name) > 1)
+            raise ValueError(f'each column of X and y needs a name of its own, unlike "{name}"')
+        return Schema(features, outputs, table.names is not None)
 
     def _features(self, table: Table, rest: list[int]) -> list[int]:
         expected = self.schema.features
@@ -163,5 +170,8 @@ class Batches:
         return np.array(codes, dtype=np.float64)[places]
 
 
-def _output_names(count: int) -> list[str]:
-    return ["y"] if count == 1 else [f"y{j}" for j in range(count)]
+def _output_names(count: int, inputs: list[str]) -> list[str]:
+    names = ["y"] if count == 1 else [f"y{j}" for j in range(count)]
+    while not set(inputs).isdisjoint(names):
+        names = [name + "_" for name in names]
+    return names

@@ -137,6 +137,11 @@ class _Learner(Estimator):
         read in one go, `fit` on an iterator is faster, and learns from every one.
         """
         fitted = self.__sklearn_is_fitted__()
+        if fitted and not self._memory:
+            raise ValueError(
+                "a converted or loaded model does not tell how many rows it stands for; start a "
+                "new estimator with it as init"
+            )
         reader = Batches(type(self).__name__, self._schema if fitted else None, self._has_outputs)
         with self._context():
             for batch in reader.read(X, y, sample_weight):
@@ -292,7 +297,7 @@ class Density(_Learner):
         For an array on a GPU, the result is one of the same library.
         """
         try:
-            scores = _core.score_only_row(self._mixture._model, X, None)
+            scores = _core.score_only_row(self._mixture._model, X, None, False)
         except AttributeError:
             raise not_fitted(self) from None
         return self._score_samples(X, None) if scores is None else scores
@@ -364,12 +369,19 @@ class ConditionalDensity(_Learner):
         A data frame X may hold the outputs too. For arrays on a GPU, the result is one of the
         same library.
         """
-        scores = None if y is None else _core.score_only_row(self.mixture_._model, X, y)
+        try:
+            scores = None if y is None else _core.score_only_row(self._mixture._model, X, y, False)
+        except AttributeError:
+            raise not_fitted(self) from None
         return self._score_samples(X, y) if scores is None else scores
 
     def predict(self, X: Any) -> Array:
         """The mean of the output at each row, or a column for each of several outputs."""
-        return self._each(self.mixture_._means, X, None, False)
+        try:
+            means = _core.predict_only_row(self._mixture._model, X)
+        except AttributeError:
+            raise not_fitted(self) from None
+        return self._each(self._mixture._means, X, None, False) if means is None else means
 
     def predict_distribution(
         self, X: Any, quantiles: ArrayLike = (0.05, 0.5, 0.95), modes: int = 0

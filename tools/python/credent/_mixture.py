@@ -183,7 +183,7 @@ class Mixture:
 
         For an array on a GPU, the result is one of the same library.
         """
-        scores = _core.score_only_row(self._model, rows, None)
+        scores = _core.score_only_row(self._model, rows, None, True)
         if scores is not None:
             return scores
         return self._each(rows, self.columns, lambda blocks: self._score(blocks, precision))
@@ -447,7 +447,9 @@ def model_of(value: Any) -> _core.Model:
     raise ValueError(f"a mixture or a fitted density is needed, not {type(value).__name__}")
 
 
-def _texts(names: Sequence[str]) -> list[str]:
+def _texts(names: Sequence[str] | None) -> list[str]:
+    if names is None:
+        return []
     return [names] if isinstance(names, str) else [str(name) for name in names]
 
 
