@@ -151,6 +151,7 @@ class Localizer::State {
     odometry_ = latest_odometry_;
     placed_ = given;
     has_rival_ = false;
+    pace_ = {};
     still_scans_ = 0;
     trust_.restart(given);
     estimate_.fit = given ? 1 : 0;
@@ -171,6 +172,7 @@ class Localizer::State {
       ++counts_.bad_odometry;
       return;
     }
+    pace_.add(std::hypot(step.x, step.y));
     robot_->pending = compose(robot_->pending, step);
     if (has_rival_) rival_->pending = compose(rival_->pending, step);
   }
@@ -189,10 +191,10 @@ class Localizer::State {
   /// One step of the particle filter, in a share of the time that is left.
   void advance(Hypothesis& own, double share) {
     const Stopwatch stopwatch;
-    Step step = uncertain_step(std::exchange(own.pending, {}), options_.motion, grid_);
+    Step step = uncertain_step(std::exchange(own.pending, {}), pace_, options_.motion, grid_);
     // Without returns nothing could tell a reversal, or split a mode.
     const bool blind = returns_.size() == 0;
-    if (blind) step.reversal = 0;
+    if (blind) step.start_reversing = step.keep_reversing = 0;
     std::int64_t count = options_.particles;
     if (!options_.fixed_count) {
       const double side = errors_.deviation();
@@ -308,6 +310,7 @@ class Localizer::State {
   Stopwatch stopwatch_;
 
   OdometryHistory history_;
+  Pace pace_;
   /// The last that came in, and the one that the hypotheses have followed up to.
   std::optional<Pose> latest_odometry_;
   std::optional<Pose> odometry_;

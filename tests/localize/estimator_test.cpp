@@ -40,6 +40,12 @@ TEST(Grid, HasTheExactDistanceToTheNearestObstacle) {
   }
 }
 
+TEST(Grid, MeasuresItsWallsAcrossAndAtMostTwiceTheToleranceAlong) {
+  std::vector<std::int8_t> cells(10 * 5, OccupancyMap::free);
+  std::fill_n(cells.begin() + 30, 20, OccupancyMap::occupied);
+  EXPECT_DOUBLE_EQ(Grid({10, 5, 0.05, {}, cells}, 0.1).wall_thickness(), (10 * 2 + 2 * 4) / 12.0);
+}
+
 TEST(PoseBins, JoinsAModeAcrossTheHalfTurnAndKeepsAWideOneWhole) {
   std::mt19937 random(4);
   std::normal_distribution<float> normal;

@@ -173,6 +173,18 @@ TEST_F(LocalizerTest, FollowsARobotThatBacksWhileItsOdometryGoesForward) {
   EXPECT_LT(miss(localizer.estimate().pose, {2, 1, 0}), within_a_cell);
 }
 
+TEST_F(LocalizerTest, TrustsSteadyOdometryAlongAFeaturelessCorridor) {
+  const FloorPlan corridor{{{0, 0, 60, 2}}};
+  Localizer localizer(context_, corridor.map(),
+                      {.start = Pose{10, 1, 0}, .particles = 10'000, .fixed_count = true});
+  Scan view = corridor.scan({30, 1, 0});
+  view.range_max = 5;
+  for (int step = 0; step <= 200; ++step) localizer.update({0.1 * step, 0, 0}, view);
+  // The cloud is then 0.45 m long, and its mean wanders by a fraction of that.
+  EXPECT_NEAR(localizer.estimate().pose.x, 30, 0.2);
+  EXPECT_EQ(localizer.counts().lost_scans, 0);
+}
+
 TEST_F(LocalizerTest, AllowsForALaserThatIsOffCentreAndUpsideDown) {
   const Pose mount{0.4, -0.25, 0.7};
   for (const BeamModel model : {BeamModel::likelihood_field, BeamModel::ray_cast}) {

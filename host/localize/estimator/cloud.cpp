@@ -12,8 +12,6 @@ namespace {
 using kernels::pose_states;
 
 constexpr std::uint64_t heading_bit = 1 << 2;
-/// So a robot that backs against its odometry does so for five scans on average.
-constexpr float keep_reversing = 0.8F;
 
 kernels::PoseGaussian pose_gaussian(const Pose& mean, const Eigen::Matrix3d& factor) {
   kernels::PoseGaussian gaussian{};
@@ -77,8 +75,8 @@ void Cloud::drive(const Step& step, std::int64_t count) {
                    std::fmod(static_cast<double>(noise_.step) * std::numbers::phi, 1));
   centre_ += step.mean.heading;
   const kernels::DriveConstants constants{pose_gaussian(step.mean, step.factor),
-                                          static_cast<float>(step.reversal),
-                                          step.reversal > 0 ? keep_reversing : 0};
+                                          static_cast<float>(step.start_reversing),
+                                          static_cast<float>(step.keep_reversing)};
   queue_move(stages_.drive(), constants, count);
 }
 

@@ -37,6 +37,22 @@ Pose Grid::to_world(const Pose& pose) const {
                            (pose.y - margin_ + 0.5) * resolution_, pose.heading});
 }
 
+double Grid::wall_thickness() const {
+  double walls = 0;
+  double cells = 0;
+  for (const std::size_t step : {std::size_t{1}, static_cast<std::size_t>(width_)}) {
+    // The margin has no obstacle, so each ends inside the grid.
+    for (std::size_t cell = step; cell < clearances_.size(); ++cell) {
+      if (clearances_[cell] != 0 || clearances_[cell - step] == 0) continue;
+      int run = 1;
+      while (run < 2 * tolerance_ && clearances_[cell + run * step] == 0) ++run;
+      walls += 1;
+      cells += run;
+    }
+  }
+  return walls == 0 ? 1 : cells / walls;
+}
+
 void Grid::list_free_cells(const OccupancyMap& map) {
   constexpr int block = 32;
   free_cells_.reserve(map.count(OccupancyMap::free));

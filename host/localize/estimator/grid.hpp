@@ -28,6 +28,9 @@ class Grid {
   /// coarser.
   [[nodiscard]] double tolerance() const { return tolerance_; }
 
+  /// How many cells thick an obstacle is on average, counting each up to twice the tolerance.
+  [[nodiscard]] double wall_thickness() const;
+
   [[nodiscard]] Pose from_world(const Pose& pose) const;
   [[nodiscard]] Pose to_world(const Pose& pose) const;
   /// Takes small changes of a pose to the world's frame.

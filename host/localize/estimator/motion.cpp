@@ -6,7 +6,13 @@
 
 namespace credent {
 
-Step uncertain_step(const Pose& step, const MotionOptions& options, const Grid& grid) {
+bool Pace::is_steady() const {
+  const auto [shortest, longest] = std::minmax_element(lengths_.begin(), lengths_.end());
+  return *longest < 1.5 * *shortest;
+}
+
+Step uncertain_step(const Pose& step, const Pace& pace, const MotionOptions& options,
+                    const Grid& grid) {
   const double length = std::hypot(step.x, step.y);
   const double turn = std::abs(step.heading);
   const double standing =
@@ -14,7 +20,12 @@ Step uncertain_step(const Pose& step, const MotionOptions& options, const Grid& 
   const double along = standing + options.position_per_metre * length;
   const double heading = options.heading_per_scan + options.heading_per_radian * turn +
                          options.heading_per_metre * length / grid.cells(1);
-  Step result{step, Eigen::Vector3d(along, along, heading).asDiagonal(), options.reversal};
+  Step result{step, Eigen::Vector3d(along, along, heading).asDiagonal()};
+  if (options.reversal > 0) {
+    result.start_reversing = pace.is_steady() ? 0 : options.reversal;
+    // So it backs for five scans on average.
+    result.keep_reversing = 0.8;
+  }
   if (options.drive == Drive::differential && length > 0) {
     // On average half of the heading's error arose before each part of the way.
     const double across = standing + options.position_per_metre * length / 2;

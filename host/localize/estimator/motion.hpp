@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -15,12 +16,25 @@ struct Step {
   Pose mean;
   /// Times its transpose, the covariance.
   Eigen::Matrix3d factor = Eigen::Matrix3d::Zero();
-  /// As in `MotionOptions`.
-  double reversal = 0;
+  /// As in `DriveConstants`.
+  double start_reversing = 0;
+  double keep_reversing = 0;
+};
+
+/// The lengths of the last three steps.
+class Pace {
+ public:
+  void add(double length) { lengths_ = {lengths_[1], lengths_[2], length}; }
+  /// A robot that keeps its speed has not stopped, and so has not started to back.
+  [[nodiscard]] bool is_steady() const;
+
+ private:
+  std::array<double, 3> lengths_{};
 };
 
 /// What the robot may have done between two scans, given the odometry's `step` in cells.
-[[nodiscard]] Step uncertain_step(const Pose& step, const MotionOptions& options, const Grid& grid);
+[[nodiscard]] Step uncertain_step(const Pose& step, const Pace& pace, const MotionOptions& options,
+                                  const Grid& grid);
 
 /// The latest readings of the odometry, in the order of their stamps.
 class OdometryHistory {

@@ -116,9 +116,10 @@ void PoseStages::write(const Returns& returns, void* constants) const {
   auto* beams = reinterpret_cast<Beam*>(scan + 1);
   for (const Return& beam : returns.beams()) {
     beams[scan->beams++] =
-        casts_rays_ ? Beam{beam.along_x, beam.along_y, beam.range,
-                           start_of(first_band) + beam.band * kernels::error_bins}
-                    : point_on(returns, beam, beam.range + 0.5F, start_of(first_band + beam.band));
+        casts_rays_
+            ? Beam{beam.along_x, beam.along_y, beam.range,
+                   start_of(first_band) + beam.band * kernels::error_bins}
+            : point_on(returns, beam, returns.end_of(beam), start_of(first_band + beam.band));
   }
   // These end in the margin, where nothing is free.
   while (!casts_rays_ && scan->beams % kernels::beam_group != 0) {
@@ -141,7 +142,7 @@ void PoseStages::write(const Returns& returns, const Blur& blur, void* constants
     const double width = std::hypot(blur.position, blur.heading * beam.range) / grid_.tolerance();
     const int layer = finest_blur + static_cast<int>(std::log2(std::max(width, 1.0)) + 0.5);
     beams[scan->beams++] =
-        point_on(returns, beam, beam.range + 0.5F, start_of(std::min(layer, first_band - 1)));
+        point_on(returns, beam, returns.end_of(beam), start_of(std::min(layer, first_band - 1)));
   }
   constexpr int middles = blurred_lookups - blurred_returns - own_place;
   for (int n = 0; n < middles; ++n) {

@@ -11,6 +11,8 @@ Returns::Returns(const Grid& grid, const ErrorModel& errors, const LaserOptions&
     : grid_(grid),
       errors_(errors),
       laser_{grid.cells(options.mount.x), grid.cells(options.mount.y), options.mount.heading},
+      // Without a learned model, this undoes the bias.
+      depth_(static_cast<float>(options.range_errors ? grid.wall_thickness() / 2 : errors.bias(0))),
       turn_(options.upside_down ? -1 : 1),
       most_(options.beams) {
   beams_.reserve(most_);
@@ -76,7 +78,7 @@ ScanFit Returns::fit_at(const Pose& robot) {
   std::transform(beams_.begin(), beams_.end(), rays_.begin(), [&](const Return& beam) {
     // The map may have a speck where the robot stands.
     return Ray{cosine * beam.along_x - sine * beam.along_y,
-               sine * beam.along_x + cosine * beam.along_y, beam.range + 0.5F,
+               sine * beam.along_x + cosine * beam.along_y, end_of(beam),
                static_cast<float>(2 * grid_.tolerance())};
   });
   walk_rays(x, y);

@@ -31,6 +31,8 @@ class Returns {
 
   [[nodiscard]] const std::vector<Return>& beams() const { return beams_; }
   [[nodiscard]] int size() const { return static_cast<int>(beams_.size()); }
+  /// Where a beam should end: in the middle of the obstacle, since a field is flat throughout it.
+  [[nodiscard]] float end_of(const Return& beam) const { return beam.range + depth_; }
   /// In the robot's frame.
   [[nodiscard]] const Pose& laser() const { return laser_; }
 
@@ -53,6 +55,7 @@ class Returns {
   const Grid& grid_;
   const ErrorModel& errors_;
   Pose laser_;
+  float depth_;
   double turn_;
   std::int64_t most_;
   std::vector<Return> beams_;

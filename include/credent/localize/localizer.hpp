@@ -33,7 +33,7 @@ struct MotionOptions {
   double heading_per_metre = 0.05;
   double heading_per_radian = 0.2;
   /// The chance that the robot starts to move against the direction that its odometry reports, as
-  /// with encoders that count without a sign. At most ½.
+  /// with encoders that count without a sign. It applies while the speed changes. At most ½.
   double reversal = 0.005;
 };
 
