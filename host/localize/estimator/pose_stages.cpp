@@ -140,7 +140,7 @@ void PoseStages::write(const Returns& returns, const Blur& blur, void* constants
   for (int n = 0; n < blurred_returns; ++n) {
     const Return& beam = spread(n, blurred_returns);
     const double width = std::hypot(blur.position, blur.heading * beam.range) / grid_.tolerance();
-    const int layer = finest_blur + static_cast<int>(std::log2(std::max(width, 1.0)) + 0.5);
+    const int layer = finest_blur + static_cast<int>(std::lround(std::log2(std::max(width, 1.0))));
     beams[scan->beams++] =
         point_on(returns, beam, returns.end_of(beam), start_of(std::min(layer, first_band - 1)));
   }
