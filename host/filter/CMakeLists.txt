@@ -35,6 +35,7 @@ credent_module(filter
     particles/particle_set.cpp
     particles/store.cpp
     particles/summary.cpp
+    particles/tempering.cpp
     equations/expression.cpp
     equations/lane_program.cpp
     equations/offsets.cpp

@@ -9,8 +9,9 @@
 namespace credent {
 namespace {
 
-/// Splitting along curves pays in this many states. In more, the pieces multiply.
-constexpr int most_split_states = 2;
+/// One Gaussian can stay far from the truth for long after a wide prior or a gap, and not show it.
+/// In up to this many states a mixture is fast enough to be the default.
+constexpr int most_split_states = 12;
 
 /// Whether the state shows only in the width of a sensor's noise, where Kalman steps do not look.
 bool tells_by_noise_alone(const Sensor& sensor) {

@@ -303,16 +303,24 @@ std::unique_ptr<Filter> filter_for(Context& context, const System& system, Estim
                                    const FilterTableOptions& options) {
   std::unique_ptr<Filter> filter = options.smooth ? make_smoother(system, options.filter)
                                                   : make_filter(context, system, options.filter);
-  const FilterMethod method = options.filter.method == FilterMethod::automatic
-                                  ? choose_method(system, options.smooth)
-                                  : options.filter.method;
+  const FilterMethod method = method_of(system, options);
   if (system.has_map() && method != FilterMethod::particle) {
     sink.note("the system's map is ignored, as only the particle filter can obey it");
+  }
+  if (options.filter.method == FilterMethod::automatic && method != choose_method(system)) {
+    sink.note(
+        "smoothing keeps one Gaussian, which may not suit this system; compare the log-likelihood "
+        "with that of a run without smoothing");
   }
   return filter;
 }
 
 }  // namespace
+
+FilterMethod method_of(const System& system, const FilterTableOptions& options) {
+  return options.filter.method == FilterMethod::automatic ? choose_method(system, options.smooth)
+                                                          : options.filter.method;
+}
 
 StreamSummary filter_table(Context& context, const System& system, InputFile& table,
                            EstimateSink& sink, const FilterTableOptions& options) {

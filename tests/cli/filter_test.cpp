@@ -134,6 +134,23 @@ TEST_F(Filtering, SmoothsLateRowsAsSortedOnes) {
               ElementsAre(x[0], x[2], x[3], x[1]));
 }
 
+TEST_F(Filtering, SaysWhenSmoothingTakesALesserMethod) {
+  const auto says_so = ::testing::Contains(HasSubstr("smoothing keeps one Gaussian"));
+  save("t.csv", "t,y\n0,2\n1,5\n");
+  save("curved.yaml", R"(
+states: [x]
+prior: {deviation: 1}
+transition: {noise: {deviation: 1}}
+sensors: {s: {equations: {y: x^2}, noise: {deviation: 1}}}
+)");
+  const Json report = json("filter curved.yaml t.csv --smooth");
+  EXPECT_EQ(report["method"], "ukf");
+  EXPECT_THAT(report["notes"], says_so);
+  EXPECT_THAT(json("filter curved.yaml t.csv --smooth --method ukf")["notes"],
+              ::testing::Not(says_so));
+  EXPECT_THAT(json("filter walk.yaml t.csv --smooth")["notes"], ::testing::Not(says_so));
+}
+
 TEST_F(Filtering, GivesTheSummaryOfARunTooLongForTheJsonObject) {
   std::string table = "y\n";
   for (int row = 0; row < 130'000; ++row) table += "0\n";

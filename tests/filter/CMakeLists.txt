@@ -1,23 +1,21 @@
-# One test program for each part of the module.
-
 add_library(credent_allocation_counter OBJECT allocations.cpp)
 target_include_directories(credent_allocation_counter PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_options(credent_allocation_counter INTERFACE
                     LINKER:--wrap=malloc,--wrap=calloc,--wrap=_Znwm)
 
-credent_test(kalman
+credent_test(filter
   SOURCES
     gaussian_filter_test.cpp
+    grid_filter.cpp
     kalman_batch_test.cpp
     kalman_test.cpp
     linear_examples.cpp
-  LINK credent::filter credent::io credent_allocation_counter fmt::fmt)
-add_dependencies(kalman_test credent_emulated)
-
-credent_test(mixture_filter
-  SOURCES grid_filter.cpp linear_examples.cpp mixture_filter_test.cpp mixture_learned_test.cpp
-  LINK credent::filter credent::io credent::learn fmt::fmt)
-add_dependencies(mixture_filter_test credent_emulated)
+    mixture_filter_test.cpp
+    mixture_learned_test.cpp
+    replay_test.cpp
+    stream_test.cpp
+  LINK credent::filter credent::io credent::learn credent_allocation_counter fmt::fmt)
+add_dependencies(filter_test credent_emulated)
 
 credent_test(system
   SOURCES
@@ -46,7 +44,6 @@ else()
   message(STATUS "No NVRTC 12.6 or later: the example systems are not compiled for a GPU")
 endif()
 
-credent_test(stream SOURCES replay_test.cpp stream_test.cpp LINK credent::filter)
 credent_add_model(rover_model HEADER rover.hpp TYPE Rover)
 credent_test(particle
   SOURCES particle_filter_test.cpp particle_set_test.cpp particle_system_test.cpp

@@ -274,6 +274,34 @@ TEST(MixtureFilter, NamesWhatIsWrong) {
   EXPECT_EQ(choose_method(parse_system(many)), FilterMethod::particle);
 }
 
+// The UKF is still tens of metres off after these readings.
+TEST(ChooseMethod, FindsATagByItsRangesFromAWidePrior) {
+  const std::string text = R"(
+states: [x, y, vx, vy]
+prior: {mean: [15, 15, 0, 0], deviation: [100, 100, 1, 1]}
+transition: {equations: {x: x + vx / 10, y: y + vy / 10}, noise: {deviation: [0, 0, 0.1, 0.1]}}
+sensors:
+  radio:
+    equations:
+      a: hypot(x, y)
+      b: hypot(x - 30, y)
+      c: hypot(x, y - 30)
+    noise: {deviation: 0.1}
+)";
+  ASSERT_EQ(choose_method(parse_system(text)), FilterMethod::mixture);
+  const MixtureRun run(text);
+  for (int round = 0; round < 100; ++round) {
+    run.update({std::hypot(70, 40), missing, missing});
+    run.update({missing, std::hypot(40, 40), missing});
+    run.update({missing, missing, std::hypot(70, 70)});
+    if (round == 3) {
+      EXPECT_LT((run.filter->estimate().mean.head(2) - Eigen::Vector2d(70, -40)).norm(), 0.5);
+    }
+    run.predict();
+  }
+  EXPECT_EQ(run.filter->mixture().size(), 1) << "components that have grown alike are merged";
+}
+
 TEST(ChooseMethod, TakesTheCheapestFilterThatSuitsTheSystem) {
   const auto chosen = [](const std::string& text, bool smoothing = false) {
     return choose_method(parse_system(text), smoothing);
@@ -285,7 +313,9 @@ TEST(ChooseMethod, TakesTheCheapestFilterThatSuitsTheSystem) {
   const std::string modes = scalar_system(two_modes, random_walk, direct_sensor);
   EXPECT_EQ(chosen(seen_by(direct_sensor)), FilterMethod::kalman);
   EXPECT_EQ(chosen(curved), FilterMethod::mixture);
-  EXPECT_EQ(chosen("states: [x, v, w]" + curved.substr(curved.find('\n'))), FilterMethod::ukf);
+  const std::string rest = curved.substr(curved.find('\n'));
+  EXPECT_EQ(chosen("states: [x, v, w]" + rest), FilterMethod::mixture);
+  EXPECT_EQ(chosen("states: [x, a, b, c, d, e, f, g, h, i, j, k, l]" + rest), FilterMethod::ukf);
   EXPECT_EQ(chosen(modes), FilterMethod::mixture);
   EXPECT_EQ(chosen(seen_by("equations: {y: x}, noise: {deviation: 1, degrees: 3}")),
             FilterMethod::mixture);

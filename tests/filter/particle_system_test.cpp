@@ -83,6 +83,53 @@ sensors:
   EXPECT_LT((drive(5e6) - drive(0)).cwiseAbs().maxCoeff(), 1e-3);
 }
 
+TEST_P(SystemParticles, FollowKalmanFromAPriorFarWiderThanTheSensor) {
+  const auto drive = [&](double width, double shift, FilterMethod method) {
+    const System system = parse_system(R"(
+states: [x, y, vx, vy]
+parameters: {width: 1, shift: 0}
+prior: {mean: [shift, shift, 0, 0], deviation: [width, width, 5, 5]}
+transition: {equations: {x: x + vx, y: y + vy}, noise: {deviation: 0.3}}
+sensors: {position: {equations: {px: x - shift, py: y - shift}, noise: {deviation: 1}}}
+)",
+                                       "system", {{"width", width}, {"shift", shift}});
+    auto filter = make_filter(context(), system, {.method = method});
+    follow(*filter, curved_track(10).array() + 0.7 * width, values_of(system));
+    return filter;
+  };
+  for (const double width : {1e2, 1e4, 1e6}) {
+    const auto exact = drive(width, 0, FilterMethod::kalman);
+    const auto filter = drive(width, 0, FilterMethod::particle);
+    const Estimate& found = filter->estimate();
+    EXPECT_NEAR(filter->log_likelihood(), exact->log_likelihood(), 1.5) << width;
+    EXPECT_LT((found.mean - exact->estimate().mean).norm(), 0.2) << width;
+    EXPECT_NEAR(found.covariance.trace() / exact->estimate().covariance.trace(), 1, 0.25) << width;
+  }
+  const VectorXd moved = drive(1e3, 5e6, FilterMethod::particle)->estimate().mean -
+                         drive(1e3, 0, FilterMethod::particle)->estimate().mean;
+  EXPECT_LT((moved - Eigen::Vector4d(5e6, 5e6, 0, 0)).norm(), 1e-3);
+}
+
+TEST_P(SystemParticles, TakeASharpReadingWithinTheMapButNoneBetweenModes) {
+  const auto read = [&](const std::string& prior, std::int64_t particles) {
+    const System system = parse_system(
+        "states: [x]\ntransition: {}\nsensors: {s: {equations: {y: x}, noise: {deviation: "
+        "0.01}}}\n" +
+        prior);
+    auto filter = start(system, {.count = particles});
+    filter->update(0, Values{0}, values_of(system));
+    return filter;
+  };
+  // Half a normal distribution.
+  const auto half = read("prior: {mean: 0, deviation: 1000}\nmap: x > 0", 30'000);
+  EXPECT_NEAR(half->estimate().mean[0], 0.01 * std::sqrt(2 / pi), 1e-3);
+  EXPECT_EQ(half->particles().size(), 30'000);
+  const auto modes =
+      read("prior: {mixture: [{mean: -5, deviation: 0.5}, {mean: 5, deviation: 0.5}]}", 10'000);
+  EXPECT_EQ(modes->log_likelihood(), 0);
+  EXPECT_NEAR(modes->estimate().covariance(0, 0), 25.25, 1);
+}
+
 TEST_P(SystemParticles, GiveTheLikelihoodOfStochasticVolatility) {
   const char* folder = std::getenv("CREDENT_DATA");
   std::ifstream file(std::string(folder != nullptr ? folder : "") +

@@ -244,7 +244,9 @@ TEST_F(SystemFile, ALandmarkTableMayBeSavedInManyWays) {
   }
   EXPECT_REJECTED(with_table("id,x,y\n6,1,2\n7,3 m,4\n8,5,6\n"),
                   R"(posts.csv:3: column "x": "3 m")");
-  EXPECT_REJECTED(with_table("id,x,y\n6,1,\n7,3,4\n"), R"(landmark 1 has no value for "y")");
+  EXPECT_REJECTED(with_table("id,x,y\n6,1,\n7,3,4\n"), R"(landmark "6" has no value for "y")");
+  EXPECT_REJECTED(with_table("id,x,y\n6,1,2\n,3,4\n"), R"(landmark 2 has no value for "id")");
+  EXPECT_EQ(seventh(with_table("id,x,y,height\n6,1.5,2,9\n7,3.5,4,\n")), expected);
   EXPECT_REJECTED(with_table("id,east,y\n6,1,2\n"), R"(the fields are "post.east", "post.y")");
 }
 

@@ -66,14 +66,11 @@ class FilterCommand final : public Command {
     FilterOptions& filter = options_.filter;
     particles_.apply(filter);
     filter.seed = session.options().seed;
-    if (filter.method == FilterMethod::automatic) {
-      filter.method = choose_method(system, options_.smooth);
-    }
     InputFile table(table_path_);
     Report report;
     EstimateProduct product(session, report, table);
     const StreamSummary summary = filter_table(session.context(), system, table, product, options_);
-    report_stream(summary, word_for(filter.method), report);
+    report_stream(summary, word_for(method_of(system, options_)), report);
     report.fields["smoothed"] = options_.smooth;
     session.finish(report);
   }

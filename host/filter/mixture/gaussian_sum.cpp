@@ -108,6 +108,23 @@ void merge_by_label(GaussianSum& sum, int first) {
   sum.shorten(kept);
 }
 
+void merge_if_alike(GaussianSum& sum, double distance) {
+  if (sum.size() < 2) return;
+  const WeightedGaussian& first = sum[0];
+  const auto factor = first.factor.triangularView<Eigen::Lower>();
+  const auto alike = [&](const WeightedGaussian& part) {
+    Eigen::VectorXd shift = part.mean - first.mean;
+    wrap_angles(first.angles, shift);
+    return factor.solve(shift).norm() < distance &&
+           factor.solve(part.factor - first.factor).norm() < distance;
+  };
+  if (!std::ranges::all_of(sum.from(1), alike)) return;
+  WeightedGaussian merged;
+  merge_parts(sum.from(0), merged);
+  sum[0] = merged;
+  sum.shorten(1);
+}
+
 void reduce_sum(Context& context, GaussianSum& sum, int components) {
   if (sum.size() <= components) return;
   std::ranges::sort(sum.from(0), std::greater{}, &WeightedGaussian::log_weight);

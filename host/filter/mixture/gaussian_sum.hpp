@@ -46,6 +46,10 @@ void merge_parts(std::span<const WeightedGaussian> parts, WeightedGaussian& merg
 /// Among the parts from `first` on, merges those that share a label.
 void merge_by_label(GaussianSum& sum, int first = 0);
 
+/// Leaves one part if the means and factors of all differ by under `distance` deviations, as they
+/// do once a filter has forgotten why it split them.
+void merge_if_alike(GaussianSum& sum, double distance);
+
 /// Leaves at most `components` with the same weight, mean and covariance.
 void reduce_sum(Context& context, GaussianSum& sum, int components);
 

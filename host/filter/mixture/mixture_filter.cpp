@@ -88,12 +88,18 @@ class MixtureResiduals {
   Innovation innovation_;
 };
 
+/// In deviations. Merging keeps two moments, so it errs by less than the cube of this.
+double alike_distance(const MixtureOptions& options) {
+  return std::min(0.25, std::cbrt(options.tolerance));
+}
+
 class GaussianSumFilter final : public MixtureFilter {
  public:
   GaussianSumFilter(Context& context, const System& system, const FilterOptions& options)
       : context_(&context),
         system_(system),
         components_(options.mixture.components),
+        alike_distance_(alike_distance(options.mixture)),
         gate_tail_(options.gate),
         gate_(options.gate, 0),
         transition_(context, system.transition(), options),
@@ -204,6 +210,7 @@ class GaussianSumFilter final : public MixtureFilter {
 
   void adopt_next() {
     normalise_sum(next_);
+    merge_if_alike(next_, alike_distance_);
     reduce_sum(*context_, next_, components_);
     run_.belief.swap(next_);
   }
@@ -218,6 +225,7 @@ class GaussianSumFilter final : public MixtureFilter {
   Context* context_;
   System system_;
   int components_;
+  double alike_distance_;
   double gate_tail_;
   Gate gate_;
   MixtureStep transition_;

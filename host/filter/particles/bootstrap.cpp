@@ -12,6 +12,7 @@
 #include "credent/reduce/optimal_sample.hpp"
 #include "host/filter/particles/conversion.hpp"
 #include "host/filter/particles/innovations.hpp"
+#include "host/filter/particles/tempering.hpp"
 #include "host/filter/step_checks.hpp"
 
 namespace credent {
@@ -20,6 +21,13 @@ namespace {
 /// In nats below a perfect fit, beyond one for each entry: a lone residual of ten deviations.
 constexpr double unexplained_deficit = 50;
 constexpr int unexplained_until_lost = 5;
+/// Weights have collapsed below this effective size, or this share of fewer particles.
+constexpr double collapsed_size = 50;
+constexpr double collapsed_share = 0.005;
+/// The cause is a sharp sensor, and no rare reading, if the squared residual is under this for each
+/// entry, and the belief is this many times wider than the noise.
+constexpr double plausible_square = 20;
+constexpr double least_sharpness = 20;
 /// Without measurements, the origin is checked against the particles after this many predictions.
 constexpr int most_unweighed_predictions = 4;
 
@@ -106,13 +114,22 @@ class BootstrapFilter final : public ParticleFilter {
 
     resample_if_due();
     const bool compares = observer_ && options_.innovations;
-    const Weighing weighing =
-        particles_.weigh(particles_.model().sensors[sensor].get(), values, measured, compares);
+    const ParticleStage& stage = *particles_.model().sensors[sensor];
+    Weighing weighing = particles_.weigh(&stage, values, measured, compares);
     if (compares && observer_->compare(sensor, measured, values.data(),
                                        particles_.summary().estimate, innovation)) {
       return conclude(innovation, UpdateOutcome::gated);
     }
-    const double least = weighing.log_peak - unexplained_deficit - static_cast<double>(present);
+    double least = weighing.log_peak - unexplained_deficit - static_cast<double>(present);
+    if (compares && collapses(weighing) &&
+        innovation.squared_distance < plausible_square * static_cast<double>(present) &&
+        observer_->sharpness(sensor, values.data(), estimate().mean.data(), innovation) >
+            least_sharpness) {
+      if (const auto log_likelihood = update_by_tempering(particles_, stage, values, measured)) {
+        (void)particles_.weigh(nullptr, {}, {});
+        weighing.log_likelihood = least = *log_likelihood;
+      }
+    }
     const bool possible = std::isfinite(weighing.log_likelihood);
     int& misses = run_.unexplained[sensor];
     if (possible && !(weighing.log_likelihood < least)) {
@@ -191,6 +208,13 @@ class BootstrapFilter final : public ParticleFilter {
     innovation.log_likelihood = log_likelihood;
     run_.log_likelihood += log_likelihood;
     return innovation;
+  }
+
+  /// Whether the weights rest on a few particles, in a filter that may resample.
+  [[nodiscard]] bool collapses(const Weighing& weighing) const {
+    const double share = std::min(collapsed_share, options_.threshold);
+    const double least = std::min(collapsed_size, share * static_cast<double>(particles_.count()));
+    return weighing.effective_size > 0 && weighing.effective_size < least;
   }
 
   void accept() {

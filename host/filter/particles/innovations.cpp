@@ -1,5 +1,6 @@
 #include "host/filter/particles/innovations.hpp"
 
+#include <cmath>
 #include <optional>
 
 #include "host/mixture/small_matrix.hpp"
@@ -34,6 +35,17 @@ bool SystemObserver::compare(int sensor, std::span<const double> measured, const
   gaussian_of(predicted, belief_);
   update_gaussian(sensors_[sensor].near(belief_, values), measured, gate_, belief_, innovation);
   return innovation.outcome == UpdateOutcome::gated;
+}
+
+double SystemObserver::sharpness(int sensor, const double* values, const double* state,
+                                 const Innovation& innovation) {
+  ranges_[sensor].set_values(values);
+  const Eigen::MatrixXd& noise = ranges_[sensor].noise_factor(state);
+  double ratio = 1;
+  for (Eigen::Index i = 0; i < noise.rows(); ++i) {
+    if (!std::isnan(innovation.residual[i])) ratio *= innovation.deviation[i] / noise(i, i);
+  }
+  return ratio;
 }
 
 bool SystemObserver::outside_training(int sensor, const double* values, const double* state) {

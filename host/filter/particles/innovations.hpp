@@ -21,6 +21,10 @@ class SystemObserver {
   [[nodiscard]] bool compare(int sensor, std::span<const double> measured, const double* values,
                              const Estimate& predicted, Innovation& innovation);
 
+  /// The volume of the compared readings that the belief predicts, over that of the sensor's noise.
+  [[nodiscard]] double sharpness(int sensor, const double* values, const double* state,
+                                 const Innovation& innovation);
+
   /// Whether a learned model of that sensor, or of the transition for -1, is out of its range.
   [[nodiscard]] bool outside_training(int sensor, const double* values, const double* state);
 

@@ -167,7 +167,8 @@ Weighing ParticleSet::weigh(const ParticleStage* stage, std::span<const double> 
     run_.summary_holds = true;
   }
   run_.weighed.read(store_.weighed(), run_.origin, model_.angles, nullptr);
-  return {run_.weighed.log_weight - run_.log_total, outputs.log_peak};
+  return {run_.weighed.log_weight - run_.log_total, outputs.log_peak,
+          std::isfinite(run_.weighed.log_weight) ? run_.weighed.effective_size : 0};
 }
 
 void ParticleSet::accept() {
@@ -292,10 +293,23 @@ PointSet ParticleSet::deviations() {
 }
 
 void ParticleSet::replace(const Eigen::MatrixXd& deviations) {
-  const Eigen::VectorXd& mean = summary().offset;
-  if (run_.next.recentre) run_queue();
-  forget_weights(deviations.rows());
-  store_.upload_states(run_.next, (deviations.rowwise() + mean.transpose()).cast<float>());
+  place(deviations.rowwise() + summary().offset.transpose());
+}
+
+void ParticleSet::place(const Eigen::MatrixXd& offsets) {
+  const Pass& next = run_.next;
+  if (next.recentre || next.resample || next.jitter || next.move) run_queue();
+  forget_weights(offsets.rows());
+  store_.upload_states(next, offsets.cast<float>());
+}
+
+Eigen::ArrayXd ParticleSet::log_factors(const ParticleStage& stage, std::span<const double> values,
+                                        std::span<const double> measurement) {
+  (void)weigh(&stage, values, measurement);
+  Pass weighed = run_.next;
+  weighed.weights = 1 - weighed.weights;
+  weighed.weighted = true;
+  return store_.download_log_weights(weighed).cast<double>();
 }
 
 }  // namespace credent

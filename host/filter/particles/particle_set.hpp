@@ -16,6 +16,8 @@ struct Weighing {
   double log_likelihood;
   /// As the stage gave it.
   double log_peak;
+  /// Of the new weights; 0 if there are none.
+  double effective_size;
 };
 
 /// Weighted particles on a device, and the separate steps that filters are made of.
@@ -57,6 +59,13 @@ class ParticleSet {
   [[nodiscard]] PointSet deviations();
   /// Makes particles of equal weight from such distances, one row each.
   void replace(const Eigen::MatrixXd& deviations);
+  /// The same from their distances to `origin`, which only `propagate` and `accept` change.
+  void place(const Eigen::MatrixXd& offsets);
+  [[nodiscard]] const Eigen::VectorXd& origin() const { return run_.origin; }
+  /// What `weigh` would add to the log weight of each particle that was just placed.
+  [[nodiscard]] Eigen::ArrayXd log_factors(const ParticleStage& stage,
+                                           std::span<const double> values,
+                                           std::span<const double> measurement);
 
   /// A random number for a step on the host, which no other step shares.
   [[nodiscard]] std::uint64_t draw_word();

@@ -330,6 +330,17 @@ class Loader {
     for (int i = 0; i < std::ssize(system_.landmarks); ++i) {
       const Landmarks& set = system_.landmarks[i];
       if (reads(set.first_value, 1 + set.table.cols())) sensor.landmarks.push_back(i);
+      for (int field = 0; field < set.table.cols(); ++field) {
+        if (!reads(set.first_value + 1 + field, 1)) continue;
+        for (int row = 0; row < set.table.rows(); ++row) {
+          if (!std::isnan(set.table(row, field))) continue;
+          root_.at("landmarks")
+              .items[i]
+              .fail(fmt::format("landmark {} has no value for {}, which sensor {} reads",
+                                io::quote(set.ids[row]), io::quote(set.fields[field]),
+                                io::quote(sensor.name)));
+        }
+      }
     }
     for (int i = 0; i < std::ssize(system_.inputs); ++i) {
       const InputColumn& input = system_.inputs[i];

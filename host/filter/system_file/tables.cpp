@@ -108,11 +108,13 @@ void read_tabled(const std::string& path, std::vector<std::string> names, Landma
           fmt::format("{}:{}: column {}: {} is not a finite number in this table's format", path,
                       flaw->line, io::quote(sheet.names[place]), io::quote(flaw->text)));
     }
-    if (row >= std::ssize(column.values) || !std::isfinite(column.values[row])) {
-      throw InvalidArgument(fmt::format("{}: landmark {} has no value for {}", path, row + 1,
-                                        io::quote(sheet.names[place])));
+    if (row < std::ssize(column.values) && std::isfinite(column.values[row])) {
+      return column.values[row];
     }
-    return column.values[row];
+    // An empty field matters only once a sensor reads it.
+    if (place != places[0]) return io::missing_value;
+    throw InvalidArgument(fmt::format("{}: landmark {} has no value for {}", path, row + 1,
+                                      io::quote(sheet.names[place])));
   };
   landmarks.fields.assign(names.begin() + 1, names.end());
   landmarks.table.resize(sheet.rows, std::ssize(landmarks.fields));

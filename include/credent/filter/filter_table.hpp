@@ -41,6 +41,9 @@ class EstimateSink {
   virtual void note(const std::string& message) = 0;
 };
 
+/// The method that `filter_table` runs, which is never `automatic`.
+[[nodiscard]] FilterMethod method_of(const System& system, const FilterTableOptions& options);
+
 /// Runs a `FilterStream` over a table, and gives `sink` one row for each of its rows before it
 /// waits for more. A late row gets the belief at the latest time. Throws InvalidArgument with the
 /// place and cause for a table that is broken or does not suit `system`. After
