@@ -1,5 +1,6 @@
 """`cmake --install`, and a project that uses the result after it was moved."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -68,10 +69,10 @@ def test_a_missing_package_is_named(prefix: Path, tmp_path: Path) -> None:
 def test_flags_that_change_eigens_memory_are_refused(
     prefix: Path, tmp_path: Path, flag: str, advice: str
 ) -> None:
-    configure(prefix, tmp_path, f"-DCMAKE_CXX_FLAGS={flag}")
-    (check,) = (
-        line.partition(":")[0]
-        for line in run("ninja", "-C", "build", "-t", "targets", "all", cwd=tmp_path).splitlines()
-        if line.startswith("CMakeFiles/track.dir") and "eigen_check" in line
+    configure(prefix, tmp_path, f"-DCMAKE_CXX_FLAGS={flag}", "-DCREDENT_CUDA=OFF")
+    commands = run("ninja", "-C", "build", "-t", "commands", "track", cwd=tmp_path).splitlines()
+    assert not any("on_gpu.cu" in command for command in commands)
+    (check,) = (line for line in commands if re.search(r"track.dir.* -c .*eigen_check", line))
+    assert advice in run(
+        "sh", "-c", check.replace(" -c ", " -E "), cwd=tmp_path / "build", fails=True
     )
-    assert advice in run("ninja", "-C", "build", check, cwd=tmp_path, fails=True)
