@@ -126,7 +126,7 @@ std::optional<Accuracy> ErrorTally::summary() const {
   return accuracy;
 }
 
-std::vector<std::string> StreamSummary::warnings() const {
+std::vector<std::string> FilterSummary::warnings() const {
   std::vector<std::string> lines;
   if (too_late > 0) {
     lines.push_back(fmt::format(

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "credent/filter/filter.hpp"
-#include "credent/filter/stream_summary.hpp"
+#include "credent/filter/filter_summary.hpp"
 
 namespace credent {
 

@@ -47,7 +47,7 @@ struct Course {
   std::optional<double> time;
   std::int64_t predictions = 0;
   /// Only its counts of readings.
-  StreamSummary counts;
+  FilterSummary counts;
 };
 
 struct StreamRow {
@@ -181,7 +181,7 @@ struct FilterStream::State {
   StreamRow arrived;
   RowResult result;
   /// Only what depends on the order of arrival.
-  StreamSummary arrivals;
+  FilterSummary arrivals;
   /// Scratch for a reading or a true state.
   std::vector<double> cells;
 };
@@ -223,7 +223,7 @@ const RowResult& FilterStream::push(std::span<const double> row) {
   if (std::ranges::any_of(row, [](double cell) { return std::isinf(cell); })) {
     throw InvalidArgument("a cell is infinite; a missing value is NaN");
   }
-  StreamSummary& arrivals = state.arrivals;
+  FilterSummary& arrivals = state.arrivals;
   const std::int64_t number = arrivals.steps + arrivals.too_late;
   const double time = state.layout.time < 0 ? static_cast<double>(number) * state.system.dt()
                                             : row[state.layout.time];
@@ -254,10 +254,10 @@ double FilterStream::time() const { return state_->replay.newest(); }
 
 const RowLayout& FilterStream::layout() const { return state_->layout; }
 
-StreamSummary FilterStream::summary() const {
+FilterSummary FilterStream::summary() const {
   const Course& course = state_->replay.state();
-  StreamSummary summary = course.counts;
-  const StreamSummary& arrivals = state_->arrivals;
+  FilterSummary summary = course.counts;
+  const FilterSummary& arrivals = state_->arrivals;
   summary.steps = arrivals.steps;
   summary.replayed = arrivals.replayed;
   summary.too_late = arrivals.too_late;

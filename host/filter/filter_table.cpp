@@ -154,7 +154,7 @@ class TableRun {
         output_(system, stream_.layout(), options, sink),
         truth_(system.dimension()) {}
 
-  StreamSummary run() {
+  FilterSummary run() {
     select_columns();
     if (smooths_) {
       stream_.observe([this](const RowResult& result) { keep(result); });
@@ -166,7 +166,7 @@ class TableRun {
       done = feed_.fraction();
     }
     pass_notes(feed_.take_notes());
-    StreamSummary summary = stream_.summary();
+    FilterSummary summary = stream_.summary();
     if (summary.steps == 0) throw InvalidArgument(feed_.name() + ": no row has a time");
     if (smooths_) summary.accuracy = write_smoothed();
     return summary;
@@ -322,7 +322,7 @@ FilterMethod method_of(const System& system, const FilterTableOptions& options) 
                                                           : options.filter.method;
 }
 
-StreamSummary filter_table(Context& context, const System& system, InputFile& table,
+FilterSummary filter_table(Context& context, const System& system, InputFile& table,
                            EstimateSink& sink, const FilterTableOptions& options) {
   // Bad options are refused before a pipe's first row is waited for.
   std::unique_ptr<Filter> filter = filter_for(context, system, sink, options);
@@ -330,7 +330,7 @@ StreamSummary filter_table(Context& context, const System& system, InputFile& ta
   return TableRun(context, system, std::move(filter), feed, sink, options).run();
 }
 
-StreamSummary filter_table(Context& context, const System& system, RowFeed& table,
+FilterSummary filter_table(Context& context, const System& system, RowFeed& table,
                            EstimateSink& sink, const FilterTableOptions& options) {
   return TableRun(context, system, filter_for(context, system, sink, options), table, sink, options)
       .run();

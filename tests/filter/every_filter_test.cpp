@@ -68,7 +68,7 @@ struct Track {
   MatrixXd means;
   MatrixXd deviations;
   double log_likelihood = 0;
-  StreamSummary summary;
+  FilterSummary summary;
 };
 
 class EveryFilter : public test::InScratchFolder,

@@ -51,7 +51,7 @@ class Streaming : public testing::Test {
   }
 
   /// `level` with a sensor whose white noise is 0.1, and whose bias drifts with a time of 50 steps.
-  StreamSummary run_level(const std::string& sensor, double bias_deviation) {
+  FilterSummary run_level(const std::string& sensor, double bias_deviation) {
     FilterStream stream = open(level(sensor), {"y", "x"});
     std::mt19937 random(2);
     std::normal_distribution<double> normal;
@@ -91,7 +91,7 @@ TEST_F(Streaming, TakesLandmarksByTextOrNumberAndReportsTheRest) {
   EXPECT_EQ(stream.push(Row{0, 0, stream.landmark(0, "south"), 1}).ignored, 1);
   EXPECT_EQ(stream.push(Row{0, 0, none, 1}).ignored, 1);
   EXPECT_NEAR(stream.filter().estimate().mean[0], (0 + 3 + 3) / 3.0, rounding);
-  const StreamSummary summary = stream.summary();
+  const FilterSummary summary = stream.summary();
   EXPECT_EQ(summary.used, 2);
   EXPECT_EQ(summary.incomplete, 1);
   EXPECT_THAT(summary.warnings(), Contains(HasSubstr("1 reading of unknown landmarks")));
@@ -179,11 +179,11 @@ TEST_F(Streaming, WarnsOfAGateThatLocksTheFilterOut) {
 }
 
 TEST_F(Streaming, CoversTheTruthOnceADriftingBiasIsDeclared) {
-  const StreamSummary undeclared = run_level("noise: {deviation: 0.1}", 0.5);
+  const FilterSummary undeclared = run_level("noise: {deviation: 0.1}", 0.5);
   EXPECT_LT(undeclared.accuracy.value_or(Accuracy()).coverage, 0.5);
   EXPECT_THAT(undeclared.warnings(), Contains(HasSubstr("may have a bias")));
 
-  const StreamSummary declared =
+  const FilterSummary declared =
       run_level("noise: {deviation: 0.1}, bias: {deviation: 0.5, time: 50}", 0.5);
   // Errors last about ten steps, so the share has a standard error under 0.01.
   EXPECT_NEAR(declared.accuracy.value_or(Accuracy()).coverage, 0.9, 0.03);
@@ -216,7 +216,7 @@ TEST_P(LateRows, GiveTheBitsOfFilteringInOrder) {
 
   EXPECT_EQ(late.filter().estimate().mean, sorted.filter().estimate().mean);
   EXPECT_EQ(late.filter().estimate().covariance, sorted.filter().estimate().covariance);
-  const StreamSummary summary = late.summary();
+  const FilterSummary summary = late.summary();
   EXPECT_EQ(summary.log_likelihood, sorted.summary().log_likelihood);
   EXPECT_EQ(summary.accuracy.value_or(Accuracy()).nees,
             sorted.summary().accuracy.value_or(Accuracy{.nees = -1}).nees);

@@ -69,7 +69,7 @@ class FilterCommand final : public Command {
     InputFile table(table_path_);
     Report report;
     EstimateProduct product(session, report, table);
-    const StreamSummary summary = filter_table(session.context(), system, table, product, options_);
+    const FilterSummary summary = filter_table(session.context(), system, table, product, options_);
     report_stream(summary, word_for(method_of(system, options_)), report);
     report.fields["smoothed"] = options_.smooth;
     session.finish(report);

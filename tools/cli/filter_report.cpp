@@ -33,7 +33,7 @@ void report_accuracy(const Accuracy& accuracy, Report& report) {
 
 }  // namespace
 
-void report_stream(const StreamSummary& summary, const std::string& method, Report& report) {
+void report_stream(const FilterSummary& summary, const std::string& method, Report& report) {
   const std::vector<std::string> warnings = summary.warnings();
   for (const std::string& warning : warnings) print_message("warning", warning);
   Json innovations = Json::array();

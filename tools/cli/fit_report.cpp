@@ -43,7 +43,7 @@ std::string validation_name(ValidationScheme scheme, bool by_files) {
   return word_for(validation_schemes(), scheme);
 }
 
-std::string whereabouts(const StreamFitSummary& stream, int ranks) {
+std::string whereabouts(const StreamSummary& stream, int ranks) {
   return (stream.spilled_rows > 0 ? fmt::format("; {} on disk", stream.spilled_rows) : "") +
          (ranks > 1 ? fmt::format("; {} ranks", ranks) : "");
 }

@@ -243,7 +243,7 @@ class StreamedFit {
   Journal journal_;
   Census census_;
   std::optional<Holdings> holdings_;
-  StreamFitSummary summary_;
+  StreamSummary summary_;
   std::array<double, 1> without_output_{};
   double reading_seconds_ = 0;
 };

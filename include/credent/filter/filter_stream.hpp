@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "credent/filter/filter.hpp"
+#include "credent/filter/filter_summary.hpp"
 #include "credent/filter/replay.hpp"
-#include "credent/filter/stream_summary.hpp"
 
 namespace credent {
 
@@ -81,7 +81,7 @@ class FilterStream {
   [[nodiscard]] Filter& filter();
   [[nodiscard]] double time() const;
   [[nodiscard]] const RowLayout& layout() const;
-  [[nodiscard]] StreamSummary summary() const;
+  [[nodiscard]] FilterSummary summary() const;
 
  private:
   struct State;

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "credent/filter/filter.hpp"
+#include "credent/filter/filter_summary.hpp"
 #include "credent/filter/replay.hpp"
-#include "credent/filter/stream_summary.hpp"
 #include "credent/io/table_feed.hpp"
 
 namespace credent {
@@ -48,7 +48,7 @@ class EstimateSink {
 /// waits for more. A late row gets the belief at the latest time. Throws InvalidArgument with the
 /// place and cause for a table that is broken or does not suit `system`. After
 /// `InputFile::interrupt` it ends early, with the summary of the rows so far.
-[[nodiscard]] StreamSummary filter_table(Context& context, const System& system, InputFile& table,
+[[nodiscard]] FilterSummary filter_table(Context& context, const System& system, InputFile& table,
                                          EstimateSink& sink,
                                          const FilterTableOptions& options = {});
 
@@ -69,7 +69,7 @@ class RowFeed {
 };
 
 /// The same for such a table. `options.format` is not read.
-[[nodiscard]] StreamSummary filter_table(Context& context, const System& system, RowFeed& table,
+[[nodiscard]] FilterSummary filter_table(Context& context, const System& system, RowFeed& table,
                                          EstimateSink& sink,
                                          const FilterTableOptions& options = {});
 

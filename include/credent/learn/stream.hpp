@@ -19,7 +19,7 @@ struct StreamOptions {
 };
 
 /// Counts are of the whole cluster.
-struct StreamFitSummary {
+struct StreamSummary {
   std::int64_t rows = 0;
   /// Rows that lack some of their cells.
   std::int64_t incomplete_rows = 0;
@@ -36,7 +36,7 @@ struct StreamFitSummary {
 struct StreamResult {
   /// Every process gets the mixture, and the first of a cluster the summaries too.
   FitResult fit;
-  StreamFitSummary stream;
+  StreamSummary stream;
 };
 
 /// Learns a density from rows that need not fit in memory, and reads them once. Up to 2¹⁸ complete

@@ -60,7 +60,7 @@ void read_stream_options(Options& keywords, FilterTableOptions& options) {
       .read("horizon", options.replay.horizon);
 }
 
-nb::dict fields_of(const StreamSummary& summary) {
+nb::dict fields_of(const FilterSummary& summary) {
   nb::list innovations;
   for (const InnovationSummary& one : summary.innovations) {
     innovations.append(nb::make_tuple(one.sensor, one.column, one.count, one.mean, one.mean_square,

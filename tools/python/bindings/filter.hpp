@@ -9,6 +9,6 @@ namespace credent::python {
 void read_filter_options(Options& keywords, const System& system, FilterTableOptions& table);
 void read_stream_options(Options& keywords, FilterTableOptions& options);
 
-[[nodiscard]] nb::dict fields_of(const StreamSummary& summary);
+[[nodiscard]] nb::dict fields_of(const FilterSummary& summary);
 
 }  // namespace credent::python

@@ -101,7 +101,7 @@ nb::tuple filter_whole(const System& system, nb::handle table, std::int64_t expe
     parse("the path", table, path);
   }
   Collector sink(expected_rows);
-  const StreamSummary summary = Engine().compute([&](Context& context) {
+  const FilterSummary summary = Engine().compute([&](Context& context) {
     if (feed) return filter_table(context, system, *feed, sink, options);
     InputFile file(path);
     return filter_table(context, system, file, sink, options);

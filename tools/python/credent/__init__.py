@@ -20,7 +20,7 @@ from credent._mixture import (
     distance,
     optimal_sample,
 )
-from credent._system import Accuracy, InnovationSummary, StreamSummary, System, Track
+from credent._system import Accuracy, FilterSummary, InnovationSummary, System, Track
 
 __version__: str = _core.version
 
@@ -34,6 +34,7 @@ __all__ = [
     "Distance",
     "Filter",
     "FilterStream",
+    "FilterSummary",
     "FitSummary",
     "Innovation",
     "InnovationSummary",
@@ -50,7 +51,6 @@ __all__ = [
     "ReduceSummary",
     "RowResult",
     "Scan",
-    "StreamSummary",
     "System",
     "Track",
     "context",

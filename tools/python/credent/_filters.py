@@ -11,7 +11,7 @@ from credent import _core
 from credent._arrays import Array, as_floats
 from credent._feed import id_text
 from credent._mixture import Mixture, Points
-from credent._system import StreamSummary, System, summary_of, warn
+from credent._system import FilterSummary, System, summary_of, warn
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -189,6 +189,6 @@ class FilterStream(_Belief):
         return RowResult(*self._filter.push(values))
 
     @property
-    def summary(self) -> StreamSummary:
+    def summary(self) -> FilterSummary:
         """Of the rows so far."""
         return summary_of(self._filter.summary())

@@ -49,7 +49,7 @@ class Accuracy(NamedTuple):
     coverage: float
 
 
-class StreamSummary(NamedTuple):
+class FilterSummary(NamedTuple):
     """What became of rows and readings. `warnings` say what speaks against the model."""
 
     steps: int
@@ -68,16 +68,16 @@ class StreamSummary(NamedTuple):
     def __repr__(self) -> str:
         rmse = f", RMSE {self.accuracy.rmse:.4g}" if self.accuracy else ""
         return (
-            f"<StreamSummary: {self.steps} steps, {self.used} readings used, "
+            f"<FilterSummary: {self.steps} steps, {self.used} readings used, "
             f"log-likelihood {self.log_likelihood:.6g}{rmse}"
             f"{''.join('; ' + warning for warning in self.warnings)}>"
         )
 
 
-def summary_of(fields: dict[str, Any]) -> StreamSummary:
+def summary_of(fields: dict[str, Any]) -> FilterSummary:
     fields["innovations"] = [InnovationSummary(*one) for one in fields["innovations"]]
     fields["accuracy"] = fields["accuracy"] and Accuracy(*fields["accuracy"])
-    return StreamSummary(**fields)
+    return FilterSummary(**fields)
 
 
 def warn(notes: Iterable[str]) -> None:
@@ -95,7 +95,7 @@ class Track(dict[str, Array]):
     states: tuple[str, ...]
     #: The one that ran.
     method: str
-    summary: StreamSummary
+    summary: FilterSummary
 
     @property
     def means(self) -> Array:

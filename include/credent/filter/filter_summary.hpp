@@ -41,7 +41,7 @@ struct Accuracy {
   double coverage = 0;
 };
 
-struct StreamSummary {
+struct FilterSummary {
   /// Rows that the filter took: all but those that were too late.
   std::int64_t steps = 0;
   /// How often it applied the transition.
