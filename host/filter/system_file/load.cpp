@@ -90,6 +90,9 @@ class Loader {
     read_map();
     read_simulation();
     blaming(root, [&] { compile(); });
+    for (const Sensor& sensor : system_.sensors) {
+      for (const int set : sensor.landmarks) check_fields(sensor, set);
+    }
   }
 
   SystemDefinition take() { return std::move(system_); }
@@ -330,21 +333,26 @@ class Loader {
     for (int i = 0; i < std::ssize(system_.landmarks); ++i) {
       const Landmarks& set = system_.landmarks[i];
       if (reads(set.first_value, 1 + set.table.cols())) sensor.landmarks.push_back(i);
-      for (int field = 0; field < set.table.cols(); ++field) {
-        if (!reads(set.first_value + 1 + field, 1)) continue;
-        for (int row = 0; row < set.table.rows(); ++row) {
-          if (!std::isnan(set.table(row, field))) continue;
-          root_.at("landmarks")
-              .items[i]
-              .fail(fmt::format("landmark {} has no value for {}, which sensor {} reads",
-                                io::quote(set.ids[row]), io::quote(set.fields[field]),
-                                io::quote(sensor.name)));
-        }
-      }
     }
     for (int i = 0; i < std::ssize(system_.inputs); ++i) {
       const InputColumn& input = system_.inputs[i];
       if (!input.control && reads(input.value, 1)) sensor.inputs.push_back(i);
+    }
+  }
+
+  /// A table may have empty cells only in the fields that no sensor reads.
+  void check_fields(const Sensor& sensor, int index) const {
+    const Landmarks& set = system_.landmarks[index];
+    const Entry& place = root_.at("landmarks").items[index];
+    for (const int value : sensor.relation->used_values()) {
+      const int field = value - set.first_value - 1;
+      if (field < 0 || field >= set.table.cols()) continue;
+      for (int row = 0; row < set.table.rows(); ++row) {
+        if (!std::isnan(set.table(row, field))) continue;
+        place.fail(fmt::format("landmark {} has no value for {}, which sensor {} reads",
+                               io::quote(set.ids[row]), io::quote(set.fields[field]),
+                               io::quote(sensor.name)));
+      }
     }
   }
 
