@@ -71,8 +71,11 @@ class LogRun {
 
  private:
   [[nodiscard]] bool first_lacks_odometry() const {
-    return waiting_.front().kind == LogRecord::Kind::scan &&
-           waiting_.front().time > latest_odometry_;
+    // Odometry that is far behind has another clock, and waiting would pair the scan with its
+    // future.
+    const double ahead = waiting_.front().time - latest_odometry_;
+    return waiting_.front().kind == LogRecord::Kind::scan && ahead > 0 &&
+           (ahead < 10 || std::isinf(ahead));
   }
 
   void answer_first() {

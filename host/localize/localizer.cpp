@@ -83,8 +83,10 @@ class Localizer::State {
     if (counts_.scans > 1 && scan.time < estimate_.time) ++counts_.backward_stamps;
     if (odometry != nullptr && is_finite(*odometry)) latest_odometry_ = *odometry;
     follow_odometry(odometry != nullptr ? *odometry : history_.at(scan.time));
-    counts_.no_returns += returns_.select(scan);
-    returns_.size() == 0 ? take_empty_scan() : take_returns();
+    const std::int64_t missing = returns_.select(scan);
+    const std::int64_t returned = std::ssize(scan.ranges) - missing;
+    counts_.no_returns += missing;
+    returns_.size() == 0 ? take_empty_scan(returned) : take_returns(missing > returned);
 
     estimate_.time = scan.time;
     estimate_.beams = returns_.size();
@@ -222,8 +224,12 @@ class Localizer::State {
     ++counts_.searches;
   }
 
-  void take_empty_scan() {
+  void take_empty_scan(std::int64_t longer_than_the_map) {
     ++counts_.empty_scans;
+    if (longer_than_the_map > 0) {
+      estimate_.fit = 0;
+      trust_.observe({.others = static_cast<int>(longer_than_the_map)}, /*sparse=*/true);
+    }
     if (stands_still()) return;
     still_scans_ = 0;
     advance(*robot_, 0.9);
@@ -239,7 +245,7 @@ class Localizer::State {
     return false;
   }
 
-  void take_returns() {
+  void take_returns(bool sparse) {
     const bool first_search = options_.search && !std::exchange(placed_, true);
     if (first_search || !holds()) {
       // A search may follow, and needs its share of the time.
@@ -249,7 +255,7 @@ class Localizer::State {
       weighed_fit_ = fit_.share();
     }
     estimate_.fit = fit_.share();
-    trust_.observe(fit_);
+    trust_.observe(fit_, sparse);
     if (options_.search && !first_search && (has_rival_ || trust_.wants_search())) challenge();
   }
 
@@ -281,6 +287,12 @@ class Localizer::State {
     return (world + world.transpose()) / 2;
   }
 
+  /// Whether its deviation passes 1 m, or more on a coarse map, or half a radian.
+  [[nodiscard]] bool is_vague(const Mode& mode) const {
+    const Eigen::Matrix3d& own = mode.covariance;
+    return std::sqrt(own(0, 0) + own(1, 1)) > 10 * grid_.tolerance() || std::sqrt(own(2, 2)) > 0.5;
+  }
+
   void publish() {
     const Cloud& cloud = robot_->cloud;
     const Mode& dominant = cloud.modes()[0];
@@ -295,8 +307,8 @@ class Localizer::State {
       outside += grid_.on_map(cloud.sample()(i, 0), cloud.sample()(i, 1)) ? 0 : 1;
     }
     estimate_.particles_off_map = outside * cloud.count() / sample_size;
-    estimate_.lost =
-        trust_.lost() || dominant.weight < dominant_weight || 2 * outside > sample_size;
+    estimate_.lost = trust_.lost() || dominant.weight < dominant_weight || is_vague(dominant) ||
+                     2 * outside > sample_size;
   }
 
   LocalizerOptions options_;

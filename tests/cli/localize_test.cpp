@@ -196,6 +196,41 @@ TEST_F(Localising, SurvivesAndCountsTheFaultsOfALog) {
   expect_at(cut["last"], cut["scans"].get<int>() - 1);
 }
 
+TEST_F(Localising, TakesOdometryOfAnotherClockInTheOrderOfArrival) {
+  std::string log;
+  for (LogRecord record : hall::drive(20)) {
+    log += fmt::format("{{\"type\": \"odometry\", \"time\": {}, {}}}\n", record.time - 1000,
+                       hall::json_pose(*record.pose));
+    record.pose.reset();
+    log += hall::json_line(record);
+  }
+  const Json report = json(localize(save("clocks.jsonl", log) + " -o out.jsonl"));
+  const std::vector<Json> answers = lines_of(load("out.jsonl"));
+  for (int step = 5; step < 20; ++step) expect_at(answers.at(step), step);
+  EXPECT_THAT(report["notes"][0], HasSubstr("one clock"));
+}
+
+TEST_F(Localising, NamesTheLikelyCauseOfBeingLost) {
+  std::vector<LogRecord> scans = hall::drive(10);
+  for (LogRecord& record : scans) {
+    for (float& range : record.scan.ranges) range *= 1000;
+  }
+  scans.back().pose->x += 100;
+  std::string log;
+  for (const LogRecord& record : scans) log += hall::json_line(record);
+  const Json report = json(localize(save("millimetres.jsonl", log)));
+  EXPECT_EQ(report["last"]["lost"], true);
+  EXPECT_EQ(report["bad_odometry"], 1);
+  EXPECT_THAT(report["notes"][0], HasSubstr("in metres"));
+
+  // A short stretch of any wall looks like this.
+  const std::string wall = R"({"type": "scan", "time": 0, "pose": [0, 0, 0], )"
+                           R"("angles": [-0.2, 0, 0.2], "ranges": [1.02, 1, 1.02]})";
+  EXPECT_THAT(
+      json("localize hall.yaml --particles 5000 " + save("wall.jsonl", wall + "\n"))["notes"][0],
+      HasSubstr("several places"));
+}
+
 TEST_F(Localising, NamesTheCauseOfBadInputAndKeepsTheOutput) {
   save("kept", "as it was");
   save("walls.pgm", "P2 2 1 255 0 205");

@@ -80,8 +80,9 @@ CREDENT_ON_EVERY_DEVICE(LocalizerOnDevice);
 
 TEST_P(LocalizerOnDevice, FollowsTheRobotWithEitherBeamModel) {
   for (const BeamModel model : {BeamModel::likelihood_field, BeamModel::ray_cast}) {
-    Robot robot = started(
-        context(), {.particles = 1000, .search = false, .laser = {.model = model, .beams = 22}}, 0.1);
+    Robot robot =
+        started(context(),
+                {.particles = 1000, .search = false, .laser = {.model = model, .beams = 22}}, 0.1);
     EXPECT_LT(robot.circle(6), 0.1);
     EXPECT_FALSE(robot.localizer.estimate().lost);
   }
@@ -188,7 +189,8 @@ TEST_F(LocalizerTest, TrustsSteadyOdometryAlongAFeaturelessCorridor) {
 TEST_F(LocalizerTest, AllowsForALaserThatIsOffCentreAndUpsideDown) {
   const Pose mount{0.4, -0.25, 0.7};
   for (const BeamModel model : {BeamModel::likelihood_field, BeamModel::ray_cast}) {
-    Robot robot = started(context_, {.laser = {.mount = mount, .upside_down = true, .model = model}});
+    Robot robot =
+        started(context_, {.laser = {.mount = mount, .upside_down = true, .model = model}});
     robot.sense = [&](const Pose& pose) {
       Scan scan = flat.scan(compose(pose, mount));
       scan.angle_min = -scan.angle_min;
@@ -256,7 +258,8 @@ TEST_F(LocalizerTest, CorrectsRangesByALearnedModel) {
       Robot robot = started(context_, {.particles = 2000, .search = false, .laser = laser});
       robot.sense = [&](const Pose& pose) {
         Scan scan = flat.scan(pose);
-        for (float& range : scan.ranges) range += errors.given.empty() ? 0.3F : 0.1F + 0.08F * range;
+        for (float& range : scan.ranges)
+          range += errors.given.empty() ? 0.3F : 0.1F + 0.08F * range;
         return scan;
       };
       return robot.circle(15);
@@ -304,6 +307,43 @@ TEST_F(LocalizerTest, StaysWhereItIsWhenPeopleHideHalfTheScan) {
   EXPECT_EQ(robot.localizer.counts().lost_scans, 0);
 }
 
+TEST_F(LocalizerTest, DoesNotTakeACrateInAnOpenHallForAWall) {
+  const FloorPlan hall{{{0, 0, 30, 20}}};
+  const FloorPlan crate{{{13, 11.5, 15, 12.5}}};
+  Robot robot{Localizer(context_, hall.map(0.1), {.start = Pose{11, 10, 0}, .particles = 20'000}),
+              {11, 10, 0}};
+  robot.sense = [&](const Pose& pose) { return crate.scan(pose); };
+  for (int step = 0; step < 50; ++step) robot.move_to({11 + 0.1 * step, 10, 0});
+  // The odometry's own error is 0.7 m by now.
+  EXPECT_LT(miss(robot.localizer.estimate().pose, robot.truth), 1);
+  EXPECT_EQ(robot.localizer.counts().recoveries, 0);
+}
+
+TEST_F(LocalizerTest, IsLostOnceTheOdometryAloneLeavesThePoseVague) {
+  const FloorPlan hall{{{0, 0, 30, 20}}};
+  Localizer localizer(context_, hall.map(0.1), {.start = Pose{2, 10, 0}, .particles = 2000});
+  for (int step = 0; step < 150; ++step) {
+    const Localization& estimate = localizer.update({0.1 * step, 0, 0}, {});
+    const double variance = estimate.covariance(0, 0) + estimate.covariance(1, 1);
+    if (std::abs(variance - 1) > 0.01) {
+      EXPECT_EQ(estimate.lost, variance > 1) << step;
+    }
+  }
+  EXPECT_TRUE(localizer.estimate().lost);
+}
+
+TEST_F(LocalizerTest, IsLostIfAllRangesAreLongerThanTheMap) {
+  Robot robot = started(context_);
+  robot.sense = [](const Pose& pose) {
+    Scan scan = flat.scan(pose);
+    for (float& range : scan.ranges) range *= 1000;
+    return scan;
+  };
+  robot.circle(3);
+  EXPECT_TRUE(robot.localizer.estimate().lost);
+  EXPECT_EQ(robot.localizer.estimate().fit, 0);
+}
+
 TEST_F(LocalizerTest, KeepsTwoLikeRoomsApartAsModes) {
   const FloorPlan twins{{{0, 0, 7, 5}, {5.6, 3.6, 7, 5}, {7, 0, 14, 5}, {12.6, 3.6, 14, 5}}};
   for (std::uint64_t seed = 0; seed < 8; ++seed) {
@@ -335,7 +375,9 @@ TEST_F(LocalizerTest, ResetsAtAnyTime) {
 
   const Pose before = robot.localizer.estimate().pose;
   EXPECT_THAT(test::rejection_of([&] { robot.localizer.reset({30, 1, 0}); }), HasSubstr("outside"));
-  EXPECT_THAT(test::rejection_of([&] { robot.localizer.reset({1, 1, 0}, -covariance); }),
+  EXPECT_THAT(test::rejection_of([&] {
+                robot.localizer.reset({1, 1, 0}, -covariance);
+              }),
               HasSubstr("positive"));
   EXPECT_EQ(robot.localizer.estimate().pose, before);
   EXPECT_LT(miss(robot.move_to(in_second_room(10)).pose, in_second_room(10)), within_a_cell);
@@ -404,8 +446,9 @@ TEST_F(LocalizerTest, SurvivesAndCountsBadInput) {
   robot.localizer.add_odometry({not_a_number, {}});
   EXPECT_THAT(test::rejection_of([&] { robot.localizer.update({.angles = {1}, .ranges = bad}); }),
               HasSubstr("1 angles but 5 ranges"));
-  EXPECT_THAT(test::rejection_of([&] { robot.localizer.update({.angle_min = NAN, .ranges = bad}); }),
-              HasSubstr("angle"));
+  EXPECT_THAT(
+      test::rejection_of([&] { robot.localizer.update({.angle_min = NAN, .ranges = bad}); }),
+      HasSubstr("angle"));
   EXPECT_LT(miss(robot.move_to(in_first_room(10)).pose, in_first_room(10)), within_a_cell);
   EXPECT_EQ(counts.scans, 15);
   EXPECT_EQ(counts.empty_scans, 4);

@@ -10,7 +10,8 @@ target_sources(credent PRIVATE filter.cpp filter_arguments.cpp filter_report.cpp
 target_sources(credent PRIVATE model_product.cpp reduce.cpp)
 target_sources(credent PRIVATE log_report.cpp map.cpp pose_arguments.cpp)
 target_sources(credent PRIVATE multiply.cpp simulate.cpp)
-target_sources(credent PRIVATE localize.cpp localize_arguments.cpp localize_output.cpp)
+target_sources(credent PRIVATE localize.cpp localize_advice.cpp localize_arguments.cpp
+                               localize_output.cpp)
 target_link_libraries(credent PRIVATE credent::localize)
 target_include_directories(credent PRIVATE "${PROJECT_SOURCE_DIR}")
 target_compile_definitions(credent PRIVATE CREDENT_VERSION="${PROJECT_VERSION}")

@@ -6,6 +6,7 @@
 #include "credent/core/error.hpp"
 #include "credent/io/input_file.hpp"
 #include "credent/localize/map_file.hpp"
+#include "tools/cli/localize_advice.hpp"
 #include "tools/cli/localize_arguments.hpp"
 #include "tools/cli/localize_output.hpp"
 #include "tools/cli/log_report.hpp"
@@ -21,6 +22,7 @@ void report_run(const Localizer& localizer, const LogRunSummary& run, Report& re
   report.fields.update(
       {{"no_returns", counts.no_returns},
        {"particles_off_map", counts.particles_off_map},
+       {"bad_odometry", counts.bad_odometry},
        {"resets", run.resets},
        {"refused", run.refused},
        {"lost_scans", counts.lost_scans},
@@ -30,13 +32,16 @@ void report_run(const Localizer& localizer, const LogRunSummary& run, Report& re
         {{"median", run.median_latency}, {"p99", run.p99_latency}, {"worst", run.worst_latency}}},
        {"last", estimate_fields(last)}});
   report.text += fmt::format(
-      "{} without a return; {} off the map; {}{}.\n"
+      "{} without a return; {} off the map; {}{}{}.\n"
       "Lost at {}; searched at {}, and moved elsewhere at {}.\n"
       "Latency: median {:.3g} ms, 99th percentile {:.3g} ms, worst {:.3g} ms.\n"
       "Last pose: x {:.3f} m, y {:.3f} m, heading {:.3f} rad{}.\n",
       count_of(counts.no_returns, "beam"), count_of(counts.particles_off_map, "particle"),
       count_of(run.resets, "reset"),
       run.refused > 0 ? fmt::format("; {} refused", count_of(run.refused, "line")) : "",
+      counts.bad_odometry > 0
+          ? fmt::format("; {} of the odometry left out", count_of(counts.bad_odometry, "step"))
+          : "",
       count_of(counts.lost_scans, "scan"), counts.searches, counts.recoveries,
       1e3 * run.median_latency, 1e3 * run.p99_latency, 1e3 * run.worst_latency, last.pose.x,
       last.pose.y, last.pose.heading, last.lost ? ", lost" : "");
@@ -64,9 +69,11 @@ class LocalizeCommand final : public Command {
 
     LogReader log(log_path_);
     DamageNotes notes(session);
+    LocalizeAdvice advice;
     std::optional<InputEndsOnSignal> live;
     const auto listen = [&](const LogRecord& record) {
       notes.add(record);
+      advice.add(record, localizer.estimate());
       // A pipe may never end and cannot be read again, so whatever was made of it stays.
       const bool goes_live =
           log.file().size() == 0 && !live && record.kind == LogRecord::Kind::scan;
@@ -79,10 +86,7 @@ class LocalizeCommand final : public Command {
     };
     const LogRunSummary run = localize_log(localizer, log, listen, arguments_.run_options());
     output.finish(map, localizer, std::filesystem::path(log.file().name()).filename());
-    if (2 * localizer.counts().lost_scans > localizer.counts().scans) {
-      session.note("the robot was lost at most scans; check the map, the laser's mount and angles");
-    }
-    if (run.odometry == 0) session.note("the log has no odometry, so the robot is taken to stand");
+    advice.give(session, localizer.counts(), run);
     report_log(session, log, report);
     report_run(localizer, run, report);
     session.finish(report);

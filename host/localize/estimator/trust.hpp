@@ -14,7 +14,8 @@ class Trust {
 
   /// A pose that the user gave is trusted at once. One from a search must first prove itself.
   void restart(bool given);
-  void observe(const ScanFit& scan);
+  /// `sparse` if most of the scan's beams have no return.
+  void observe(const ScanFit& scan, bool sparse);
 
   /// After `observe`, while there is no rival.
   [[nodiscard]] bool wants_search() const;
@@ -35,6 +36,8 @@ class Trust {
   int scans_ = 0;
   bool in_doubt_ = false;
   bool fits_badly_ = false;
+  /// Whether the last scan is no reason to look elsewhere, however it fits.
+  bool in_the_open_ = false;
   /// Scans that must still fit before a pose from a search is trusted.
   int probation_ = 0;
   /// The rival's advantage so far, as a share of what it needs.
