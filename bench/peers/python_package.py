@@ -114,6 +114,7 @@ def small_calls(bench: Bench) -> Iterator[Row]:
     product, note = seconds("f @ x"), f"x + x takes {1e9 * seconds('x + x'):.0f} ns"
     for work, statement in {
         "one row, d = 4, K = 16": "density.score_samples(row)",
+        "one row, likeliest component": "density.predict(row)",
         "one row, conditional": "conditional.score_samples(inputs, output)",
         "one row, conditional mean": "conditional.predict(inputs)",
         "Kalman predict and update": "linear.predict(); linear.update(y)",

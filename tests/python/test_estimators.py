@@ -221,3 +221,35 @@ def test_converts_to_and_from_gaussian_mixture(rows: Array, form: str) -> None:
 def test_bad_options_are_named(rows: Array, options: dict[str, Any], message: str) -> None:
     with pytest.raises(ValueError, match=message):
         Density(**options).fit(rows)
+
+
+def test_one_row_gets_the_likeliest_component() -> None:
+    mixture = Mixture([0, 0.1, 0.6, 0.3], [0, -1, 0, 2], [1, 0.1, 4, 0.5])
+    points = np.linspace(-4, 4, 41)[:, None]
+    density = Density.from_mixture(mixture)
+    variances = mixture.covariances.ravel()
+    terms = np.exp(-((points - mixture.means.T) ** 2) / (2 * variances)) / np.sqrt(variances)
+    labels = np.concatenate([density.predict(point[None]) for point in points])
+    assert labels.dtype == np.int64
+    assert labels.tolist() == (terms * mixture.weights).argmax(axis=1).tolist()
+
+
+def test_a_row_without_weight_does_not_count(truth: Mixture) -> None:
+    density = Density.from_mixture(truth)
+    assert density.score([[1e200, 0], [1, 2]], sample_weight=[0, 2]) == density.score([[1, 2]])
+
+
+def test_requests_for_metadata_survive_cloning(rows: Array) -> None:
+    weights = np.linspace(0, 1, len(rows))
+    density = Density(components=1)
+    expected = cross_val_score(density, rows, cv=2, params={"sample_weight": weights})
+    with sklearn.config_context(enable_metadata_routing=True):
+        density.set_fit_request(sample_weight="trust").set_score_request(sample_weight=False)
+        assert_close(
+            cross_val_score(clone(density), rows, cv=2, params={"trust": weights}), expected
+        )
+
+
+def test_says_what_cloning_does_to_a_fitted_start(truth: Mixture, rows: Array) -> None:
+    with pytest.raises(ValueError, match="pass its mixture_"):
+        clone(Density(init=Density.from_mixture(truth))).fit(rows)

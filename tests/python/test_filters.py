@@ -10,7 +10,8 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from credent import Filter, FilterStream, KalmanFilter, Mixture, System
+import room
+from credent import Filter, FilterStream, KalmanBatch, KalmanFilter, Localizer, Mixture, System
 from helpers import EXAMPLES, assert_close
 
 ROBOT = """
@@ -166,3 +167,59 @@ def test_a_mixture_serves_as_noise() -> None:
 def test_bad_input_raises(robot: System, call: Callable[[System], object], message: str) -> None:
     with pytest.raises(ValueError, match=message):
         call(robot)
+
+
+TIMES: dict[str, Callable[[pd.Series], Any]] = {
+    "dates": lambda dates: dates,
+    "durations": lambda dates: dates - dates[0],
+    "text": lambda dates: dates.astype(str),
+    "text in UTC": lambda dates: dates.dt.strftime("%Y-%m-%dT%H:%M:%SZ"),
+    # The clocks go forward within the run.
+    "zone": lambda dates: dates.dt.tz_localize("UTC").dt.tz_convert("CET"),
+    "arrow": lambda dates: dates.dt.tz_localize("UTC").astype("timestamp[us, CET][pyarrow]"),
+}
+
+
+@pytest.mark.parametrize("form", TIMES.values(), ids=TIMES)
+def test_times_come_in_any_form(robot: System, run: pd.DataFrame, form: Callable[..., Any]) -> None:
+    expected = robot.filter(run.assign(t=3 * run["t"]), method="ekf").means
+    dates = pd.Timestamp("2020-03-29 00:59:30") + pd.to_timedelta(3 * run["t"], unit="s")
+    dated = run.assign(t=form(dates))
+    # The control is a function of the row alone, so the time's origin plays no part.
+    for table in dated, dated.set_index("t"):
+        assert_close(robot.filter(table, method="ekf").means, expected)
+    for rows in dated.itertuples(index=False), dated.to_records(index=False):
+        stream = FilterStream(robot, list(dated), method="ekf")
+        for row in rows:
+            stream.push(row)
+        assert_close(stream.mean, expected[-1])
+
+
+def test_simulates_at_the_times_of_an_index(robot: System) -> None:
+    plan = pd.DataFrame({"t": [0, 2, 7], "vx": 1.0}).set_index("t")
+    assert_close(robot.simulate(plan)["t"], [0, 2, 7])
+
+
+def test_a_system_outlives_its_file(robot: System, run: pd.DataFrame, tmp_path: Path) -> None:
+    file = tmp_path / "robot.yaml"
+    file.write_text(ROBOT)
+    system = System.load(file)
+    file.write_text(ROBOT.replace("slip: 0.1", "slip: 9"))
+    expected = robot.filter(run, method="ekf").means
+    for other in copy.deepcopy(system), pickle.loads(pickle.dumps(system)):
+        assert_close(other.filter(run, method="ekf").means, expected)
+
+
+def test_an_innovation_can_be_pickled() -> None:
+    innovation = pickle.loads(pickle.dumps(KalmanFilter(1, 1, 1, 3, 0, 1).update(4)))
+    assert innovation.outcome == "used"
+    assert_close([innovation.residual, innovation.deviation], [[4], [2]])
+    assert innovation.squared_distance == pytest.approx(4)
+    assert innovation.log_likelihood == pytest.approx(-2 - np.log(8 * np.pi) / 2)
+
+
+def test_a_copy_never_shares_its_state(robot: System) -> None:
+    localizer = Localizer(room.occupancy(), particles=100)
+    for running in FilterStream(robot), KalmanBatch(1, 1, 1, 1, [[0]], 1), localizer:
+        with pytest.raises(TypeError, match="cannot be pickled or copied"):
+            copy.copy(running)

@@ -168,3 +168,23 @@ def test_an_iterators_own_error_comes_through(rows: Array) -> None:
 def test_bad_tables_are_refused(table: Any, message: str) -> None:
     with pytest.raises(ValueError, match=message):
         Density().fit(table)
+
+
+def test_the_missing_value_of_pandas_among_objects(truth: Mixture) -> None:
+    frame = pd.DataFrame({"a": [1, pd.NA], "b": [2.0, 3.0]})
+    expected = truth.log_density([[1, 2], [np.nan, 3]])
+    assert_close([truth.log_density(frame), truth.log_density(frame.to_numpy())], [expected] * 2)
+
+
+def test_a_lazy_frame_is_named_as_the_cause(truth: Mixture) -> None:
+    with pytest.raises(ValueError, match="collect"):
+        truth.log_density(pl.LazyFrame({"a": [1], "b": [2]}))
+
+
+def test_draws_and_predictions_take_chunks(truth: Mixture, rows: Array) -> None:
+    curve, inputs = truth.conditional("a"), rows[:, :1]
+    assert_close(curve.sample_at(iter([inputs[:9], inputs[9:]])), curve.sample_at(inputs))
+    rows[::2, 1] = np.nan
+    assert_close(truth.complete(iter([rows[:9], rows[9:]])), truth.complete(rows))
+    with pytest.raises(ValueError, match="no rows"):
+        ConditionalDensity.from_mixture(curve).predict_distribution(iter([]))

@@ -82,3 +82,10 @@ def test_maps_are_built_saved_and_pickled(tmp_path: Path) -> None:
 def test_bad_input_raises(call: Callable[[OccupancyMap], object], message: str) -> None:
     with pytest.raises(ValueError, match=message):
         call(room.occupancy())
+
+
+def test_walls_as_true_or_as_one() -> None:
+    walls = np.eye(3, dtype=bool)
+    assert_close(OccupancyMap(walls, 0.1).cells, 100 * np.eye(3))
+    with pytest.warns(UserWarning, match="an occupied one is 100"):
+        OccupancyMap(walls.astype(int), 0.1)

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 #include <memory>
 #include <utility>
 
@@ -50,6 +51,27 @@ nb::object predict_only_row(const HeldModel& self, nb::handle x) {
     return nb::none();
   }
   return std::move(out.array);
+}
+
+/// The same for the likeliest component.
+nb::object label_only_row(const HeldModel& self, nb::handle x) {
+  constexpr int most_scorers = 256;
+  std::array<double, max_dimension> cells;
+  const std::optional<int> count = read_only_row(x, cells);
+  const GaussianMixture& mixture = self.model().mixture;
+  if (!count || mixture.size() > most_scorers) return nb::none();
+  const std::vector<RowScorer>& scorers = self.component_scorers();
+  int best = 0;
+  double highest = -std::numeric_limits<double>::infinity();
+  for (int k = 0; k < mixture.size(); ++k) {
+    const std::optional<double> score = scorers[k].log_density(std::span(cells).first(*count));
+    if (!score) return nb::none();
+    if (const double term = *score + mixture.log_weights()[k]; term > highest) {
+      highest = term;
+      best = k;
+    }
+  }
+  return nb::int_(best);
 }
 
 nb::object score_rows(const HeldModel& self, const nb::list& arrays, nb::handle word) {
@@ -205,6 +227,7 @@ void bind_evaluate(nb::module_& module) {
   module.def("score_only_row", score_only_row, nb::arg(), nb::arg().none(), nb::arg().none(),
              nb::arg());
   module.def("predict_only_row", predict_only_row, nb::arg(), nb::arg().none());
+  module.def("label_only_row", label_only_row, nb::arg(), nb::arg().none());
   module.def("log_density", score_rows, nb::arg(), nb::arg(), nb::arg().none());
   module.def("predict", predict_rows);
   module.def("cumulative", [](Self self, const nb::list& arrays) {

@@ -13,7 +13,7 @@
 #include "credent/filter/filter_stream.hpp"
 #include "credent/filter/mixture_filter.hpp"
 #include "credent/filter/particle_filter.hpp"
-
+#include "credent/io/input_file.hpp"
 #include "tools/python/bindings/engine.hpp"
 #include "tools/python/bindings/mixture.hpp"
 #include "tools/python/bindings/module.hpp"
@@ -262,15 +262,28 @@ class HeldFilter {
   std::unique_ptr<FilterStream> stream_;
 };
 
-System make_system(const std::optional<std::string>& text, nb::handle path, const nb::dict& given) {
+/// Of a file that is too long for a system, enough to show that.
+nb::bytes read_system_text(nb::handle path) {
+  constexpr std::size_t enough = 4 << 20;
+  const auto name = parsed<std::string>("the path", path);
+  std::string text;
+  {
+    const nb::gil_scoped_release without_gil;
+    InputFile(name).read(enough, text);
+  }
+  return nb::bytes(text.data(), text.size());
+}
+
+System make_system(const nb::bytes& content, nb::handle path, const nb::dict& given) {
   Parameters overrides;
   for (const auto& [key, value] : given) {
     const std::string name = nb::str(key).c_str();
     parse(name.c_str(), value, overrides[name]);
   }
   const auto name = parsed<std::string>("the path", path);
+  const std::string text(content.c_str(), content.size());
   const nb::gil_scoped_release without_gil;
-  return text ? parse_system(*text, name, overrides) : load_system(name, overrides);
+  return parse_system(text, name, overrides);
 }
 
 nb::dict describe(const System& system) {
@@ -293,7 +306,8 @@ nb::dict describe(const System& system) {
 void bind_filter(nb::module_& module) {
   using Self = HeldFilter&;
   nb::class_<System>(module, "System")
-      .def_static("make", make_system, nb::arg().none(), nb::arg().none(), nb::arg())
+      .def_static("read", read_system_text, nb::arg().none())
+      .def_static("make", make_system)
       .def("describe", describe);
   nb::class_<HeldFilter>(module, "Filter")
       .def(nb::init<System, const std::optional<std::vector<std::string>>&, const nb::dict&>(),

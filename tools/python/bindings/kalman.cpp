@@ -159,6 +159,21 @@ void bind_innovation(nb::module_& module) {
       .def_ro("deviation", &Innovation::deviation, "The predicted deviation of each residual.")
       .def_ro("squared_distance", &Innovation::squared_distance,
               "The squared Mahalanobis length of the residuals that are present.")
+      .def("__getstate__",
+           [](Self self) {
+             return nb::make_tuple(static_cast<int>(self.outcome), self.log_likelihood,
+                                   self.residual, self.deviation, self.squared_distance);
+           })
+      .def("__setstate__",
+           [](Innovation& self, const nb::tuple& state) {
+             Innovation read;
+             read.outcome = static_cast<UpdateOutcome>(nb::cast<int>(state[0]));
+             read.log_likelihood = nb::cast<double>(state[1]);
+             read.residual = Numbers(state[2], "residual").vector();
+             read.deviation = Numbers(state[3], "deviation").vector();
+             read.squared_distance = nb::cast<double>(state[4]);
+             new (&self) Innovation(std::move(read));
+           })
       .def("__repr__", [](Self self) {
         return fmt::format("<Innovation: {}, residual [{:.4g}], squared distance {:.4g}>",
                            outcome_word(self.outcome),

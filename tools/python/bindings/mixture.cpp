@@ -48,6 +48,18 @@ const RowScorer& HeldModel::scorer() const {
   return scorer_ ? *scorer_ : scorer_.emplace(conditional());
 }
 
+const std::vector<RowScorer>& HeldModel::component_scorers() const {
+  const GaussianMixture& all = model_.mixture;
+  const Eigen::Index d = all.dimension();
+  for (auto k = std::ssize(component_scorers_); k < all.size(); ++k) {
+    const GaussianMixture one =
+        GaussianMixture::from_factors(Eigen::VectorXd::Zero(1), all.means().row(k),
+                                      all.covariance_factors().middleCols(k * d, d));
+    component_scorers_.emplace_back(ConditionalMixture(one, 0));
+  }
+  return component_scorers_;
+}
+
 namespace {
 
 using Names = std::vector<std::string>;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "credent/mixture/model.hpp"
 #include "credent/mixture/rows.hpp"
@@ -20,11 +21,14 @@ class HeldModel {
   [[nodiscard]] const GaussianMixture& density(const char* operation) const;
   [[nodiscard]] const ConditionalMixture& conditional() const;
   [[nodiscard]] const RowScorer& scorer() const;
+  /// One for each component, without its weight.
+  [[nodiscard]] const std::vector<RowScorer>& component_scorers() const;
 
  private:
   Model model_;
   mutable std::optional<ConditionalMixture> conditional_;
   mutable std::optional<RowScorer> scorer_;
+  mutable std::vector<RowScorer> component_scorers_;
 };
 
 }  // namespace credent::python

@@ -1,5 +1,6 @@
 """Turns what users pass into NumPy arrays, without a copy where the layout allows."""
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,8 @@ def as_array(value: Any, name: str = "the data") -> NDArray[Any]:
         raise ValueError(f"Complex data not supported: {name} must be real")
     if array.dtype.kind in "USmM" or array.dtype.names:
         raise NotNumericError(f"{name} must hold numbers, not {array.dtype}")
+    if array.dtype.kind == "O" and "pandas" in sys.modules:
+        array = np.where(sys.modules["pandas"].isna(array), np.nan, array)
     try:
         return array.astype(np.float64)
     except (TypeError, ValueError, OverflowError) as error:
@@ -56,6 +59,8 @@ def _unwrap(value: Any, name: str) -> NDArray[Any]:
         return np.where(np.ma.getmaskarray(value), np.nan, as_array(np.asarray(value), name))
     if hasattr(value, "toarray"):
         raise ValueError(f"{name} is sparse, and sparse input is not supported; call toarray()")
+    if hasattr(type(value), "collect"):
+        raise ValueError(f"{name} is a lazy query; call collect(), or pass an iterator of chunks")
     if _gpu.holds(value):
         return _gpu.to_host(value)
     if hasattr(value, "iloc") and value.ndim == 1 and not isinstance(value.dtype, np.dtype):

@@ -140,7 +140,7 @@ class Batches:
     def _features(self, table: Table, rest: list[int]) -> list[int]:
         expected = self.schema.features
         if table.names and self.schema.named:
-            return table.find(expected)
+            return _core.match_columns(table.names, expected, "X", False)
         if len(rest) != len(expected):
             raise ValueError(
                 f"X has {len(rest)} features, but {self._owner} is expecting {len(expected)} "

@@ -14,8 +14,17 @@ from credent import _core
 from credent._arrays import Array, as_floats, as_matrix
 from credent._batches import Batch, Batches, Schema
 from credent._context import Device, Progress, context
-from credent._mixture import Columns, Mixture, Path, Prediction, joined, model_of
+from credent._mixture import (
+    Columns,
+    Mixture,
+    Path,
+    Prediction,
+    joined,
+    joined_predictions,
+    model_of,
+)
 from credent._options import Precision
+from credent._rows import only_row
 from credent._sklearn import Estimator, not_fitted
 from credent._tables import on_host
 
@@ -166,7 +175,8 @@ class _Learner(Estimator):
                 if batch.weights is None:
                     total += float(scores.sum())
                 else:
-                    total += float(as_floats(scores, "the scores") @ batch.weights)
+                    counted = np.where(batch.weights > 0, as_floats(scores, "the scores"), 0)
+                    total += float(counted @ batch.weights)
         if reader.total_weight == 0:
             raise ValueError("there are no rows with weight to score")
         return total / reader.total_weight
@@ -239,6 +249,9 @@ class _Learner(Estimator):
             self.feature_names_in_ = np.array(schema.features, dtype=object)
         return self
 
+    def _only_row(self, X: Any) -> Any:
+        return only_row(X, self._schema.features) if self._schema.named else None
+
     def _reader(self, with_outputs: bool) -> Batches:
         if not self.__sklearn_is_fitted__():
             raise not_fitted(self)
@@ -297,7 +310,8 @@ class Density(_Learner):
         For an array on a GPU, the result is one of the same library.
         """
         try:
-            scores = _core.score_only_row(self._mixture._model, X, None, False)
+            row = X if type(X) is np.ndarray else self._only_row(X)
+            scores = _core.score_only_row(self._mixture._model, row, None, False)
         except AttributeError:
             raise not_fitted(self) from None
         return self._score_samples(X, None) if scores is None else scores
@@ -305,6 +319,9 @@ class Density(_Learner):
     def predict(self, X: Any) -> NDArray[np.int64]:
         """For each row, the component that most probably gave it."""
         model = self.mixture_._model
+        label = _core.label_only_row(model, X if type(X) is np.ndarray else self._only_row(X))
+        if label is not None:
+            return np.array([label], np.int64)
         labels = self._each(
             lambda blocks: _core.likeliest_components(model, on_host(blocks)), X, None, False
         )
@@ -378,7 +395,8 @@ class ConditionalDensity(_Learner):
     def predict(self, X: Any) -> Array:
         """The mean of the output at each row, or a column for each of several outputs."""
         try:
-            means = _core.predict_only_row(self._mixture._model, X)
+            row = X if type(X) is np.ndarray else self._only_row(X)
+            means = _core.predict_only_row(self._mixture._model, row)
         except AttributeError:
             raise not_fitted(self) from None
         return self._each(self._mixture._means, X, None, False) if means is None else means
@@ -392,7 +410,7 @@ class ConditionalDensity(_Learner):
                 self._mixture._predict(batch.blocks, quantiles, modes)
                 for batch in self._reader(False).read(X)
             ]
-        return Prediction(*map(np.concatenate, zip(*pieces, strict=True)))
+        return joined_predictions(pieces)
 
     def sample(self, X: Any, seed: int | None = None) -> Array:
         """One draw of the outputs at each row, in the shape of `predict`."""

@@ -4,10 +4,8 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
-
-from credent._arrays import Array
-from credent._tables import Table, chunks_of, distinct, is_chunked, on_host
+from credent._tables import Table, chunks_of, distinct, is_chunked, on_host, with_index
+from credent._times import column_seconds
 
 _PIECE_ROWS = 1 << 14
 #: How an id that is missing reads as text.
@@ -23,23 +21,9 @@ def id_text(label: object) -> str | None:
     return None if str(label) in _NO_ID else str(label)
 
 
-def _seconds(column: Any) -> Array | None:
-    """Since 1970 for dates, and their length for durations. None for anything else."""
-    if getattr(getattr(column, "dtype", None), "tz", None):
-        column = column.dt.tz_convert(None)
-    if not hasattr(column, "__array__") or hasattr(column, "__cuda_array_interface__"):
-        return None
-    values = np.asarray(column)
-    if values.dtype.kind not in "mM":
-        return None
-    spans = values - np.datetime64(0, "s") if values.dtype.kind == "M" else values
-    seconds: Array = spans / np.timedelta64(1, "s")
-    return seconds
-
-
 class Feed:
-    def __init__(self, data: Any) -> None:
-        tables = (Table(chunk, "the table") for chunk in chunks_of(data))
+    def __init__(self, data: Any, time: str) -> None:
+        tables = (Table(with_index(chunk, time), "the table") for chunk in chunks_of(data))
         first = next(tables, None)
         if first is None or first.width == 0:
             raise ValueError("there are no rows")
@@ -59,7 +43,8 @@ class Feed:
             for place, holds_ids, may_be_dates in wanted:
                 (position,) = table.find([self.names[place]])
                 ids: list[str] = []
-                column: Any = _seconds(table.raw(position)) if may_be_dates else None
+                name = f'the table: column "{self.names[place]}"'
+                column: Any = column_seconds(table.raw(position), name) if may_be_dates else None
                 if holds_ids:
                     ids, column = distinct(table.raw(position))
                 elif column is None:

@@ -11,7 +11,10 @@ from credent import _core
 from credent._arrays import Array, as_floats
 from credent._feed import id_text
 from credent._mixture import Mixture, Points
+from credent._rows import in_order, named_cells
+from credent._running import Uncopyable
 from credent._system import FilterSummary, System, summary_of, warn
+from credent._times import cell_seconds
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -32,7 +35,7 @@ class RowResult(NamedTuple):
     late: int
 
 
-class _Belief:
+class _Belief(Uncopyable):
     def __init__(
         self, system: System, columns: list[str] | None, options: Mapping[str, Any]
     ) -> None:
@@ -68,7 +71,8 @@ class _Belief:
 
     def log_density(self, state: ArrayLike) -> float:
         """Of the belief, or for particles of their Gaussian. NaN integrates an entry out."""
-        return self._filter.log_density(as_floats(state, "the state"))
+        ordered = in_order(state, self.system.states, "the state")
+        return self._filter.log_density(as_floats(ordered, "the state"))
 
     def mixture(self, components: int = 8) -> Mixture:
         """The belief as a mixture. Particles are summed up in at most `components`."""
@@ -104,18 +108,19 @@ class Filter(_Belief):
         self._sensors: dict[str | None, int] = {name: i for i, name in enumerate(system.sensors)}
         if len(system.sensors) == 1:
             self._sensors[None] = 0
+        self._measured = list(system.sensors.values())
 
     def predict(self, elapsed: float | None = None, **controls: float) -> None:
-        """Moves on by that time, or the system's `dt`. Controls hold until they are given anew."""
+        """Moves on by that time, or the system's `dt`. A control is 0 until given, then holds."""
         self._filter.predict(elapsed, controls)
 
     def update(
-        self, measured: ArrayLike, sensor: str | None = None, **inputs: Any
+        self, measured: ArrayLike | Mapping[str, Any], sensor: str | None = None, **inputs: Any
     ) -> _core.Innovation:
         """Takes in one reading.
 
         Args:
-            measured: The sensor's columns, with NaN for a missing one.
+            measured: The sensor's columns in order or by name, with NaN for a missing one.
             sensor: Its name, if the system has several.
             inputs: The columns and the ids of the landmarks that its equations read.
         """
@@ -123,6 +128,8 @@ class Filter(_Belief):
             index = self._sensors[sensor]
         except KeyError:
             raise ValueError(f"sensor must be one of {list(self.system.sensors)}") from None
+        if type(measured) is not np.ndarray:
+            measured = in_order(measured, self._measured[index], "the measurement")
         return self._filter.update(index, measured, inputs)
 
     def copy(self) -> Filter:
@@ -154,24 +161,25 @@ class FilterStream(_Belief):
     def __init__(
         self, system: System, columns: Sequence[str] | None = None, **options: Unpack[StreamOptions]
     ) -> None:
+        time = options.get("time") or getattr(system, "time_column", "")
         if columns is None and isinstance(system, System):
             measured = (name for names in system.sensors.values() for name in names)
-            time = options.get("time", system.time_column)
             columns = list(dict.fromkeys([time, *system.inputs, *measured]))
         self.columns = tuple(map(str, () if columns is None else columns))
         super().__init__(system, list(self.columns), options)
         positions, landmarks, notes = self._filter.layout()
         warn(notes)
         self._cells = {self.columns[position]: cell for cell, position in enumerate(positions)}
+        self._times = {name for name in self.columns if name.lower() == time.lower()}
         self._landmarks = {cell: index for index, cell in enumerate(landmarks) if cell >= 0}
 
     def push(self, row: Mapping[str, Any] | Sequence[Any] = (), /, **cells: Any) -> RowResult:
-        """Takes in a mapping, values in the order of `columns`, or keywords.
+        """Takes in a row with names, values in the order of `columns`, or keywords.
 
         A cell that is left out, None or NaN is missing. A row that raises ValueError is left out.
         """
-        if hasattr(row, "items"):
-            cells = dict(row.items()) | cells
+        if (named := named_cells(row)) is not None:
+            cells = named | cells
         elif len(row) == len(self.columns):
             cells = dict(zip(self.columns, row, strict=True)) | cells
         elif len(row) > 0:
@@ -181,6 +189,8 @@ class FilterStream(_Belief):
             cell = self._cells.get(name)
             if cell is None and name not in self.columns:
                 raise ValueError(f"{name} is none of the columns {self.columns}")
+            if name in self._times and type(value) is not float:
+                value = cell_seconds(value)
             if cell in self._landmarks:
                 label = id_text(value)
                 value = label and self._filter.landmark(self._landmarks[cell], label)

@@ -10,6 +10,7 @@ import numpy as np
 
 from credent import _core
 from credent._arrays import Array, as_array, as_floats, as_matrix, unstack
+from credent._running import Uncopyable
 from credent._tables import Table, on_host
 
 if TYPE_CHECKING:
@@ -181,7 +182,7 @@ class KalmanFilter:
         return f"<KalmanFilter at {np.array2string(self.mean, precision=4, separator=', ')}>"
 
 
-class KalmanBatch:
+class KalmanBatch(Uncopyable):
     """Many independent Kalman filters, one in each vector lane or GPU thread.
 
     It takes the arguments of `KalmanFilter`, with a row of `means` for each filter and up to 16

@@ -13,6 +13,7 @@ import numpy as np
 from credent import _core
 from credent._arrays import Array, as_array
 from credent._mixture import Mixture, Path, model_of
+from credent._running import Uncopyable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -97,8 +98,8 @@ class OccupancyMap:
     """A grid of square cells, as an immutable value laid out like ROS's OccupancyGrid.
 
     Args:
-        cells: Rows × columns of −1 for unknown, or the occupancy from 0 to 100. Row 0 is the one
-            at the origin, and so the lowest of a picture.
+        cells: Rows × columns of −1 for unknown, or the occupancy from 0 to 100; True is 100.
+            Row 0 is the one at the origin, and so the lowest of a picture.
         resolution: The side of a cell in metres.
         origin: The pose of the outer corner of cell (0, 0).
     """
@@ -108,6 +109,10 @@ class OccupancyMap:
         grid = np.asarray(cells) if is_bytes else as_array(cells, "cells")
         if grid.ndim != 2 or not ((grid >= -1) & (grid <= 100) & (grid % 1 == 0)).all():
             raise ValueError("cells must be a matrix of whole numbers from -1 to 100")
+        if np.asarray(cells).dtype == np.bool_:
+            grid = 100 * grid
+        elif grid.max(initial=0) == 1:
+            warnings.warn("no cell is above 1, but an occupied one is 100", stacklevel=2)
         height, width = grid.shape
         content = grid.astype(np.int8).tobytes()
         self._adopt(_core.OccupancyMap.make(content, width, height, resolution, origin))
@@ -158,7 +163,7 @@ class OccupancyMap:
         return f"<OccupancyMap of {width} x {height} cells of {self.resolution:g} m>"
 
 
-class Localizer:
+class Localizer(Uncopyable):
     """Monte Carlo localisation that searches the whole map at the start and when it is lost.
 
     Args:

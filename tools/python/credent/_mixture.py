@@ -11,6 +11,7 @@ import numpy as np
 
 from credent import _core, _gpu
 from credent._arrays import Array, as_floats, as_matrix, unstack
+from credent._rows import in_order, named_cells, only_row
 from credent._tables import Table, chunks_of, is_chunked, on_host
 
 if TYPE_CHECKING:
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 Path = str | os.PathLike[str]
 #: Names or positions; one may stand alone.
 Columns = str | int | Sequence[str | int]
+
+_NO_ROWS = "there are no rows; an iterator can be read only once"
 
 
 class Prediction(NamedTuple):
@@ -183,7 +186,8 @@ class Mixture:
 
         For an array on a GPU, the result is one of the same library.
         """
-        scores = _core.score_only_row(self._model, rows, None, True)
+        row = rows if type(rows) is np.ndarray else only_row(rows, self.columns)
+        scores = _core.score_only_row(self._model, row, None, True)
         if scores is not None:
             return scores
         return self._each(rows, self.columns, lambda blocks: self._score(blocks, precision))
@@ -206,7 +210,7 @@ class Mixture:
             self._predict(self._blocks(chunk, self._inputs()), quantiles, modes)
             for chunk in chunks_of(inputs)
         ]
-        return Prediction(*map(np.concatenate, zip(*pieces, strict=True)))
+        return joined_predictions(pieces)
 
     def sample(self, count: int = 1, seed: int = 0) -> Array:
         """`count` independent draws, one per row. The same seed gives the same draws."""
@@ -214,13 +218,13 @@ class Mixture:
 
     def sample_at(self, inputs: Any, seed: int = 0) -> Array:
         """One draw of the outputs at each row of `inputs`."""
-        blocks = on_host(self._blocks(inputs, self._inputs()))
+        blocks = self._all_blocks(inputs, self._inputs())
         gaps = np.broadcast_to(np.nan, (len(blocks[0]), self.dimension - len(self.given)))
         return _core.complete(self._model, [*blocks, gaps], seed)[:, len(self.given) :]
 
     def complete(self, rows: Any, seed: int = 0) -> Array:
         """`rows` with their missing cells drawn jointly, given the others."""
-        return _core.complete(self._model, on_host(self._blocks(rows, self.columns)), seed)
+        return _core.complete(self._model, self._all_blocks(rows, self.columns), seed)
 
     def optimal_sample(
         self, points: int | None = None, **options: Unpack[OptimalSampleOptions]
@@ -240,7 +244,7 @@ class Mixture:
 
     def condition(self, values: Mapping[Any, float] | None = None, /, **named: float) -> Mixture:
         """The density of the other columns where some have values: `m.condition(speed=8)`."""
-        known = {**(values or {}), **named}
+        known = {**({} if values is None else named_cells(values) or values), **named}
         return self._of(self._model.condition(self._names(list(known)), list(known.values())))
 
     def conditional(self, given: Columns) -> Mixture:
@@ -290,9 +294,11 @@ class Mixture:
         """The density of a conditional model's outputs if its inputs follow this mixture."""
         return self._of(self._model.propagate(model_of(model)))
 
-    def observe(self, model: Any, outputs: ArrayLike) -> tuple[Mixture, float]:
+    def observe(self, model: Any, outputs: ArrayLike | Mapping[str, Any]) -> tuple[Mixture, float]:
         """The posterior after a conditional model gave `outputs`, and their log-likelihood."""
-        posterior, log_likelihood = self._model.observe(model_of(model), outputs)
+        sensor = model_of(model)
+        measured = in_order(outputs, sensor.columns()[len(sensor.given()) :], "the outputs")
+        posterior, log_likelihood = self._model.observe(sensor, measured)
         return self._of(posterior.marginal(list(self.columns))), log_likelihood
 
     def reduce(self, components: int | None = None, **options: Unpack[ReduceOptions]) -> Mixture:
@@ -383,7 +389,11 @@ class Mixture:
     def _blocks(self, rows: Any, wanted: Sequence[str]) -> list[Any]:
         """A number, or a vector for several columns, is one row."""
         if np.isscalar(rows):
-            rows = [rows]
+            rows = named_cells(rows) or [rows]
+        elif cells := named_cells(rows):
+            # A Series may also be one column, whose rows have labels.
+            is_named = wanted[0].lower() in (str(name).lower() for name in cells)
+            rows = cells if len(wanted) > 1 or is_named else rows
         table = Table(rows, "the rows")
         if table.is_vector and len(wanted) > 1:
             table = Table(as_matrix(rows, "the row"), "the row")
@@ -392,6 +402,11 @@ class Mixture:
                 f"the rows have {table.width} columns, but need {len(wanted)}: {', '.join(wanted)}"
             )
         return table.blocks(table.find(wanted))
+
+    def _all_blocks(self, rows: Any, wanted: Sequence[str]) -> list[Any]:
+        if not is_chunked(rows):
+            return on_host(self._blocks(rows, wanted))
+        return [self._each(rows, wanted, lambda blocks: np.column_stack(on_host(blocks)))]
 
     def _each(self, rows: Any, wanted: Sequence[str], work: Callable[[list[Any]], Array]) -> Array:
         return joined(rows, [work(self._blocks(chunk, wanted)) for chunk in chunks_of(rows)])
@@ -429,9 +444,15 @@ class Mixture:
 def joined(data: Any, results: list[Any]) -> Array:
     """The results for the chunks of `data`, as one."""
     if not results:
-        raise ValueError("there are no rows; an iterator can be read only once")
+        raise ValueError(_NO_ROWS)
     whole: Array = np.concatenate(on_host(results)) if is_chunked(data) else results[0]
     return whole
+
+
+def joined_predictions(pieces: list[Prediction]) -> Prediction:
+    if not pieces:
+        raise ValueError(_NO_ROWS)
+    return Prediction(*map(np.concatenate, zip(*pieces, strict=True)))
 
 
 def model_of(value: Any) -> _core.Model:
@@ -444,6 +465,11 @@ def model_of(value: Any) -> _core.Model:
         return Mixture.from_sklearn(value)._model
     if hasattr(value, "mixture_"):
         return model_of(value.mixture_)
+    if hasattr(type(value), "mixture_"):
+        raise ValueError(
+            f"this {type(value).__name__} is not fitted. As scikit-learn's clone drops the fit of "
+            "an estimator among the arguments, pass its mixture_ there"
+        )
     raise ValueError(f"a mixture or a fitted density is needed, not {type(value).__name__}")
 
 

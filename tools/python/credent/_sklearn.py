@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import sys
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
@@ -22,6 +23,8 @@ class Estimator:
     """What `BaseEstimator` offers, for a dataclass whose fields are the parameters."""
 
     __dataclass_fields__: Any
+    #: scikit-learn's `clone` carries an attribute of this name over.
+    _metadata_request: Any
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The constructor's arguments."""
@@ -39,13 +42,34 @@ class Estimator:
         return self
 
     def get_metadata_routing(self) -> Any:
-        """Takes `sample_weight` wherever scikit-learn routes it."""
+        """Takes `sample_weight` wherever scikit-learn routes it, unless told otherwise."""
         from sklearn.utils.metadata_routing import MetadataRequest
 
+        if "_metadata_request" in vars(self):
+            return copy.deepcopy(self._metadata_request)
         request = MetadataRequest(owner=type(self).__name__)
         for method in (request.fit, request.partial_fit, request.score):
             method.add_request(param="sample_weight", alias=True)
         return request
+
+    def set_fit_request(self, **aliases: bool | str | None) -> Self:
+        """Says which metadata scikit-learn routes to `fit`, such as `groups=True`."""
+        return self._request("fit", aliases)
+
+    def set_partial_fit_request(self, **aliases: bool | str | None) -> Self:
+        """The same for `partial_fit`."""
+        return self._request("partial_fit", aliases)
+
+    def set_score_request(self, **aliases: bool | str | None) -> Self:
+        """The same for `score`."""
+        return self._request("score", aliases)
+
+    def _request(self, method: str, aliases: dict[str, bool | str | None]) -> Self:
+        request = self.get_metadata_routing()
+        for name, alias in aliases.items():
+            getattr(request, method).add_request(param=name, alias=alias)
+        self._metadata_request = request
+        return self
 
     def __repr__(self) -> str:
         changed = (

@@ -16,7 +16,7 @@ from credent import _core
 from credent._arrays import Array
 from credent._feed import Feed
 from credent._mixture import Path, model_of
-from credent._tables import Table, on_host
+from credent._tables import Table, on_host, with_index
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -134,12 +134,12 @@ class System:
     """
 
     def __init__(self, definition: str | Mapping[str, Any], /, **parameters: float) -> None:
-        self._source: tuple[str, str, dict[str, float], list[bytes]]
+        self._source: tuple[bytes, str, dict[str, float], list[bytes]]
         if isinstance(definition, str):
-            self.__setstate__((definition, "system", parameters, []))
+            self.__setstate__((definition.encode(), "system", parameters, []))
         elif isinstance(definition, Mapping):
             text, models = _encode(definition)
-            self.__setstate__((text, "system", parameters, models))
+            self.__setstate__((text.encode(), "system", parameters, models))
         else:
             raise ValueError("a system is YAML text or a mapping; System.load reads a file")
 
@@ -147,8 +147,9 @@ class System:
     def load(cls, path: Path, /, **parameters: float) -> System:
         """Reads a system file. The files that it names are found from its folder."""
         system = cls.__new__(cls)
-        system._adopt(_core.System.make(None, path, parameters))
-        system._source = ("", str(pathlib.Path(path).absolute()), parameters, [])
+        text = _core.System.read(path)
+        system._adopt(_core.System.make(text, path, parameters))
+        system._source = (text, str(pathlib.Path(path).absolute()), parameters, [])
         return system
 
     def _adopt(self, system: _core.System) -> None:
@@ -173,7 +174,7 @@ class System:
         """
         count, names, blocks = steps, [], []
         if not np.isscalar(steps):
-            table = Table(steps, "the table")
+            table = Table(with_index(steps, self.time_column), "the table")
             known = {name.lower() for name in (self.time_column, *self.inputs)}
             count, names = 0, [name for name in table.labels() if name.lower() in known]
             if not names:
@@ -196,7 +197,8 @@ class System:
             covariances: Adds the column A_B_covariance for each pair of states.
             names: For all columns of an array that holds more than the measured ones.
         """
-        feed = None if isinstance(table, str | os.PathLike) else Feed(table)
+        time = options.get("time") or self.time_column
+        feed = None if isinstance(table, str | os.PathLike) else Feed(table, time)
         columns, values, method, notes, summary = _core.filter_table(
             self._system, feed or table, feed.rows if feed else 0, dict(options)
         )
@@ -205,19 +207,26 @@ class System:
         track.states, track.method, track.summary = self.states, method, summary_of(summary)
         return track
 
+    def __copy__(self) -> System:
+        return self
+
+    def __deepcopy__(self, memo: object) -> System:
+        return self
+
     def __getstate__(self) -> tuple[Any, ...]:
         return self._source
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         self._source = text, path, parameters, models = state
         if not models:
-            self._adopt(_core.System.make(text if path == "system" else None, path, parameters))
+            self._adopt(_core.System.make(text, path, parameters))
             return
         with tempfile.TemporaryDirectory() as folder:
             for number, content in enumerate(models):
                 file = pathlib.Path(folder, f"{number}.json")
                 file.write_bytes(content)
-                text = text.replace(json.dumps(_placeholder(number)), json.dumps(str(file)))
+                old, new = (json.dumps(str(one)).encode() for one in (_placeholder(number), file))
+                text = text.replace(old, new)
             self._adopt(_core.System.make(text, path, parameters))
 
     def __repr__(self) -> str:

@@ -19,6 +19,14 @@ def chunks_of(data: Any) -> Iterator[Any]:
     return iter(data) if is_chunked(data) else iter([data])
 
 
+def with_index(data: Any, name: str) -> Any:
+    """A pandas index of that name becomes a column, unless there is one already."""
+    if not hasattr(type(data), "iloc") or str(data.index.name).lower() != name.lower():
+        return data
+    labels = data.columns if data.ndim == 2 else [data.name]
+    return data if name.lower() in (str(one).lower() for one in labels) else data.reset_index()
+
+
 def _named_columns(data: Any) -> tuple[list[Any], list[Any]] | None:
     if hasattr(data, "iloc"):
         pairs = list(data.items()) if data.ndim == 2 else [(data.name, data)]
@@ -41,7 +49,7 @@ class Table:
 
     def __init__(self, data: Any, source: str = "X") -> None:
         self.source = source
-        #: None unless every column has text for a name.
+        #: None if the columns have no labels, or only numbers.
         self.names: list[str] | None = None
         self._matrix: Any = None
         if (
@@ -50,8 +58,8 @@ class Table:
             else _named_columns(data)
         ):
             labels, self._columns = named
-            if all(isinstance(label, str) for label in labels):
-                self.names = labels
+            if not labels or any(isinstance(label, str | tuple) for label in labels):
+                self.names = [str(label) for label in labels]
             self.width = len(labels)
             self.is_vector = getattr(data, "ndim", 2) == 1 or hasattr(data, "to_frame")
             return

@@ -1,0 +1,58 @@
+"""Single rows that know the names of their cells."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from credent import _core
+from credent._arrays import as_array
+
+_UNNAMED = (np.ndarray, list, tuple, float, int, np.float64)
+
+
+def named_cells(row: Any) -> dict[str, Any] | None:
+    """Of a mapping, a named tuple, a NumPy record, or a pandas Series with text for an index."""
+    if type(row) in _UNNAMED:
+        return None
+    if isinstance(row, Mapping) and not hasattr(row, "toarray"):
+        return dict(row)
+    if isinstance(row, tuple) and hasattr(row, "_fields"):
+        return dict(zip(row._fields, row, strict=True))
+    if isinstance(row, np.void) and row.dtype.names:
+        return {name: row[name] for name in row.dtype.names}
+    is_series = hasattr(type(row), "iloc") and row.ndim == 1 and len(row) > 0
+    if is_series and all(isinstance(name, str) for name in row.index):
+        return dict(row.items())
+    return None
+
+
+def in_order(row: Any, wanted: Sequence[str], source: str) -> Any:
+    """The cells of those names. A row without names stays as it is."""
+    cells = named_cells(row)
+    if cells is None:
+        return row
+    positions = _core.match_columns(list(map(str, cells)), list(wanted), source, True)
+    values = list(cells.values())
+    return as_array([values[position] for position in positions], source)
+
+
+def only_row(frame: Any, wanted: Sequence[str]) -> Any:
+    """Those columns of a pandas or Polars frame of one row as an array, if that is quick.
+
+    Taking columns from a frame one by one takes far longer than scoring a row does.
+    """
+    kind = type(frame)
+    if hasattr(kind, "iloc") and frame.ndim == 2 and len(frame) == 1:
+        names, cells = frame.columns.tolist(), frame.to_numpy().tolist()[0]
+        # A frame of nothing but dates can give them as whole numbers.
+        if type(cells[0]) is int and frame.dtypes.iloc[0].kind in "mM":
+            return None
+    elif hasattr(kind, "get_columns") and len(frame) == 1:
+        names, cells = frame.columns, frame.row(0)
+    else:
+        return None
+    if any(names.count(name) != 1 for name in wanted):
+        return None
+    row = [cells[names.index(name)] for name in wanted]
+    return np.array([row], np.float64) if all(type(cell) in (float, int) for cell in row) else None
