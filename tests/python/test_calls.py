@@ -134,3 +134,29 @@ def test_everything_public_has_a_docstring() -> None:
         members = [value for key, value in vars(public).items() if key[0] != "_"]
         described = [one for one in members if callable(one) or isinstance(one, property)]
         assert all(one.__doc__ for one in [public, *described]), name
+
+
+def test_exits_cleanly_while_daemon_threads_work() -> None:
+    script = """
+import itertools, threading, time
+import numpy as np
+import credent
+
+rows = np.random.default_rng(0).normal(size=(5000, 2))
+normal = credent.Mixture(1, [0, 0], np.eye(2))
+calls = (
+    lambda: normal.log_density(rows),
+    lambda: credent.Density(progress=lambda stage, done: time.sleep(0.001)).fit(rows),
+    lambda: credent.Density().fit(time.sleep(0.001) or rows[:9] for _ in itertools.count()),
+)
+
+def repeat(call):
+    while True:
+        call()
+
+for call in calls:
+    threading.Thread(target=repeat, args=[call], daemon=True).start()
+time.sleep(0.2)
+"""
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60)
+    assert (result.returncode, result.stderr) == (0, b"")

@@ -101,3 +101,13 @@ def test_bad_models_are_named() -> None:
         KalmanBatch([F, F], Q, H, R, [MEAN] * 3, COVARIANCE)
     with pytest.raises(ValueError, match="3"):
         KalmanBatch(F, Q, H, R, [MEAN] * 3, COVARIANCE).reset(3, MEAN, COVARIANCE)
+
+
+def test_a_batch_refuses_steps_and_entries_the_wrong_way_round() -> None:
+    one = np.eye(2)
+    batch = KalmanBatch(one, one, one, one, np.zeros((3, 2)), one, control=[1, 2])
+    for shape in (3, 2, 6), (3, 4, 3), (3, 12):
+        with pytest.raises(ValueError, match=r"\(filters, steps, 2\)"):
+            batch.run(np.zeros(shape))
+    batch.predict([1, 2, 3])
+    assert_close(batch.means, [[1, 2], [2, 4], [3, 6]])

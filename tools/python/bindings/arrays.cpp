@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "credent/core/error.hpp"
+#include "tools/python/bindings/gil.hpp"
 
 namespace credent::python {
 namespace {
@@ -44,7 +45,8 @@ nb::object readable(nb::handle value, const char* name) {
     }
     PyErr_Clear();
   }
-  return nb::module_::import_("credent._arrays").attr("as_array")(value, name);
+  const nb::object convert = nb::module_::import_("credent._arrays").attr("as_array");
+  return call_python(convert, value, nb::str(name));
 }
 
 /// `array` is `readable`.

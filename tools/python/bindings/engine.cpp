@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "credent/core/error.hpp"
+#include "tools/python/bindings/gil.hpp"
 #include "tools/python/bindings/options.hpp"
 
 namespace credent::python {
@@ -34,12 +35,12 @@ class Watch {
   /// Only the caller's thread looks at Python, since no other gets its signals.
   void look(const Progress& progress) {
     if (!failure_ && std::this_thread::get_id() == caller_ && Clock::now() >= next_look_) {
-      const nb::gil_scoped_acquire gil;
+      const WithGil gil;
       try {
-        if (!gil) throw Cancelled();
         if (PyErr_CheckSignals() != 0) throw nb::python_error();
         if (!report_.is_none()) {
-          report_(nb::str(progress.stage.data(), progress.stage.size()), progress.fraction);
+          call_python(report_, nb::str(progress.stage.data(), progress.stage.size()),
+                      nb::float_(progress.fraction));
         }
       } catch (...) {
         failure_ = std::current_exception();
@@ -95,7 +96,7 @@ class Turn {
       throw InvalidArgument("an object cannot be used from within one of its own calls");
     }
     if (!slot.turn.try_lock()) {
-      const nb::gil_scoped_release without_gil;
+      const WithoutGil without_gil;
       slot.turn.lock();
     }
     slot.user = std::this_thread::get_id();
@@ -158,7 +159,7 @@ void Engine::run(const std::function<void(Context&)>& work) {
   Watch watch(read_settings()[2]);
   const Turn turn(*slot_, &watch);
   try {
-    const nb::gil_scoped_release without_gil;
+    const WithoutGil without_gil;
     work(slot_->context);
   } catch (...) {
     watch.raise_failure();

@@ -15,6 +15,7 @@
 #include "credent/filter/particle_filter.hpp"
 #include "credent/io/input_file.hpp"
 #include "tools/python/bindings/engine.hpp"
+#include "tools/python/bindings/gil.hpp"
 #include "tools/python/bindings/mixture.hpp"
 #include "tools/python/bindings/module.hpp"
 
@@ -268,7 +269,7 @@ nb::bytes read_system_text(nb::handle path) {
   const auto name = parsed<std::string>("the path", path);
   std::string text;
   {
-    const nb::gil_scoped_release without_gil;
+    const WithoutGil without_gil;
     InputFile(name).read(enough, text);
   }
   return nb::bytes(text.data(), text.size());
@@ -282,7 +283,7 @@ System make_system(const nb::bytes& content, nb::handle path, const nb::dict& gi
   }
   const auto name = parsed<std::string>("the path", path);
   const std::string text(content.c_str(), content.size());
-  const nb::gil_scoped_release without_gil;
+  const WithoutGil without_gil;
   return parse_system(text, name, overrides);
 }
 

@@ -7,6 +7,7 @@
 #include "credent/filter/simulate.hpp"
 #include "tools/python/bindings/engine.hpp"
 #include "tools/python/bindings/filter.hpp"
+#include "tools/python/bindings/gil.hpp"
 #include "tools/python/bindings/module.hpp"
 
 namespace credent::python {
@@ -24,12 +25,12 @@ class PythonFeed final : public RowFeed {
   void select(FeedSelection selection) override { columns_ = std::move(selection.columns); }
 
   std::optional<Eigen::MatrixXd> next() override {
-    const nb::gil_scoped_acquire gil;
+    const WithGil gil;
     nb::list wanted;
     for (const FeedColumn& column : columns_) {
       wanted.append(nb::make_tuple(column.position, bool(column.code), column.dates));
     }
-    const nb::object piece = feed_.attr("next")(wanted);
+    const nb::object piece = call_python(nb::getattr(feed_, "next"), wanted);
     if (piece.is_none()) return std::nullopt;
     Eigen::MatrixXd rows = Blocks(nb::cast<nb::list>(piece[0])).matrix();
     // A column of ids holds places among its labels.

@@ -8,6 +8,7 @@
 #include "credent/core/error.hpp"
 #include "credent/filter/kalman_batch.hpp"
 #include "tools/python/bindings/engine.hpp"
+#include "tools/python/bindings/gil.hpp"
 #include "tools/python/bindings/module.hpp"
 #include "tools/python/bindings/options.hpp"
 
@@ -50,7 +51,7 @@ nb::tuple run_over_array(const nb::dict& given, nb::handle mean, nb::handle cova
   const Blocks u(controls);
   KalmanTrack track;
   {
-    const nb::gil_scoped_release without_gil;
+    const WithoutGil without_gil;
     track = (smooth ? kalman_smooth : kalman_filter)(model, prior, y.matrix(), options, u.matrix());
   }
   std::string used(track.outcomes.size(), 0);

@@ -6,6 +6,7 @@
 #include "credent/learn/partial_fit.hpp"
 #include "credent/mixture/model_columns.hpp"
 #include "tools/python/bindings/engine.hpp"
+#include "tools/python/bindings/gil.hpp"
 #include "tools/python/bindings/mixture.hpp"
 #include "tools/python/bindings/module.hpp"
 
@@ -28,8 +29,8 @@ class IteratedRows final : public RowSource {
   explicit IteratedRows(nb::handle iterator) : iterator_(iterator) {}
 
   std::optional<RowChunk> next() override {
-    const nb::gil_scoped_acquire gil;
-    const nb::object item = nb::steal(PyIter_Next(iterator_.ptr()));
+    const WithGil gil;
+    const nb::object item = nb::steal(enter_python([&] { return PyIter_Next(iterator_.ptr()); }));
     if (PyErr_Occurred() != nullptr) throw nb::python_error();
     return item.is_valid() ? std::optional(chunk_of(item)) : std::nullopt;
   }

@@ -12,6 +12,7 @@
 #include "credent/localize/localize_log.hpp"
 #include "credent/localize/map_file.hpp"
 #include "tools/python/bindings/engine.hpp"
+#include "tools/python/bindings/gil.hpp"
 #include "tools/python/bindings/mixture.hpp"
 #include "tools/python/bindings/module.hpp"
 
@@ -99,14 +100,14 @@ OccupancyMap build_from(const nb::list& records, const nb::dict& given) {
     scans[i].scan = scan_of(record[0]);
     if (!record[1].is_none()) scans[i].pose = pose_of(record[1], "a scan's pose");
   }
-  const nb::gil_scoped_release without_gil;
+  const WithoutGil without_gil;
   return build_map(scans, options).map;
 }
 
 void save(const OccupancyMap& map, nb::handle path, nb::handle mode, nb::handle png) {
   const MapFormat format{parsed<MapMode>("mode", mode), parsed<bool>("png", png)};
   const auto name = parsed<std::string>("the path", path);
-  const nb::gil_scoped_release without_gil;
+  const WithoutGil without_gil;
   save_map(map, name, format);
 }
 
@@ -265,7 +266,7 @@ void bind_localize(nb::module_& module) {
       .def_static("load",
                   [](nb::handle path) {
                     const auto name = parsed<std::string>("the path", path);
-                    const nb::gil_scoped_release without_gil;
+                    const WithoutGil without_gil;
                     return load_map(name);
                   })
       .def("save", save)

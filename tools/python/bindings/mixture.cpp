@@ -16,6 +16,7 @@
 #include "credent/reduce/optimal_sample.hpp"
 #include "host/mixture/widen.hpp"
 #include "tools/python/bindings/engine.hpp"
+#include "tools/python/bindings/gil.hpp"
 #include "tools/python/bindings/module.hpp"
 
 namespace credent::python {
@@ -108,7 +109,7 @@ nb::object covariances_of(const HeldModel& self) {
 
 std::string save(const HeldModel& self, nb::handle path) {
   OutputFile file(parsed<std::string>("the path", path));
-  const nb::gil_scoped_release without_gil;
+  const WithoutGil without_gil;
   Widened widened = widen_to_write(self.model().mixture);
   file.write(format_model({self.model().columns, self.model().given, std::move(widened.mixture)}));
   file.commit();
@@ -300,7 +301,7 @@ void bind_mixture(nb::module_& module) {
       .def_static("load",
                   [](nb::handle path) {
                     const auto name = parsed<std::string>("the path", path);
-                    const nb::gil_scoped_release without_gil;
+                    const WithoutGil without_gil;
                     return HeldModel(read_model(name));
                   })
       .def("save", save)

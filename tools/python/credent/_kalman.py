@@ -205,12 +205,16 @@ class KalmanBatch(Uncopyable):
     ) -> None:
         centres = as_matrix(means, "means")
         self._size, self._states = len(centres), centres.shape[1]
+        if control is not None and np.ndim(control) == 1:
+            control = as_array(control, "control")[:, None]
         given = (transition, transition_covariance, observation, observation_covariance, control)
         matrices = {
             name: self._checked(matrix, name)
             for name, matrix in zip((*_MATRICES, "control"), given, strict=True)
             if matrix is not None
         }
+        self._measured = matrices["observation"].shape[-2]
+        self._controls = 0 if control is None else matrices["control"].shape[-1]
         count = self._size if any(one.ndim == 3 for one in matrices.values()) else 1
         models = [
             {name: one[i] if one.ndim == 3 else one for name, one in matrices.items()}
@@ -244,13 +248,16 @@ class KalmanBatch(Uncopyable):
 
         Returns the means. It is several times as fast as single steps.
         """
-        rows = [[] if one is None else [self._flat(one)] for one in (measured, controls)]
-        return self._batch.run(*rows).reshape(self._size, -1, self._states)
+        readings = [self._flat(measured, "the measurements", self._measured)]
+        inputs = [] if controls is None else [self._flat(controls, "the controls", self._controls)]
+        return self._batch.run(readings, inputs).reshape(self._size, -1, self._states)
 
-    def _flat(self, value: ArrayLike) -> NDArray[Any]:
-        steps = as_array(value, "the steps")
-        if steps.ndim not in (2, 3):
-            raise ValueError(f"the shape must be (filters, steps, entries), not {steps.shape}")
+    def _flat(self, value: ArrayLike, name: str, entries: int) -> NDArray[Any]:
+        steps = as_array(value, name)
+        if steps.shape[2:] != (entries,) and (steps.ndim, entries) != (2, 1):
+            raise ValueError(
+                f"{name} must have the shape (filters, steps, {entries}), not {steps.shape}"
+            )
         return steps.reshape(len(steps), -1)
 
     def reset(self, index: int, mean: ArrayLike, covariance: ArrayLike) -> None:
