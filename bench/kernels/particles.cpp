@@ -59,9 +59,10 @@ ParticleChain particle_chain(Workload<T>& work) {
                  zeros<float>(work, count),
                  ladder.running,
                  tile_fields};
-  chain.scan = {ladder, tile_fields.values, zeros<double>(work, tiles), zeros<std::int64_t>(work, 1)};
-  chain.total = {tile_fields, tiles, d, 0, chain.scan.factors, chain.scan.best,
-                 zeros<double>(work, fields)};
+  chain.scan = {ladder, tile_fields.values, zeros<double>(work, tiles),
+                zeros<std::int64_t>(work, 1)};
+  chain.total = {
+      tile_fields, tiles, d, 0, chain.scan.factors, chain.scan.best, zeros<double>(work, fields)};
   chain.plan = {ladder, count, zeros<double>(work, 1), zeros<kernels::TileSlots>(work, tiles + 1)};
   chain.systematic = {target, source, ladder, chain.plan.out};
   chain.split = {ladder, count, zeros<std::uint32_t>(work, 2 * count)};

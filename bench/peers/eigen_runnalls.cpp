@@ -1,6 +1,6 @@
-// eigen_runnalls COMPONENTS COUNT: Runnalls' reduction in four dimensions, in Eigen with matrices of
-// fixed size. It caches the cost of every pair and the cheapest of every row. COMPONENTS holds raw
-// float64 values: the weight, mean and covariance of each.
+// eigen_runnalls COMPONENTS COUNT: Runnalls' reduction in four dimensions, in Eigen with matrices
+// of fixed size. It caches the cost of every pair and the cheapest of every row. COMPONENTS holds
+// raw float64 values: the weight, mean and covariance of each.
 
 #include <Eigen/LU>
 #include <array>

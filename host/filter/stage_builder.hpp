@@ -59,6 +59,4 @@ class StageBuilder {
   std::vector<equations::Node> scale_;
 };
 
-
-
 }  // namespace credent

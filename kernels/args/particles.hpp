@@ -49,7 +49,9 @@ struct WeightFields {
   /// Σ w sin xᵢ and Σ w cos xᵢ, for angles only.
   CREDENT_FN constexpr int sine(int i) const { return second(dimension, 0) + 2 * i; }
   CREDENT_FN constexpr int cosine(int i) const { return sine(i) + 1; }
-  CREDENT_FN constexpr int size(bool with_angles) const { return sine(with_angles ? dimension : 0); }
+  CREDENT_FN constexpr int size(bool with_angles) const {
+    return sine(with_angles ? dimension : 0);
+  }
 };
 
 /// Field f of tile t is values[f * stride + t].

@@ -44,7 +44,8 @@ inline std::vector<Expected> weight_fields(const std::vector<WeightedParticle>& 
     for (int i = 0; i < at.dimension; ++i) {
       const double weighted = w * (p.x[i] - heaviest->x[i]);
       fields[at.first(i)].add(weighted);
-      for (int j = 0; j <= i; ++j) fields[at.second(i, j)].add(weighted * (p.x[j] - heaviest->x[j]));
+      for (int j = 0; j <= i; ++j)
+        fields[at.second(i, j)].add(weighted * (p.x[j] - heaviest->x[j]));
       if ((angles >> i & 1) == 0) continue;
       fields[at.sine(i)].add(w * std::sin(p.x[i]));
       fields[at.cosine(i)].add(w * std::cos(p.x[i]));
@@ -57,7 +58,8 @@ inline std::vector<Expected> weight_fields(const std::vector<WeightedParticle>& 
 inline Vector particle_uniforms(const NoiseKey& key, std::uint64_t particle, std::uint64_t draw) {
   Vector uniforms;
   const std::uint64_t group = particle / 64 * 16 + particle % 16;
-  for (const std::uint64_t word : philox(key.seed, {group, draw, key.step & 0xffffffff, key.step >> 32})) {
+  for (const std::uint64_t word :
+       philox(key.seed, {group, draw, key.step & 0xffffffff, key.step >> 32})) {
     uniforms.push_back(std::ldexp(static_cast<double>(word >> 9), -23));
   }
   return uniforms;
@@ -116,7 +118,8 @@ struct PlainLadder {
   [[nodiscard]] std::vector<TileSlots> plan(std::int32_t slots, double shift) const {
     std::vector<TileSlots> entries;
     for (std::int64_t tile = 0; tile <= tiles; ++tile) {
-      const double position = starts[tile] < total() ? starts[tile] / total() * slots + shift : slots;
+      const double position =
+          starts[tile] < total() ? starts[tile] / total() * slots + shift : slots;
       const double mass = tile < tiles ? starts[tile + 1] - starts[tile] : 0;
       const double rate =
           mass > 0 ? mass / total() * slots / running[(tile + 1) * particle_tile - 1] : 0;

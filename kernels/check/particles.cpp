@@ -23,7 +23,9 @@ std::vector<T> fetch_records(Trial& trial, const T* memory, std::size_t count) {
 }
 
 int states_of(const Size& size) { return std::min(size.dimension, most_checked_states); }
-std::uint64_t angles_of(const Size& size) { return size.diagonal ? 0 : 0b101 % (1 << states_of(size)); }
+std::uint64_t angles_of(const Size& size) {
+  return size.diagonal ? 0 : 0b101 % (1 << states_of(size));
+}
 std::int64_t tiles_of(const Size& size) { return padded(size.rows, particle_tile) / particle_tile; }
 
 Vector uniform_numbers(Trial& trial, std::int64_t count, double low, double high) {
@@ -43,14 +45,16 @@ struct NumberedParticles {
     Vector numbers(dimension * stride);
     for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] = static_cast<double>(i);
     source = trial.upload<float>(numbers);
-    target = {trial.output<float>(numbers.size()), stride, 0, padded(slots, particle_tile), dimension};
+    target = {trial.output<float>(numbers.size()), stride, 0, padded(slots, particle_tile),
+              dimension};
   }
 
   [[nodiscard]] Vector ancestors(Trial& trial, std::int64_t slots) const {
     const Vector copies = trial.results(target.states, target.dimension * stride);
     for (int i = 0; i < target.dimension; ++i) {
       for (std::int64_t slot = 0; slot < slots; ++slot) {
-        trial.expect(copies[i * stride + slot], {copies[slot] + static_cast<double>(i * stride), 1});
+        trial.expect(copies[i * stride + slot],
+                     {copies[slot] + static_cast<double>(i * stride), 1});
       }
     }
     return {copies.begin(), copies.begin() + slots};
@@ -83,7 +87,8 @@ struct Check<WeighTiles<float>> {
 
     const int fields = WeightFields{d}.size(angles != 0);
     float* log_weights = trial.output<float>(count);
-    trial.device().copy_within(log_weights, trial.upload<float>(likelihoods), count * sizeof(float));
+    trial.device().copy_within(log_weights, trial.upload<float>(likelihoods),
+                               count * sizeof(float));
     const WeighTiles<float> args{{trial.upload<float>(states), count, 0, count, d, angles},
                                  live,
                                  trial.upload<float>(old),
@@ -105,7 +110,8 @@ struct Check<WeighTiles<float>> {
         Vector x(d);
         for (int i = 0; i < d; ++i) {
           x[i] = states[i * count + n];
-          if ((angles >> i & 1) != 0) x[i] = within_half_turn(static_cast<float>(x[i] - levels[1 + i]));
+          if ((angles >> i & 1) != 0)
+            x[i] = within_half_turn(static_cast<float>(x[i] - levels[1 + i]));
         }
         particles.push_back({x, logarithms[n]});
       }
@@ -165,7 +171,8 @@ struct Check<TotalTiles<double>> {
     std::vector<WeightedParticle> all;
     Vector values(fields * tiles);
     for (std::int64_t t = 0; t < tiles; ++t) {
-      for (int n = 0; n < 3; ++n) all.push_back({uniform_numbers(trial, d, -3, 3), trial.uniform(-5, 0)});
+      for (int n = 0; n < 3; ++n)
+        all.push_back({uniform_numbers(trial, d, -3, 3), trial.uniform(-5, 0)});
       const std::vector<Expected> own = weight_fields({all.end() - 3, all.end()}, angles);
       for (int f = 0; f < fields; ++f) values[f * tiles + t] = own[f].value;
     }
@@ -243,9 +250,12 @@ struct Check<SplitWeights<double>> {
                                     upload_records(trial, std::vector<std::uint32_t>(2 * count))};
     trial.device().run(args);
     const std::vector<std::uint32_t> sums = fetch_records(trial, args.out, 2 * count);
-    const auto own = [&](std::int64_t i) { return sums[i] - (i % particle_tile == 0 ? 0 : sums[i - 1]); };
+    const auto own = [&](std::int64_t i) {
+      return sums[i] - (i % particle_tile == 0 ? 0 : sums[i - 1]);
+    };
     for (std::int64_t i = 0; i < count; ++i) {
-      const double copies = (plain.before[i + 1] - plain.before[i]) / plain.total() * slots_of(size);
+      const double copies =
+          (plain.before[i + 1] - plain.before[i]) / plain.total() * slots_of(size);
       trial.require(own(count + i) < tile_top_units);
       trial.expect(own(i) + own(count + i) / double{tile_top_units}, {copies, 1});
     }
@@ -271,15 +281,16 @@ struct Check<ResampleAtRandom<double>> {
     const Vector ancestors = particles.ancestors(trial, slots);
     const double wholes = plain.starts[plain_tiles];
     for (std::int32_t slot = 0; slot < slots; ++slot) {
-      double share = particle_uniform(key, slot, 0) + std::ldexp(particle_uniform(key, slot, 1), -23);
+      double share =
+          particle_uniform(key, slot, 0) + std::ldexp(particle_uniform(key, slot, 1), -23);
       if (rule == SlotRule::stratified) share = (slot + share) / slots;
       const double copy = static_cast<double>(slot) * mass_per_unit;
       const bool whole = copy < wholes;
       const double position = whole ? copy : wholes + share * (plain.total() - wholes);
       const std::int64_t first = whole ? 0 : plain_tiles * particle_tile;
-      trial.require(ancestors[slot] >= 0 &&
-                    plain.holds(first + static_cast<std::int64_t>(ancestors[slot]), position,
-                                whole ? 0 : 1));
+      trial.require(
+          ancestors[slot] >= 0 &&
+          plain.holds(first + static_cast<std::int64_t>(ancestors[slot]), position, whole ? 0 : 1));
     }
   }
 };
@@ -299,9 +310,10 @@ struct Check<MoveParticles<float>> {
     const bool jitter = size.records % 3 != 0;
     float* moved = trial.output<float>(states.size());
     trial.device().copy_within(moved, trial.upload<float>(states), states.size() * sizeof(float));
-    trial.device().run(MoveParticles<float>{{moved, count, 0, count, d, angles},
-                                            trial.upload<float>(numbers),
-                                            jitter ? upload_records<NoiseKey>(trial, {key}) : nullptr});
+    trial.device().run(
+        MoveParticles<float>{{moved, count, 0, count, d, angles},
+                             trial.upload<float>(numbers),
+                             jitter ? upload_records<NoiseKey>(trial, {key}) : nullptr});
     const Vector actual = trial.results(moved, states.size());
     for (std::int64_t n = 0; n < count; ++n) {
       std::vector<Expected> expected(d, {0, 1});

@@ -70,7 +70,8 @@ struct Pair {
 /// The two uniform numbers of one block of Philox4x32-10.
 std::array<double, 2> uniforms(std::uint64_t seed, std::uint64_t number, std::uint64_t block,
                                int bits) {
-  const std::array<std::uint64_t, 4> x = philox(seed, {number & 0xffffffff, number >> 32, block, 0});
+  const std::array<std::uint64_t, 4> x =
+      philox(seed, {number & 0xffffffff, number >> 32, block, 0});
   const auto fraction = [bits](std::uint64_t high, std::uint64_t low) {
     return std::ldexp(static_cast<double>((high << 32 | low) >> (64 - bits)), -bits);
   };

@@ -23,7 +23,8 @@ struct CpuTeam {
 
   template <class F>
   void each(int count, std::int64_t effort, const F& work) const {
-    const auto range = [&](std::int64_t begin, std::int64_t end, double* /*totals*/) __attribute__((flatten)) {
+    const auto range = [&](std::int64_t begin, std::int64_t end, double* /*totals*/)
+        __attribute__((flatten)) {
       const F own = work;  // a local copy cannot alias the stores
       for (auto i = static_cast<int>(begin); i < end; ++i) own(i);
     };

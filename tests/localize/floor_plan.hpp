@@ -62,7 +62,8 @@ struct FloorPlan {
     Scan result{.angle_min = -0.75 * std::numbers::pi,
                 .angle_increment = 1.5 * std::numbers::pi / beams};
     for (int beam = 0; beam < beams; ++beam) {
-      result.ranges.push_back(static_cast<float>(range(compose(laser, {0, 0, result.angle(beam)}))));
+      result.ranges.push_back(
+          static_cast<float>(range(compose(laser, {0, 0, result.angle(beam)}))));
     }
     return result;
   }

@@ -35,7 +35,8 @@ TEST_P(LocalizerOnLog, FollowsFindsAndRecovers) {
     EXPECT_EQ(test::global_trials(context, building, {.particles = 200'000}), 20);
   }
   const auto trials = test::kidnappings(context, building, run, 20, {});
-  EXPECT_GE(std::count_if(trials.begin(), trials.end(), std::mem_fn(&test::Kidnapping::passes)), 18);
+  EXPECT_GE(std::count_if(trials.begin(), trials.end(), std::mem_fn(&test::Kidnapping::passes)),
+            18);
 }
 
 }  // namespace

@@ -253,15 +253,16 @@ class Williams {
 
   template <class Team>
   CREDENT_FN void update_choices(Team& team, int a, int b) const {
-    team.each(packs(w_.weighted() * choices), 2 * w_.layout.pair_effort() * V::size, [=, *this](int pack) {
-      const int at = pack * V::size;
-      if (weight(at / choices) == 0) return;
-      const V added = inner_product(merged().pack(at), change(), 0, 1, a == b ? 1 : 3);
-      (V::load(with_g() + at) + added).store(with_g() + at);
-      const V partners = V::load(partner() + at);
-      if_equal(partners, 1.0 * a, lost, if_equal(partners, 1.0 * b, lost, partners))
-          .store(partner() + at);
-    });
+    team.each(packs(w_.weighted() * choices), 2 * w_.layout.pair_effort() * V::size,
+              [=, *this](int pack) {
+                const int at = pack * V::size;
+                if (weight(at / choices) == 0) return;
+                const V added = inner_product(merged().pack(at), change(), 0, 1, a == b ? 1 : 3);
+                (V::load(with_g() + at) + added).store(with_g() + at);
+                const V partners = V::load(partner() + at);
+                if_equal(partners, 1.0 * a, lost, if_equal(partners, 1.0 * b, lost, partners))
+                    .store(partner() + at);
+              });
   }
 
   Workspace<S> w_;

@@ -47,7 +47,8 @@ CREDENT_FN double lowest_lane(const V& value) {
   alignas(16) double lanes[V::size];
   value.store(lanes);
   for (int half = V::size / 2; half > 0; half /= 2) {
-    for (int i = 0; i < half; ++i) lanes[i] = lanes[i + half] < lanes[i] ? lanes[i + half] : lanes[i];
+    for (int i = 0; i < half; ++i)
+      lanes[i] = lanes[i + half] < lanes[i] ? lanes[i + half] : lanes[i];
   }
   return lanes[0];
 }
