@@ -1,6 +1,7 @@
 import copy
 import io
 import pickle
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -81,6 +82,16 @@ def test_a_linear_system_is_its_kalman_filter() -> None:
     assert_close(track.means, kalman.filter(volume).means)
     smoothed = kalman.smooth(volume)
     assert_close(nile.filter(volume, smooth=True).deviations ** 2, smoothed.covariances[:, 0])
+
+
+def test_smoothing_warns_if_auto_takes_a_lesser_method(robot: System, run: pd.DataFrame) -> None:
+    with pytest.warns(UserWarning, match="smoothing keeps one Gaussian"):
+        chosen = robot.filter(run, smooth=True)
+    assert chosen.method == "ukf"
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        assert_close(robot.filter(run, smooth=True, method="ukf").means, chosen.means)
+        assert robot.filter(run).method == Filter(robot).method == "mixture"
 
 
 def test_tables_come_in_any_form(robot: System, run: pd.DataFrame) -> None:

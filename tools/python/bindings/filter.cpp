@@ -21,8 +21,7 @@
 
 namespace credent::python {
 
-void read_filter_options(Options& keywords, const System& system, FilterTableOptions& table) {
-  FilterOptions& options = table.filter;
+void read_filter_options(Options& keywords, FilterOptions& options) {
   ParticleOptions& particles = options.particles;
   keywords.read("method", options.method)
       .read("gate", options.gate)
@@ -50,9 +49,6 @@ void read_filter_options(Options& keywords, const System& system, FilterTableOpt
   keywords.read("components", options.mixture.components)
       .read("tolerance", options.mixture.tolerance);
   belong_to(FilterMethod::mixture, from);
-  if (options.method == FilterMethod::automatic) {
-    options.method = choose_method(system, table.smooth);
-  }
 }
 
 void read_stream_options(Options& keywords, FilterTableOptions& options) {
@@ -103,10 +99,10 @@ class HeldFilter {
         values_(system_.initial_values().begin(), system_.initial_values().end()) {
     FilterTableOptions options;
     Options keywords(given);
-    read_filter_options(keywords, system_, options);
+    read_filter_options(keywords, options.filter);
     if (columns) read_stream_options(keywords, options);
     keywords.finish();
-    method_ = options.filter.method;
+    method_ = method_of(system_, options);
     engine_->run([&](Context& context) {
       own_ = make_filter(context, system_, options.filter);
       if (!columns) return;

@@ -91,7 +91,7 @@ nb::tuple filter_whole(const System& system, nb::handle table, std::int64_t expe
   keywords.read("smooth", options.smooth)
       .read("covariances", options.covariances)
       .read("names", options.names);
-  read_filter_options(keywords, system, options);
+  read_filter_options(keywords, options.filter);
   read_stream_options(keywords, options);
   keywords.finish();
   std::optional<PythonFeed> feed;
@@ -107,7 +107,7 @@ nb::tuple filter_whole(const System& system, nb::handle table, std::int64_t expe
     InputFile file(path);
     return filter_table(context, system, file, sink, options);
   });
-  return nb::make_tuple(sink.columns, adopt(sink.take()), word_for(options.filter.method),
+  return nb::make_tuple(sink.columns, adopt(sink.take()), word_for(method_of(system, options)),
                         sink.notes, fields_of(summary));
 }
 
