@@ -86,7 +86,10 @@ void try_process(Candidates& candidates) {
   };
   // The rest of the budget is left for a blend with others.
   const int most = std::max(1, candidates.budget() * 4 / 5);
-  if (first.frame().given() == 1) {
+  // A process carries its last wiggle into a gap with confidence, and no fold is there to object.
+  // Only the folds that a gap adds weigh less than 1.
+  const bool has_gap = candidates.selector().folds().back().rows.weight < 1;
+  if (first.frame().given() == 1 && !has_gap) {
     const int curve = run_afresh(candidates, "tangents between rows", [=](const Sample& rows) {
       const std::lock_guard lock(*turn);
       return tangents_between_rows(rows, process_rows, kernel, most, seed);

@@ -102,7 +102,8 @@ TEST(Conditional, BridgesAGapInTheInputs) {
     EXPECT_THAT(result.summary.notes, has_note("gap"));
     total += conditional_nll(result.mixture, oscillating_rows(100, 0, 1, 100 + run), 1);
   }
-  EXPECT_LT(total / runs, 0.3);
+  // The true density has −0.48; tangents to a process across the gap would have about 0.2.
+  EXPECT_LT(total / runs, 0.05);
 }
 
 TEST(Conditional, FarFromTheRowsOnlyAWideUntiltedComponentRemains) {
