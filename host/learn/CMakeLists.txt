@@ -41,6 +41,7 @@ credent_module(learn
     split_ladder.cpp
     stacking.cpp
     stream/census.cpp
+    stream/foreign_blocks.cpp
     stream/journal.cpp
     stream/memory_plan.cpp
     stream/row_sampler.cpp

@@ -88,14 +88,18 @@ DeviceRows::DeviceRows(Context& context, const Eigen::Ref<const Eigen::MatrixXd>
                    ? Storage(upload<float>(context.device(), points, weights))
                    : Storage(upload<double>(context.device(), points, weights))) {}
 
-DeviceRows::DeviceRows(Context& context, const Shape& shape, std::string_view image)
+DeviceRows::DeviceRows(Context& context, const Shape& shape, Storage storage)
     : context_(&context),
       size_(shape.size),
       dimension_(shape.dimension),
       total_weight_(shape.total_weight),
-      storage_(shape.precision == Precision::float32
-                   ? Storage(Buffer<float>(context.device(), image.size() / sizeof(float)))
-                   : Storage(Buffer<double>(context.device(), image.size() / sizeof(double)))) {
+      storage_(std::move(storage)) {}
+
+DeviceRows::DeviceRows(Context& context, const Shape& shape, std::string_view image)
+    : DeviceRows(context, shape,
+                 shape.precision == Precision::float32
+                     ? Storage(Buffer<float>(context.device(), image.size() / sizeof(float)))
+                     : Storage(Buffer<double>(context.device(), image.size() / sizeof(double)))) {
   std::visit([&](auto& own) { context.device().copy_in(own.data(), image.data(), image.size()); },
              storage_);
 }

@@ -68,6 +68,10 @@ class DeviceRows {
     }
   };
 
+  using Storage = std::variant<kernels::Buffer<float>, kernels::Buffer<double>>;
+
+  /// Takes over the padded columns and weights, which are on the device already.
+  DeviceRows(Context& context, const Shape& shape, Storage storage);
   /// From what `save` wrote.
   DeviceRows(Context& context, const Shape& shape, std::string_view image);
   /// `weights` may be empty if nothing is summed over the rows. `automatic` is float64.
@@ -101,8 +105,6 @@ class DeviceRows {
   [[nodiscard]] Eigen::VectorXd point_gaps(const DeviceRows& centres, double reach) const;
 
  private:
-  using Storage = std::variant<kernels::Buffer<float>, kernels::Buffer<double>>;
-
   [[nodiscard]] MomentSums moments(const TermSet& terms, int batches, bool normalise) const;
   template <class T>
   [[nodiscard]] kernels::Rows<T> view(const kernels::Buffer<T>& storage, int columns) const;

@@ -10,6 +10,7 @@
 
 #include "credent/core/error.hpp"
 #include "host/mixture/checks.hpp"
+#include "host/mixture/foreign_gather.hpp"
 #include "host/mixture/gated_terms.hpp"
 #include "host/mixture/marginal_terms.hpp"
 
@@ -47,13 +48,8 @@ bool for_each_gathered(Context& context, ForeignRows blocks, int fields,
     for (std::int64_t first = begin * piece; first < end * piece; first += piece) {
       context.report("evaluating", static_cast<double>(done++) / static_cast<double>(pieces));
       const std::int64_t count = std::min(piece, rows - first);
-      double* next = memory.data();
-      for (const kernels::Strided& block : blocks) {
-        if (block.columns == 0) continue;
-        device.run(kernels::Gather<double>{middle_rows(block, first, count), next, flag.data()});
-        next += block.columns * kernels::padded(count);
-      }
-      work({first, count, {memory.data(), nullptr, kernels::padded(count), columns}, next});
+      work({first, count, gather_rows(device, blocks, first, count, memory.data(), flag.data()),
+            memory.data() + columns * kernels::padded(count)});
     }
     flag.download(std::span(&irregular, 1));
     if (irregular != 0) regular = false;
@@ -88,6 +84,17 @@ kernels::Strided middle_rows(kernels::Strided block, std::int64_t first, std::in
   block.data = static_cast<const char*>(block.data) + first * block.row_stride * (wide ? 8 : 4);
   block.rows = count;
   return block;
+}
+
+kernels::Rows<double> gather_rows(kernels::Device& device, ForeignRows blocks, std::int64_t first,
+                                  std::int64_t count, double* out, double* irregular) {
+  double* next = out;
+  for (const kernels::Strided& block : blocks) {
+    if (block.columns == 0) continue;
+    device.run(kernels::Gather<double>{middle_rows(block, first, count), next, irregular});
+    next += block.columns * kernels::padded(count);
+  }
+  return {out, nullptr, kernels::padded(count), column_count(blocks)};
 }
 
 Eigen::MatrixXd download(Context& context, ForeignRows blocks) {

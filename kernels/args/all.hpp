@@ -4,6 +4,7 @@
 #include "kernels/args/density.hpp"
 #include "kernels/args/gather.hpp"
 #include "kernels/args/greedy.hpp"
+#include "kernels/args/intake.hpp"
 #include "kernels/args/kalman.hpp"
 #include "kernels/args/particles.hpp"
 #include "kernels/args/poses.hpp"
@@ -18,6 +19,7 @@ namespace credent::kernels {
 using Families = List<
     AlgebraKernels,
     GatherKernels,
+    IntakeKernels,
     KalmanKernels,
     ProgramKernels,
     ParticleKernels,

@@ -5,6 +5,7 @@
 
 #include <cuda_runtime.h>
 
+#include <atomic>
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
@@ -267,6 +268,13 @@ cudaError_t cudaFreeAsync(void* memory, cudaStream_t stream) {
   return enqueue(stream, [=] { return cudaFree(memory); });
 }
 
+static std::atomic<std::size_t> downloaded_bytes = 0;
+
+/// All that was ever copied to the host, for tests of what stays on the device.
+extern "C" [[gnu::visibility("default")]] std::size_t credent_downloaded_bytes() {
+  return downloaded_bytes;
+}
+
 cudaError_t cudaMemcpyAsync(void* target, const void* source, std::size_t bytes,
                             cudaMemcpyKind kind, cudaStream_t stream) {
   const auto lies = [&](const void* memory, bool on_host) {
@@ -276,6 +284,7 @@ cudaError_t cudaMemcpyAsync(void* target, const void* source, std::size_t bytes,
       !lies(source, kind == cudaMemcpyHostToDevice)) {
     return valid_if(false);
   }
+  if (kind == cudaMemcpyDeviceToHost) downloaded_bytes += bytes;
   return enqueue(stream, [=] {
     std::memcpy(target, source, bytes);
     return cudaSuccess;

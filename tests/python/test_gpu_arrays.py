@@ -1,5 +1,6 @@
 """On the emulated GPU, which refuses a kernel that is given the host's memory."""
 
+import ctypes
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,10 +12,12 @@ import mock_gpu
 from credent import ConditionalDensity, Density, Mixture, _core
 from helpers import BUILD, Array, assert_close, plain_log_density
 
+PLUGIN = str(BUILD / "lib/libcredent_emulated.so")
+
 
 @pytest.fixture(autouse=True)
 def emulated(on_the_cpu: None, monkeypatch: pytest.MonkeyPatch) -> Iterator[None]:
-    monkeypatch.setenv("CREDENT_CUDA_PLUGIN", str(BUILD / "lib/libcredent_emulated.so"))
+    monkeypatch.setenv("CREDENT_CUDA_PLUGIN", PLUGIN)
     with credent.context(device="cuda"):
         yield
 
@@ -58,16 +61,65 @@ def test_the_producer_is_told_our_stream(truth: Mixture, rows: Array) -> None:
     assert mock_gpu.streams[0] == mock_gpu.streams[1] > 2
 
 
-def test_missing_cells_and_fits_go_through_the_host(truth: Mixture, rows: Array) -> None:
+def downloaded_bytes() -> int:
+    count = ctypes.CDLL(PLUGIN).credent_downloaded_bytes
+    count.restype = ctypes.c_size_t
+    return int(count())
+
+
+@pytest.mark.usefixtures("no_host")
+@pytest.mark.parametrize("conditional", [False, True])
+def test_a_large_fit_leaves_most_rows_on_the_gpu(truth: Mixture, conditional: bool) -> None:
+    values = truth.sample(1_100_000, seed=2).astype("f4")
+    kind = ConditionalDensity if conditional else Density
+
+    def fit(table: Any, device: Any) -> Any:
+        model = kind(method="em", init=start, iterations=2, device=device)
+        return model.fit(table[:, :1], table[:, 1]) if conditional else model.fit(table)
+
+    start = Mixture(truth.weights, truth.means + 0.3, truth.covariances, ["x0", "x1"])
+    if conditional:
+        start = Mixture(truth.weights, start.means, truth.covariances, ["x0", "y"]).conditional(
+            "x0"
+        )
+    on_gpu = mock_gpu.asarray(values)
+    before = downloaded_bytes()
+    model = fit(on_gpu, "cuda")
+    assert 0 < downloaded_bytes() - before < values.nbytes / 3
+    expected = fit(values, "cpu")
+    assert model.summary_[:4] == expected.summary_[:4]
+    assert model.summary_.training_nll == pytest.approx(expected.summary_.training_nll, abs=1e-5)
+    assert model.mixture_.means == pytest.approx(expected.mixture_.means, abs=1e-4)
+
+
+@pytest.mark.usefixtures("no_host")
+def test_a_small_fit_waits_for_the_producer_and_is_the_hosts(rows: Array) -> None:
+    unwritten = mock_gpu.asarray(np.zeros_like(rows))
+    unwritten.pending = rows
+    mock_gpu.streams.clear()
     quick = Density(method="em", components=2, iterations=2)
-    assert quick.fit(mock_gpu.asarray(rows[:99])).mixture_ == quick.fit(rows[:99]).mixture_
+    assert quick.fit(unwritten).mixture_ == quick.fit(rows).mixture_
+    (stream,) = mock_gpu.streams
+    assert stream > 2
+
+
+def test_weights_and_missing_cells_go_through_the_host(truth: Mixture, rows: Array) -> None:
+    quick = Density(method="em", components=2, iterations=2)
+    few, weights = rows[:99], np.arange(99.0)
+    weighted = quick.fit(mock_gpu.asarray(few), None, mock_gpu.asarray(weights)).mixture_
+    assert weighted == quick.fit(few, None, weights).mixture_
     rows[3, 1] = np.nan
+    assert quick.fit(mock_gpu.asarray(few)).mixture_ == quick.fit(few).mixture_
     assert_close(truth.log_density(mock_gpu.asarray(rows)).view, truth.log_density(rows))
 
 
 def test_unusable_arrays_are_refused(truth: Mixture, rows: Array) -> None:
     with pytest.raises(ValueError, match="must hold float32, float64"):
         truth.log_density(mock_gpu.asarray(rows.astype("f2")))
+    with pytest.raises(ValueError, match="one sample has no density"):
+        Density().fit(mock_gpu.asarray(rows[:1]))
+    with pytest.raises(ValueError, match="row 0: column 0 is inf"):
+        Density().fit(mock_gpu.asarray(np.full_like(rows, np.inf)))
     elsewhere = mock_gpu.asarray(rows)
     elsewhere.device_id = 1
     with pytest.raises(ValueError, match="on GPU 1"):

@@ -21,6 +21,10 @@ int doublings(double weight) {
   return static_cast<int>(std::bit_cast<std::uint64_t>(weight) >> 52);
 }
 
+int level_of(std::uint64_t part_hash, std::int64_t position, double weight) {
+  return doublings(weight) + std::countl_zero(scramble(part_hash + position / run_rows));
+}
+
 /// One process's rows at each level or above.
 struct Levels {
   std::int64_t lowest;
@@ -41,16 +45,37 @@ void RowSampler::add(const RowChunk& chunk, const UsableRows& usable) {
   for (const auto* list : {&usable.complete, &usable.incomplete}) {
     for (const std::int64_t i : *list) {
       const double weight = chunk.weights.size() > 0 ? chunk.weights[i] : 1;
-      const int level =
-          doublings(weight) + std::countl_zero(scramble(part_hash + (first + i) / run_rows));
+      const int level = level_of(part_hash, first + i, weight);
       if (level < level_) continue;
       rows_.push_back({chunk.part, first + i, chunk.groups.empty() ? chunk.part : chunk.groups[i],
                        weight, level});
       for (const double value : chunk.values.row(i)) values_.push_back(value);
-      while (std::ssize(rows_) > capacity_) {
-        raise_level(std::ranges::min(rows_, {}, &Row::level).level + 1);
-      }
+      halve_to_fit();
     }
+  }
+}
+
+void RowSampler::draw(std::int64_t count,
+                      const std::function<Eigen::MatrixXd(std::span<const std::int64_t>)>& fetch) {
+  const std::uint64_t part_hash = scramble(seed_);
+  for (std::int64_t first = 0; first < count; first += run_rows) {
+    const int level = level_of(part_hash, first, 1);
+    if (level < level_) continue;
+    for (std::int64_t i = first; i < std::min(first + run_rows, count); ++i) {
+      rows_.push_back({0, i, 0, 1, level});
+    }
+    values_.resize(rows_.size() * dimension_);
+    halve_to_fit();
+  }
+  std::vector<std::int64_t> positions(rows_.size());
+  std::ranges::transform(rows_, positions.begin(), &Row::position);
+  const Eigen::MatrixXd values = fetch(positions);
+  Eigen::MatrixXd::Map(values_.data(), values.cols(), values.rows()) = values.transpose();
+}
+
+void RowSampler::halve_to_fit() {
+  while (std::ssize(rows_) > capacity_) {
+    raise_level(std::ranges::min(rows_, {}, &Row::level).level + 1);
   }
 }
 

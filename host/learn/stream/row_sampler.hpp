@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <span>
 #include <unordered_map>
 
 #include "host/learn/stream/census.hpp"
@@ -14,6 +16,10 @@ class RowSampler {
   RowSampler(int dimension, std::int64_t capacity, std::uint64_t seed);
 
   void add(const RowChunk& chunk, const UsableRows& usable);
+  /// In place of any chunk: `count` complete rows of weight 1. `fetch` is asked once, for the
+  /// values at the ascending positions that were drawn.
+  void draw(std::int64_t count,
+            const std::function<Eigen::MatrixXd(std::span<const std::int64_t>)>& fetch);
 
   /// The sample of every process's rows in recording order, with weights that stand for the rows
   /// left out too, and with labels or else parts as the groups. Leaves the sampler empty.
@@ -30,6 +36,7 @@ class RowSampler {
     std::int64_t level;
   };
 
+  void halve_to_fit();
   void raise_level(std::int64_t level);
   void agree_on_level(Cluster& cluster);
   void reweigh();

@@ -5,6 +5,7 @@
 
 #include "credent/core/error.hpp"
 #include "host/learn/em.hpp"
+#include "host/learn/stream/foreign_blocks.hpp"
 #include "host/mixture/lcd.hpp"
 
 namespace credent {
@@ -32,6 +33,10 @@ StoredRows::StoredRows(Context& context, const Frame& frame, const Census& censu
     incomplete_.push_back({std::move(entry)});
   }
 }
+
+StoredRows::StoredRows(Context& context, const Frame& frame, const Census& census, Shelf& shelf,
+                       ForeignBlocks& foreign)
+    : context_(context), frame_(frame), census_(census), shelf_(shelf), foreign_(&foreign) {}
 
 void StoredRows::stand_in(const Sample& sample, const std::vector<std::int64_t>& completed) {
   if (completed.empty()) {
@@ -71,6 +76,7 @@ void StoredRows::expect(const GaussianMixture& mixture, int passes) {
 }
 
 void StoredRows::for_each_block(const Visit& visit) {
+  if (foreign_ != nullptr) return foreign_pass(visit);
   if (!raw_.empty()) return first_pass(visit);
   const auto fetch = [this](std::size_t i) {
     if (i == spilled_.size()) return std::future<DeviceRows>();
@@ -98,8 +104,7 @@ void StoredRows::first_pass(const Visit& visit) {
     shelf_.remove(entry.item);
     DeviceRows rows = upload(counted(std::move(block)));
     visit(rows);
-    const std::int64_t bytes = rows.shape().bytes();
-    if (spilled_.empty() && has_room(context_, bytes) && shelf_.reserve(bytes)) {
+    if (spilled_.empty() && reserve(rows.shape().bytes())) {
       resident_.push_back(std::move(rows));
     } else {
       rows.save(buffer_);
@@ -107,6 +112,24 @@ void StoredRows::first_pass(const Visit& visit) {
       spilled_rows_ += rows.size();
     }
   }
+}
+
+void StoredRows::foreign_pass(const Visit& visit) {
+  for (std::size_t i = 0; i < foreign_->size(); ++i) {
+    context_.poll();
+    if (i < resident_.size()) {
+      visit(resident_[i]);
+      continue;
+    }
+    DeviceRows rows = foreign_->whitened(i, frame_);
+    visit(rows);
+    if (i == resident_.size() && reserve(rows.shape().bytes()))
+      resident_.push_back(std::move(rows));
+  }
+}
+
+bool StoredRows::reserve(std::int64_t bytes) {
+  return has_room(context_, bytes) && shelf_.reserve(bytes);
 }
 
 MomentSums StoredRows::marginalised(Incomplete& block, const GaussianMixture& mixture) {
@@ -118,7 +141,7 @@ MomentSums StoredRows::marginalised(Incomplete& block, const GaussianMixture& mi
   MomentSums sums = prepared.responsibilities(mixture);
   // At worst each row has a pattern of its own, which takes several times the room of its cells.
   const std::int64_t bytes = 4 * item.size;
-  if (!item.bytes.empty() && has_room(context_, bytes) && shelf_.reserve(bytes)) {
+  if (!item.bytes.empty() && reserve(bytes)) {
     block.prepared = std::move(prepared);
     shelf_.remove(item);
   }

@@ -8,6 +8,8 @@
 
 namespace credent {
 
+class ForeignBlocks;
+
 /// This process's share of the rows that `census` counts. The first pass whitens each block and
 /// leaves it on the device or, once memory is spent, on disk as the device would hold it. Later
 /// passes read and upload one block while the kernels work on the one before.
@@ -15,6 +17,9 @@ class StoredRows final : public AllRows {
  public:
   StoredRows(Context& context, const Frame& frame, const Census& census, Shelf& shelf,
              std::vector<RowStore::Entry> complete, std::vector<RowStore::Entry> incomplete);
+  /// For rows that lie on the device. A block without room is whitened anew in each pass.
+  StoredRows(Context& context, const Frame& frame, const Census& census, Shelf& shelf,
+             ForeignBlocks& foreign);
 
   [[nodiscard]] Context& context() const override { return context_; }
   [[nodiscard]] const Frame& frame() const override { return frame_; }
@@ -46,6 +51,9 @@ class StoredRows final : public AllRows {
   /// In the same order in every pass, so that sums do not depend on where the blocks are.
   void for_each_block(const Visit& visit);
   void first_pass(const Visit& visit);
+  void foreign_pass(const Visit& visit);
+  /// Takes `bytes` from the budget, if both it and the device have them.
+  [[nodiscard]] bool reserve(std::int64_t bytes);
   [[nodiscard]] MomentSums marginalised(Incomplete& block, const GaussianMixture& mixture);
   [[nodiscard]] RowBlock counted(RowBlock block) const;
   [[nodiscard]] DeviceRows upload(RowBlock block) const;
@@ -56,6 +64,7 @@ class StoredRows final : public AllRows {
   Shelf& shelf_;
   /// Until the first pass.
   std::vector<RowStore::Entry> raw_;
+  ForeignBlocks* foreign_ = nullptr;
   std::optional<TermSet> cells_;
   std::vector<DeviceRows> resident_;
   std::vector<Spilled> spilled_;

@@ -8,12 +8,15 @@
 #include "host/learn/fit_checks.hpp"
 #include "host/learn/fit_stages.hpp"
 #include "host/learn/incomplete_rows.hpp"
+#include "host/learn/stream/foreign_blocks.hpp"
+#include "host/learn/stream/foreign_fit.hpp"
 #include "host/learn/stream/message.hpp"
 #include "host/learn/stream/one_chunk.hpp"
 #include "host/learn/stream/row_sampler.hpp"
 #include "host/learn/stream/sample_repairs.hpp"
 #include "host/learn/stream/shared_rows.hpp"
 #include "host/learn/stream/stored_rows.hpp"
+#include "host/mixture/checks.hpp"
 
 namespace credent {
 namespace {
@@ -32,6 +35,8 @@ struct Holdings {
   Shelf shelf;
   RowStore complete;
   RowStore incomplete;
+  /// In place of the two stores.
+  std::optional<ForeignBlocks> foreign;
 };
 
 class StreamedFit {
@@ -43,12 +48,34 @@ class StreamedFit {
         options_(options),
         stream_(stream),
         cluster_(stream.cluster != nullptr ? *stream.cluster : alone_),
-        journal_(leads() ? stream.checkpoint : "") {}
+        journal_(leads() ? stream.checkpoint : ""),
+        earlier_peak_(stream.memory_limit ? peak_memory() : 0) {
+    if (!options.validation.groups.empty()) {
+      throw InvalidArgument("the group labels of a stream belong in its chunks");
+    }
+  }
 
   StreamResult run(RowSource& source) {
-    const Stopwatch stopwatch;
-    const std::int64_t earlier_peak = stream_.memory_limit ? peak_memory() : 0;
     read(source);
+    return solve();
+  }
+
+  std::optional<StreamResult> run(ForeignRows rows) {
+    census_.dimension = column_count(rows);
+    check_dimension(census_.dimension);
+    Holdings& held = holdings();
+    ForeignBlocks& blocks = held.foreign.emplace(context_, rows, held.plan.block_rows);
+    const std::optional<Census> census = blocks.census();
+    if (!census) return std::nullopt;
+    census_ = *census;
+    held.sampler.draw(census_.rows, [&](auto positions) { return blocks.pick(positions); });
+    return solve();
+  }
+
+ private:
+  /// Once the rows are counted and sampled.
+  StreamResult solve() {
+    const Stopwatch stopwatch;
     RowChunk sample = holdings().sampler.gather(cluster_);
     summary_ = {.rows = census_.rows,
                 .incomplete_rows = census_.incomplete_rows,
@@ -66,12 +93,11 @@ class StreamedFit {
       static_cast<void>(broadcast(cluster_, MessageWriter().put_mixture(result.mixture).take()));
     }
     summary_.resumed_passes = journal_.replayed();
-    add_notes(result.summary.notes, earlier_peak);
-    result.summary.seconds = stopwatch.seconds() - reading_seconds_;
+    add_notes(result.summary.notes);
+    result.summary.seconds = stopwatch.seconds();
     return {std::move(result), summary_};
   }
 
- private:
   [[nodiscard]] bool leads() const { return cluster_.rank() == 0; }
 
   /// Made once the number of columns is known.
@@ -83,10 +109,6 @@ class StreamedFit {
   }
 
   void read(RowSource& source) {
-    const Stopwatch stopwatch;
-    if (!options_.validation.groups.empty()) {
-      throw InvalidArgument("the group labels of a stream belong in its chunks");
-    }
     while (std::optional<RowChunk> chunk = source.next()) {
       context_.poll();
       if (chunk->values.rows() == 0) continue;
@@ -101,7 +123,6 @@ class StreamedFit {
     if (census_.rows == 0) throw InvalidArgument("there are no rows");
     if (census_.usable_rows == 0)
       throw InvalidArgument("every row has weight 0 or no value to model");
-    reading_seconds_ = stopwatch.seconds();
   }
 
   void take_groups(RowChunk& sample) {
@@ -121,6 +142,7 @@ class StreamedFit {
     // What the source has freed would otherwise stay resident.
     malloc_trim(0);
     Holdings& held = holdings();
+    if (held.foreign) return {context_, frame, census_, held.shelf, *held.foreign};
     return {context_, frame, census_, held.shelf, held.complete.finish(), held.incomplete.finish()};
   }
 
@@ -203,7 +225,7 @@ class StreamedFit {
     count_spilled_rows(own);
   }
 
-  void add_notes(std::vector<std::string>& notes, std::int64_t earlier_peak) const {
+  void add_notes(std::vector<std::string>& notes) const {
     if (summary_.sample_rows < census_.usable_rows) {
       const bool tight = holdings_.value().plan.sample_rows < MemoryPlan::full_sample_rows;
       const bool saw_all =
@@ -227,7 +249,7 @@ class StreamedFit {
           fmt::format("{}: resumed after pass {}", stream_.checkpoint, journal_.replayed()));
     }
     if (!journal_.failure().empty()) notes.push_back(journal_.failure());
-    if (stream_.memory_limit && peak_memory() > std::max(earlier_peak, *stream_.memory_limit)) {
+    if (stream_.memory_limit && peak_memory() > std::max(earlier_peak_, *stream_.memory_limit)) {
       notes.push_back(fmt::format("the fit took {} MB, which is more than the memory limit",
                                   peak_memory() / 1'000'000 + 1));
     }
@@ -241,11 +263,11 @@ class StreamedFit {
   LoneProcess alone_;
   Cluster& cluster_;
   Journal journal_;
+  std::int64_t earlier_peak_;
   Census census_;
   std::optional<Holdings> holdings_;
   StreamSummary summary_;
   std::array<double, 1> without_output_{};
-  double reading_seconds_ = 0;
 };
 
 }  // namespace
@@ -253,6 +275,14 @@ class StreamedFit {
 StreamResult fit(Context& context, RowSource& source, const FitOptions& options,
                  const StreamOptions& stream) {
   return StreamedFit(context, options, stream).run(source);
+}
+
+std::optional<StreamResult> fit_in_place(Context& context, ForeignRows rows,
+                                         const FitOptions& options, const StreamOptions& stream) {
+  if (row_count(rows) < 2 || !stream.checkpoint.empty() || stream.cluster != nullptr) {
+    return std::nullopt;
+  }
+  return StreamedFit(context, options, stream).run(rows);
 }
 
 }  // namespace credent

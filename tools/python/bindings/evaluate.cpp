@@ -12,6 +12,7 @@
 #include "credent/core/error.hpp"
 #include "kernels/cuda/plugin_device.hpp"
 #include "tools/python/bindings/engine.hpp"
+#include "tools/python/bindings/learn.hpp"
 #include "tools/python/bindings/mixture.hpp"
 #include "tools/python/bindings/module.hpp"
 
@@ -193,6 +194,10 @@ class Gpu {
     });
   }
 
+  nb::object fit(const std::vector<Tensor>& tensors, const nb::dict& options) {
+    return fit_foreign(*engine_, views_on_gpu(tensors), options);
+  }
+
  private:
   struct Memory {
     std::shared_ptr<Engine> engine;
@@ -266,6 +271,7 @@ void bind_evaluate(nb::module_& module) {
       .def("to_host", &Gpu::to_host)
       .def("from_host", &Gpu::from_host)
       .def("log_density", &Gpu::score)
+      .def("fit", &Gpu::fit)
       .def("means", &Gpu::means);
 }
 

@@ -1,10 +1,13 @@
 // Fitting densities.
 
+#include "tools/python/bindings/learn.hpp"
+
 #include <utility>
 
 #include "credent/io/column_names.hpp"
 #include "credent/learn/partial_fit.hpp"
 #include "credent/mixture/model_columns.hpp"
+#include "host/learn/stream/foreign_fit.hpp"
 #include "tools/python/bindings/engine.hpp"
 #include "tools/python/bindings/gil.hpp"
 #include "tools/python/bindings/mixture.hpp"
@@ -172,6 +175,16 @@ nb::tuple fit_batch(nb::handle batch, const nb::dict& state, const nb::dict& giv
 }
 
 }  // namespace
+
+nb::object fit_foreign(Engine& engine, ForeignRows rows, const nb::dict& given) {
+  const auto options = fit_options(given);
+  std::optional<StreamResult> result;
+  engine.run([&](Context& context) {
+    result = fit_in_place(context, rows, options.first, options.second);
+  });
+  if (!result) return nb::none();
+  return model_and_summary(std::move(*result), options.first);
+}
 
 void bind_learn(nb::module_& module) {
   module.def("fit", fit_chunks);

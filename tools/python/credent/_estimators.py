@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
-from credent import _core
+from credent import _core, _gpu
 from credent._arrays import Array, as_floats, as_matrix
 from credent._batches import Batch, Batches, Schema
 from credent._context import Device, Progress, context
@@ -26,7 +26,7 @@ from credent._mixture import (
 from credent._options import Precision
 from credent._rows import only_row
 from credent._sklearn import Estimator, not_fitted
-from credent._tables import on_host
+from credent._tables import is_chunked, on_host
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -134,7 +134,10 @@ class _Learner(Estimator):
                 if rows > 0 and reader.total_weight == 0:
                     raise ValueError("sample_weight is zero for every row")
 
-            model, summary = _core.fit(pieces(), self._options(reader.schema))
+            options = self._options(reader.schema)
+            is_plain = not is_chunked(X) and sample_weight is None and groups is None
+            in_place = _gpu.fit(first[0].blocks, options) if is_plain else None
+            model, summary = in_place or _core.fit(pieces(), options)
         rows = summary["rows"]
         memory = {"seen": rows, "chosen_at": rows, "total_weight": reader.total_weight}
         return self._keep(model, reader.schema, summary, {**memory, "nll": summary["training_nll"]})

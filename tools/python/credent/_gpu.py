@@ -46,6 +46,16 @@ def to_host(array: Any) -> NDArray[np.float64]:
     return gpu.to_host(_borrow(gpu, [flat])).reshape(tuple(array.shape))
 
 
+def fit(
+    arrays: Sequence[Any], options: dict[str, Any]
+) -> tuple[_core.Model, dict[str, Any]] | None:
+    """The model and its summary, or None if the host has to see every row."""
+    if not all(map(holds, arrays)):
+        return None
+    gpu = _core.Gpu()
+    return gpu.fit(_borrow(gpu, arrays), options)
+
+
 def evaluate(
     arrays: Sequence[Any],
     on_gpu: Callable[[_core.Gpu, list[object]], object | None],
