@@ -41,9 +41,9 @@ struct PoseCase {
   /// Its one layer holds the distances to the walls, and also serves as the table of errors.
   static kernels::ByteGrid grid(Workload<float>& work) {
     const auto to_wall = [](int at) { return std::abs(std::remainder(at, room_side)); };
-    std::vector<std::uint8_t> bytes;
+    std::vector<std::uint8_t> bytes(std::size_t{hall_side} * hall_side);
     for (int cell = 0; cell < hall_side * hall_side; ++cell) {
-      bytes.push_back(std::fmin(to_wall(cell % hall_side), to_wall(cell / hall_side)));
+      bytes[cell] = std::fmin(to_wall(cell % hall_side), to_wall(cell / hall_side));
     }
     return {upload(work, bytes), hall_side, hall_side};
   }

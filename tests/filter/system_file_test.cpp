@@ -320,7 +320,7 @@ TEST_F(SystemFile, AliasesWorkWithinLimits) {
 TEST_F(SystemFile, ASmallFileCannotAskForEndlessWork) {
   const auto repeated = [](int count, const std::string& before, const std::string& after) {
     std::string text;
-    for (int i = 0; i < count; ++i) text += before + std::to_string(i) + after;
+    for (int i = 0; i < count; ++i) text.append(before).append(std::to_string(i)).append(after);
     return text;
   };
   const std::string sum = "define:\n  a: &a 0" + repeated(1'000, " + x^1.", "") + "\n";
@@ -330,8 +330,8 @@ TEST_F(SystemFile, ASmallFileCannotAskForEndlessWork) {
                                  std::string sensors;
                                  for (int i = 0; i < 256; ++i) {
                                    const std::string name = "s" + std::to_string(i);
-                                   sensors += "  " + name + ": {equations: {" + name +
-                                              ": a}, noise: {variance: 1}}\n";
+                                   sensors.append("  " + name).append(": {equations: {" + name);
+                                   sensors += ": a}, noise: {variance: 1}}\n";
                                  }
                                  return sensors;
                                }()),

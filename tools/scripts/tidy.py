@@ -20,7 +20,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 #: Clang has no use for GCC's warnings and optimisations, and rejects some.
-GCC_ONLY = ("-f", "-O", "-W", "--param")
+GCC_ONLY = ("-f", "-O", "-W", "--param", "-mtls-dialect")
 #: Eigen's vector code would only be more to read.
 EXTRA_FLAGS = ("-DEIGEN_DONT_VECTORIZE", "-ferror-limit=0")
 
