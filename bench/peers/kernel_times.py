@@ -9,7 +9,7 @@ from harness import Bench
 @dataclass(frozen=True)
 class Timing:
     seconds: float
-    #: Pairs, such as of a row and a component; for `Sample`, draws.
+    #: Mostly pairs, such as of a row and a component; else draws, particles or steps.
     items_per_second: float
     #: Over the rows, from the kernels that compute it; otherwise NaN.
     mean_log_density: float
