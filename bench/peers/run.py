@@ -40,6 +40,7 @@ SECTIONS = (
     "maps",
     "stream",
     "filter-examples",
+    "python-package",
     "inference",
     "threads",
     "large-data",

@@ -1,11 +1,3 @@
-find_package(yaml-cpp 0.7 REQUIRED)
-# The target gained its namespace in 0.8.
-if(TARGET yaml-cpp::yaml-cpp)
-  set(yaml yaml-cpp::yaml-cpp)
-else()
-  set(yaml yaml-cpp)
-endif()
-
 credent_module(filter
   SOURCES
     choose_method.cpp
@@ -37,6 +29,7 @@ credent_module(filter
     particles/particle_set.cpp
     particles/store.cpp
     particles/summary.cpp
+    particles/tempering.cpp
     equations/expression.cpp
     equations/lane_program.cpp
     equations/offsets.cpp
@@ -60,7 +53,7 @@ credent_module(filter
     system_file/scope.cpp
     system_file/tables.cpp
   PUBLIC credent::mixture
-  PRIVATE credent::io credent::reduce fmt::fmt ${yaml})
+  PRIVATE credent::io credent::reduce fmt::fmt ${yaml_library})
 
 # Steps of fixed size unroll into scalar code, which vector instructions would only slow down.
 set(unrolled -O3 -fno-tree-vectorize)

@@ -99,14 +99,14 @@ class TableRun {
         output_(system, stream_.layout(), options, sink, run_),
         truth_(system.dimension()) {}
 
-  StreamSummary run() {
+  FilterSummary run() {
     select_columns();
     if (smooths_) {
       stream_.observe([this](const RowResult& result) { keep(result); });
     }
     run_.run(stream_.layout().time, stream_.layout().time_scale,
              [this](const std::vector<double>& row) { take_row(row); });
-    StreamSummary summary = stream_.summary();
+    FilterSummary summary = stream_.summary();
     if (summary.steps == 0) throw InvalidArgument(feed_.name() + ": no row has a time");
     if (smooths_) summary.accuracy = write_smoothed();
     return summary;
@@ -188,18 +188,26 @@ std::unique_ptr<Filter> filter_for(Context& context, const System& system, Estim
                                    const FilterTableOptions& options) {
   std::unique_ptr<Filter> filter = options.smooth ? make_smoother(system, options.filter)
                                                   : make_filter(context, system, options.filter);
-  const FilterMethod method = options.filter.method == FilterMethod::automatic
-                                  ? choose_method(system, options.smooth)
-                                  : options.filter.method;
+  const FilterMethod method = method_of(system, options);
   if (system.has_map() && method != FilterMethod::particle) {
     sink.note("the system's map is ignored, as only the particle filter can obey it");
+  }
+  if (options.filter.method == FilterMethod::automatic && method != choose_method(system)) {
+    sink.note(
+        "smoothing keeps one Gaussian, which may not suit this system; compare the log-likelihood "
+        "with that of a run without smoothing");
   }
   return filter;
 }
 
 }  // namespace
 
-StreamSummary filter_table(Context& context, const System& system, InputFile& table,
+FilterMethod method_of(const System& system, const FilterTableOptions& options) {
+  return options.filter.method == FilterMethod::automatic ? choose_method(system, options.smooth)
+                                                          : options.filter.method;
+}
+
+FilterSummary filter_table(Context& context, const System& system, InputFile& table,
                            EstimateSink& sink, const FilterTableOptions& options) {
   // Bad options are refused before a pipe's first row is waited for.
   std::unique_ptr<Filter> filter = filter_for(context, system, sink, options);
@@ -207,7 +215,7 @@ StreamSummary filter_table(Context& context, const System& system, InputFile& ta
   return TableRun(context, system, std::move(filter), feed, sink, options).run();
 }
 
-StreamSummary filter_table(Context& context, const System& system, RowFeed& table,
+FilterSummary filter_table(Context& context, const System& system, RowFeed& table,
                            EstimateSink& sink, const FilterTableOptions& options) {
   return TableRun(context, system, filter_for(context, system, sink, options), table, sink, options)
       .run();

@@ -1,5 +1,3 @@
-find_package(EXPAT REQUIRED)
-
 credent_module(intent
   SOURCES
     exact/blocking.cpp
@@ -69,8 +67,8 @@ credent_module(intent
     training/train.cpp
     training/training_tables.cpp
   PUBLIC credent::mixture
-  PRIVATE credent::filter credent::io credent::learn credent::reduce credent::solve fmt::fmt)
-target_link_libraries(credent_intent PRIVATE EXPAT::EXPAT)
+  PRIVATE credent::filter credent::io credent::learn credent::reduce credent::solve EXPAT::EXPAT
+          fmt::fmt)
 # Files are read once, so their code is built for a short compile.
 file(GLOB file_sources files/*.cpp)
 set_source_files_properties(${file_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)

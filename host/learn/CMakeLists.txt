@@ -6,6 +6,7 @@ credent_module(learn
     columns.cpp
     conditional_refinement.cpp
     conditional_search.cpp
+    curve_tangents.cpp
     complete_rows.cpp
     conditional_lcd/axis_gaussians.cpp
     conditional_lcd/estimate.cpp
@@ -40,6 +41,7 @@ credent_module(learn
     split_ladder.cpp
     stacking.cpp
     stream/census.cpp
+    stream/foreign_blocks.cpp
     stream/journal.cpp
     stream/memory_plan.cpp
     stream/row_sampler.cpp

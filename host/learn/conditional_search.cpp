@@ -22,7 +22,7 @@ int run_afresh(Candidates& candidates, std::string name,
   const auto refit = [learn, &problem = candidates.problem()](const GaussianMixture&) {
     const GaussianMixture mixture = learn(problem.all);
     // The rows beyond the sample have their say too.
-    if (problem.everything.count() < 1.01 * problem.all.count()) return Estimate{mixture};
+    if (problem.everything.count() < 1.01 * problem.all.count()) return Fitted{mixture};
     return refine_conditional(problem.everything, mixture, 16, 10);
   };
   return candidates.run(
@@ -79,12 +79,23 @@ void try_process(Candidates& candidates) {
   if (!tuned && first.size() > first_rows) kernel = learn_kernel(first, tuning_rows, kernel, seed);
 
   // Folds take turns, so that the matrices of only one process are in memory.
-  const auto process_of = [=, turn = std::make_shared<std::mutex>()](const Sample& rows) {
+  const auto turn = std::make_shared<std::mutex>();
+  const auto process_of = [=](const Sample& rows) {
     const std::lock_guard lock(*turn);
     return Tangents(rows, process_rows, kernel, seed);
   };
   // The rest of the budget is left for a blend with others.
   const int most = std::max(1, candidates.budget() * 4 / 5);
+  // A process carries its last wiggle into a gap with confidence, and no fold is there to object.
+  // Only the folds that a gap adds weigh less than 1.
+  const bool has_gap = candidates.selector().folds().back().rows.weight < 1;
+  if (first.frame().given() == 1 && !has_gap) {
+    const int curve = run_afresh(candidates, "tangents between rows", [=](const Sample& rows) {
+      const std::lock_guard lock(*turn);
+      return tangents_between_rows(rows, process_rows, kernel, most, seed);
+    });
+    if (behind_best(candidates, curve) <= 0) return;
+  }
   for (const double width : {0.5, 0.8}) {
     const auto learn = [=](const Sample& rows) { return process_of(rows).mixture(most, width); };
     if (behind_best(candidates,

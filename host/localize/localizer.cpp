@@ -83,8 +83,10 @@ class Localizer::State {
     if (counts_.scans > 1 && scan.time < estimate_.time) ++counts_.backward_stamps;
     if (odometry != nullptr && is_finite(*odometry)) latest_odometry_ = *odometry;
     follow_odometry(odometry != nullptr ? *odometry : history_.at(scan.time));
-    counts_.no_returns += returns_.select(scan);
-    returns_.size() == 0 ? take_empty_scan() : take_returns();
+    const std::int64_t missing = returns_.select(scan);
+    const std::int64_t returned = std::ssize(scan.ranges) - missing;
+    counts_.no_returns += missing;
+    returns_.size() == 0 ? take_empty_scan(returned) : take_returns(missing > returned);
 
     estimate_.time = scan.time;
     estimate_.beams = returns_.size();
@@ -151,6 +153,7 @@ class Localizer::State {
     odometry_ = latest_odometry_;
     placed_ = given;
     has_rival_ = false;
+    pace_ = {};
     still_scans_ = 0;
     trust_.restart(given);
     estimate_.fit = given ? 1 : 0;
@@ -171,6 +174,7 @@ class Localizer::State {
       ++counts_.bad_odometry;
       return;
     }
+    pace_.add(std::hypot(step.x, step.y));
     robot_->pending = compose(robot_->pending, step);
     if (has_rival_) rival_->pending = compose(rival_->pending, step);
   }
@@ -189,10 +193,10 @@ class Localizer::State {
   /// One step of the particle filter, in a share of the time that is left.
   void advance(Hypothesis& own, double share) {
     const Stopwatch stopwatch;
-    Step step = uncertain_step(std::exchange(own.pending, {}), options_.motion, grid_);
+    Step step = uncertain_step(std::exchange(own.pending, {}), pace_, options_.motion, grid_);
     // Without returns nothing could tell a reversal, or split a mode.
     const bool blind = returns_.size() == 0;
-    if (blind) step.reversal = 0;
+    if (blind) step.start_reversing = step.keep_reversing = 0;
     std::int64_t count = options_.particles;
     if (!options_.fixed_count) {
       const double side = errors_.deviation();
@@ -220,8 +224,12 @@ class Localizer::State {
     ++counts_.searches;
   }
 
-  void take_empty_scan() {
+  void take_empty_scan(std::int64_t longer_than_the_map) {
     ++counts_.empty_scans;
+    if (longer_than_the_map > 0) {
+      estimate_.fit = 0;
+      trust_.observe({.others = static_cast<int>(longer_than_the_map)}, /*sparse=*/true);
+    }
     if (stands_still()) return;
     still_scans_ = 0;
     advance(*robot_, 0.9);
@@ -231,28 +239,30 @@ class Localizer::State {
   bool holds() {
     still_scans_ = stands_still() ? std::min(still_scans_ + 1, settling_scans + 1) : 0;
     if (still_scans_ <= settling_scans) return false;
-    estimate_.fit = returns_.fit_at(robot_->pose());
-    if (estimate_.fit >= std::max(weighed_fit_ - 0.1, options_.lost_fit)) return true;
+    fit_ = returns_.fit_at(robot_->pose());
+    if (fit_.share() >= std::max(weighed_fit_ - 0.1, options_.lost_fit)) return true;
     still_scans_ = 0;
     return false;
   }
 
-  void take_returns() {
+  void take_returns(bool sparse) {
     const bool first_search = options_.search && !std::exchange(placed_, true);
     if (first_search || !holds()) {
       // A search may follow, and needs its share of the time.
       const double share = options_.search && (has_rival_ || trust_.wants_search()) ? 0.4 : 0.9;
       first_search ? search(*robot_) : advance(*robot_, share);
-      weighed_fit_ = estimate_.fit = returns_.fit_at(robot_->pose());
+      fit_ = returns_.fit_at(robot_->pose());
+      weighed_fit_ = fit_.share();
     }
-    trust_.observe(estimate_.fit, returns_.size());
+    estimate_.fit = fit_.share();
+    trust_.observe(fit_, sparse);
     if (options_.search && !first_search && (has_rival_ || trust_.wants_search())) challenge();
   }
 
   /// Finds another place for the robot, or follows the one that was found.
   void challenge() {
     has_rival_ ? advance(*rival_, 0.9) : search(*rival_);
-    const double fit = returns_.fit_at(rival_->pose());
+    const ScanFit fit = returns_.fit_at(rival_->pose());
     const Pose gap = between(robot_->pose(), rival_->pose());
     const double distance = std::hypot(gap.x, gap.y, gap.heading * grid_.cells(typical_range));
     const Trust::Verdict verdict = trust_.compare(fit, distance < 2 * grid_.tolerance());
@@ -260,7 +270,7 @@ class Localizer::State {
     if (verdict != Trust::Verdict::adopt_rival) return;
     std::swap(robot_, rival_);
     trust_.restart(false);
-    weighed_fit_ = estimate_.fit = fit;
+    weighed_fit_ = estimate_.fit = fit.share();
     still_scans_ = 0;
     ++counts_.recoveries;
   }
@@ -277,6 +287,12 @@ class Localizer::State {
     return (world + world.transpose()) / 2;
   }
 
+  /// Whether its deviation passes 1 m, or more on a coarse map, or half a radian.
+  [[nodiscard]] bool is_vague(const Mode& mode) const {
+    const Eigen::Matrix3d& own = mode.covariance;
+    return std::sqrt(own(0, 0) + own(1, 1)) > 10 * grid_.tolerance() || std::sqrt(own(2, 2)) > 0.5;
+  }
+
   void publish() {
     const Cloud& cloud = robot_->cloud;
     const Mode& dominant = cloud.modes()[0];
@@ -291,8 +307,8 @@ class Localizer::State {
       outside += grid_.on_map(cloud.sample()(i, 0), cloud.sample()(i, 1)) ? 0 : 1;
     }
     estimate_.particles_off_map = outside * cloud.count() / sample_size;
-    estimate_.lost =
-        trust_.lost() || dominant.weight < dominant_weight || 2 * outside > sample_size;
+    estimate_.lost = trust_.lost() || dominant.weight < dominant_weight || is_vague(dominant) ||
+                     2 * outside > sample_size;
   }
 
   LocalizerOptions options_;
@@ -306,6 +322,7 @@ class Localizer::State {
   Stopwatch stopwatch_;
 
   OdometryHistory history_;
+  Pace pace_;
   /// The last that came in, and the one that the hypotheses have followed up to.
   std::optional<Pose> latest_odometry_;
   std::optional<Pose> odometry_;
@@ -317,6 +334,7 @@ class Localizer::State {
   bool placed_ = false;
   bool has_rival_ = false;
   int still_scans_ = 0;
+  ScanFit fit_;
   /// Of the last scan that changed the weights.
   double weighed_fit_ = 1;
 

@@ -1,6 +1,3 @@
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(lbfgs REQUIRED IMPORTED_TARGET GLOBAL liblbfgs)
-
 credent_module(solve
                SOURCES active_set.cpp branch_and_bound.cpp insensitive_qp.cpp job_graph.cpp
                        minimise.cpp race.cpp

@@ -4,6 +4,7 @@
 #include "kernels/args/density.hpp"
 #include "kernels/args/gather.hpp"
 #include "kernels/args/greedy.hpp"
+#include "kernels/args/intake.hpp"
 #include "kernels/args/intent.hpp"
 #include "kernels/args/kalman.hpp"
 #include "kernels/args/particles.hpp"
@@ -19,6 +20,7 @@ namespace credent::kernels {
 using Families = List<
     AlgebraKernels,
     GatherKernels,
+    IntakeKernels,
     IntentKernels,
     KalmanKernels,
     ProgramKernels,

@@ -1,6 +1,6 @@
 credent_test(cli SOURCES commands_test.cpp fit_test.cpp process_test.cpp program.cpp usage_test.cpp
                          multiply_test.cpp prior_test.cpp reduce_test.cpp weak_test.cpp
-                         infer_test.cpp large_fit_test.cpp
+                         large_fit_test.cpp
              LINK nlohmann_json::nlohmann_json credent::kernels)
 credent_test(filter_command SOURCES filter_examples_test.cpp filter_methods_test.cpp
                                     filter_particles_test.cpp filter_test.cpp localize_test.cpp
@@ -10,11 +10,9 @@ add_dependencies(filter_command_test credent)
 target_compile_definitions(filter_command_test
                            PRIVATE CREDENT_EXAMPLES="${PROJECT_SOURCE_DIR}/tools/examples")
 add_dependencies(cli_test credent credent_emulated)
-credent_test(recognize_command SOURCES program.cpp recognize_test.cpp selection_test.cpp
+credent_test(network_command SOURCES infer_test.cpp network_test.cpp program.cpp recognize_test.cpp
+                                     selection_test.cpp
              LINK nlohmann_json::nlohmann_json credent::kernels)
-add_dependencies(recognize_command_test credent)
-credent_test(network_command SOURCES network_test.cpp program.cpp
-             LINK nlohmann_json::nlohmann_json credent::core)
 add_dependencies(network_command_test credent)
 target_compile_definitions(network_command_test
                            PRIVATE CREDENT_EXAMPLES="${PROJECT_SOURCE_DIR}/tools/examples")

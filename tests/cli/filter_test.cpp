@@ -134,6 +134,23 @@ TEST_F(Filtering, SmoothsLateRowsAsSortedOnes) {
               ElementsAre(x[0], x[2], x[3], x[1]));
 }
 
+TEST_F(Filtering, SaysWhenSmoothingTakesALesserMethod) {
+  const auto says_so = ::testing::Contains(HasSubstr("smoothing keeps one Gaussian"));
+  save("t.csv", "t,y\n0,2\n1,5\n");
+  save("curved.yaml", R"(
+states: [x]
+prior: {deviation: 1}
+transition: {noise: {deviation: 1}}
+sensors: {s: {equations: {y: x^2}, noise: {deviation: 1}}}
+)");
+  const Json report = json("filter curved.yaml t.csv --smooth");
+  EXPECT_EQ(report["method"], "ukf");
+  EXPECT_THAT(report["notes"], says_so);
+  EXPECT_THAT(json("filter curved.yaml t.csv --smooth --method ukf")["notes"],
+              ::testing::Not(says_so));
+  EXPECT_THAT(json("filter walk.yaml t.csv --smooth")["notes"], ::testing::Not(says_so));
+}
+
 TEST_F(Filtering, GivesTheSummaryOfARunTooLongForTheJsonObject) {
   std::string table = "y\n";
   for (int row = 0; row < 130'000; ++row) table += "0\n";
@@ -170,6 +187,11 @@ TEST_F(Filtering, DrawsItsEstimates) {
   save("t.csv", "t,y,x\n0,2,1\n1,5,3\n");
   json("filter walk.yaml t.csv -o track.csv");
   EXPECT_THAT(json("plot - <track.csv")["svg"], HasSubstr(">truth<"));
+  EXPECT_EQ(json("plot " + save("a.csv", "X_DEVIATION,LATE,X,T\n1,0,5,0\n2,0,3,1\n"))["svg"],
+            json("plot " + save("b.csv", "T,X,X_deviation\n0,5,1\n1,3,2\n"))["svg"]);
+  EXPECT_THAT(refusal("plot " + save("c.csv", "x,x_deviation\n5,1\n")), HasSubstr("for the time"));
+  EXPECT_THAT(json("plot " + save("d.csv", "t,T,T_deviation\n0,5,1\n1,3,2\n"))["svg"],
+              HasSubstr(">t<"));
   EXPECT_THAT(refusal("plot t.csv"), HasSubstr("neither a model nor estimates"));
 }
 

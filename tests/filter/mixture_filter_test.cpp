@@ -136,6 +136,20 @@ TEST(MixtureFilter, FindsBothRootsOfASquare) {
   EXPECT_EQ(unsplit.filter->mixture().size(), 1);
 }
 
+TEST(MixtureFilter, KeepsItsModesWhileATailDiverges) {
+  const MixtureRun run(scalar_system("mean: 0.4, deviation: 0.8",
+                                     "equations: {x: 2 * x - x^3 / 2}, noise: {deviation: 0.175}",
+                                     direct_sensor));
+  GridFilter grid(-4, 4, 400, [](double x) { return normal_density(x, 0.4, 0.8); });
+  for (int t = 0; t < 10; ++t) {
+    run.predict();
+    grid.predict(
+        [](double x, double y) { return normal_density(y, 2 * x - x * x * x / 2, 0.175); });
+    // The tail holds under 2%, and is dropped when it overflows.
+    EXPECT_LT(grid.total_variation(*run.filter), 0.04) << t;
+  }
+}
+
 TEST(MixtureFilter, FollowsStudentUniformAndStateDependentNoise) {
   const GridFilter grid(-8, 8, 400, unit_normal);
   const auto with = [](const std::string& sensor) {
@@ -243,7 +257,6 @@ TEST(MixtureFilter, NamesWhatIsWrong) {
   EXPECT_REJECTED(MixtureRun(text, {.mixture = {.components = 0}}), "from 1 to 1024 components");
   EXPECT_REJECTED(MixtureRun(text, {.mixture = {.tolerance = 0}}), "tolerance is 0");
   EXPECT_REJECTED(MixtureRun(text, {.gate = 1}), "the gate is 1");
-  EXPECT_REJECTED(MixtureRun(text, {.sigma_points = {0}}), "alpha 0");
   EXPECT_REJECTED(MixtureRun(text).update({1, 2}), "has 2 entries, but needs 1");
   EXPECT_REJECTED(MixtureRun(text).filter->predict({}), "the array of values has 0 entries");
 
@@ -261,6 +274,34 @@ TEST(MixtureFilter, NamesWhatIsWrong) {
   EXPECT_EQ(choose_method(parse_system(many)), FilterMethod::particle);
 }
 
+// The UKF is still tens of metres off after these readings.
+TEST(ChooseMethod, FindsATagByItsRangesFromAWidePrior) {
+  const std::string text = R"(
+states: [x, y, vx, vy]
+prior: {mean: [15, 15, 0, 0], deviation: [100, 100, 1, 1]}
+transition: {equations: {x: x + vx / 10, y: y + vy / 10}, noise: {deviation: [0, 0, 0.1, 0.1]}}
+sensors:
+  radio:
+    equations:
+      a: hypot(x, y)
+      b: hypot(x - 30, y)
+      c: hypot(x, y - 30)
+    noise: {deviation: 0.1}
+)";
+  ASSERT_EQ(choose_method(parse_system(text)), FilterMethod::mixture);
+  const MixtureRun run(text);
+  for (int round = 0; round < 100; ++round) {
+    run.update({std::hypot(70, 40), missing, missing});
+    run.update({missing, std::hypot(40, 40), missing});
+    run.update({missing, missing, std::hypot(70, 70)});
+    if (round == 3) {
+      EXPECT_LT((run.filter->estimate().mean.head(2) - Eigen::Vector2d(70, -40)).norm(), 0.5);
+    }
+    run.predict();
+  }
+  EXPECT_EQ(run.filter->mixture().size(), 1) << "components that have grown alike are merged";
+}
+
 TEST(ChooseMethod, TakesTheCheapestFilterThatSuitsTheSystem) {
   const auto chosen = [](const std::string& text, bool smoothing = false) {
     return choose_method(parse_system(text), smoothing);
@@ -272,7 +313,9 @@ TEST(ChooseMethod, TakesTheCheapestFilterThatSuitsTheSystem) {
   const std::string modes = scalar_system(two_modes, random_walk, direct_sensor);
   EXPECT_EQ(chosen(seen_by(direct_sensor)), FilterMethod::kalman);
   EXPECT_EQ(chosen(curved), FilterMethod::mixture);
-  EXPECT_EQ(chosen("states: [x, v, w]" + curved.substr(curved.find('\n'))), FilterMethod::ukf);
+  const std::string rest = curved.substr(curved.find('\n'));
+  EXPECT_EQ(chosen("states: [x, v, w]" + rest), FilterMethod::mixture);
+  EXPECT_EQ(chosen("states: [x, a, b, c, d, e, f, g, h, i, j, k, l]" + rest), FilterMethod::ukf);
   EXPECT_EQ(chosen(modes), FilterMethod::mixture);
   EXPECT_EQ(chosen(seen_by("equations: {y: x}, noise: {deviation: 1, degrees: 3}")),
             FilterMethod::mixture);

@@ -244,7 +244,9 @@ TEST_F(SystemFile, ALandmarkTableMayBeSavedInManyWays) {
   }
   EXPECT_REJECTED(with_table("id,x,y\n6,1,2\n7,3 m,4\n8,5,6\n"),
                   R"(posts.csv:3: column "x": "3 m")");
-  EXPECT_REJECTED(with_table("id,x,y\n6,1,\n7,3,4\n"), R"(landmark 1 has no value for "y")");
+  EXPECT_REJECTED(with_table("id,x,y\n6,1,\n7,3,4\n"), R"(landmark "6" has no value for "y")");
+  EXPECT_REJECTED(with_table("id,x,y\n6,1,2\n,3,4\n"), R"(landmark 2 has no value for "id")");
+  EXPECT_EQ(seventh(with_table("id,x,y,height\n6,1.5,2,9\n7,3.5,4,\n")), expected);
   EXPECT_REJECTED(with_table("id,east,y\n6,1,2\n"), R"(the fields are "post.east", "post.y")");
 }
 
@@ -318,7 +320,7 @@ TEST_F(SystemFile, AliasesWorkWithinLimits) {
 TEST_F(SystemFile, ASmallFileCannotAskForEndlessWork) {
   const auto repeated = [](int count, const std::string& before, const std::string& after) {
     std::string text;
-    for (int i = 0; i < count; ++i) text += before + std::to_string(i) + after;
+    for (int i = 0; i < count; ++i) text.append(before).append(std::to_string(i)).append(after);
     return text;
   };
   const std::string sum = "define:\n  a: &a 0" + repeated(1'000, " + x^1.", "") + "\n";
@@ -328,8 +330,8 @@ TEST_F(SystemFile, ASmallFileCannotAskForEndlessWork) {
                                  std::string sensors;
                                  for (int i = 0; i < 256; ++i) {
                                    const std::string name = "s" + std::to_string(i);
-                                   sensors += "  " + name + ": {equations: {" + name +
-                                              ": a}, noise: {variance: 1}}\n";
+                                   sensors.append("  " + name).append(": {equations: {" + name);
+                                   sensors += ": a}, noise: {variance: 1}}\n";
                                  }
                                  return sensors;
                                }()),

@@ -53,6 +53,20 @@ TEST(Conditional, FollowsAFastOscillation) {
   }
 }
 
+TEST(Conditional, BendsBetweenFewPreciseRows) {
+  const auto sine = [](Eigen::Index count, unsigned seed) {
+    Eigen::MatrixXd rows = normal_rows(count, 2, seed);
+    for (auto row : rows.rowwise()) {
+      const double x = 14 * std::erf(row[0] / std::sqrt(2));
+      row << x, 5 * std::sin(2 * x) + 0.01 * row[1];
+    }
+    return rows;
+  };
+  // Tangents at the rows alone are about four nats behind.
+  EXPECT_LT(conditional_nll(fit_rows(sine(100, 1), {.given = 1}).mixture, sine(5000, 2), 1),
+            normal_entropy(0.01) + 0.7);
+}
+
 TEST(Conditional, FindsASmoothLawAmongManyInputs) {
   const FitResult result = fit_rows(smooth_rows(600, 1), {.given = 8});
   const FitResult joint = fit_rows(smooth_rows(600, 1), {.given = 8, .method = FitMethod::em});
@@ -88,7 +102,8 @@ TEST(Conditional, BridgesAGapInTheInputs) {
     EXPECT_THAT(result.summary.notes, has_note("gap"));
     total += conditional_nll(result.mixture, oscillating_rows(100, 0, 1, 100 + run), 1);
   }
-  EXPECT_LT(total / runs, 0.3);
+  // The true density has −0.48; tangents to a process across the gap would have about 0.2.
+  EXPECT_LT(total / runs, 0.05);
 }
 
 TEST(Conditional, FarFromTheRowsOnlyAWideUntiltedComponentRemains) {

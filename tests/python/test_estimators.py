@@ -28,7 +28,15 @@ LEFT_OUT: dict[type, dict[str, str]] = {
 
 
 @pytest.mark.filterwarnings("ignore:Estimator .* does not inherit")
-@pytest.mark.parametrize("estimator", [Density(), ConditionalDensity(method="em")], ids=repr)
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        Density(),
+        ConditionalDensity(method="em"),
+        pytest.param(ConditionalDensity(), marks=pytest.mark.slow),
+    ],
+    ids=repr,
+)
 def test_passes_the_checks_of_scikit_learn(estimator: object) -> None:
     kind = type(estimator)
     results = check_estimator(
@@ -118,8 +126,18 @@ def test_several_outputs_are_matched_by_name(rows: Array) -> None:
     frame = pd.DataFrame({"a": rows[:, 0], "b": rows[:, 1], "c": rows[::-1, 0]})
     model = ConditionalDensity(method="em", components=2).fit(frame[["a"]], frame[["b", "c"]])
     assert_close(model.score_samples(frame), model.score_samples(frame, frame[["c", "b"]]))
+    assert_close(model.score_samples(frame), model.score_samples(frame, ["c", "b"]))
+    for x in ([[1.0]], [[4]], [[1e4]], [[np.nan]]):
+        assert_close(model.predict(np.array(x)), model.predict(2 * x)[:1])
     assert model.predict(frame).shape == model.sample(frame).shape == (600, 2)
     assert model.predict_distribution(frame).quantiles.shape == (600, 2, 3)
+
+
+def test_an_unnamed_output_makes_way_for_an_input_called_y(rows: Array) -> None:
+    frame = pd.DataFrame({"y": rows[:, 0]})
+    assert ConditionalDensity(method="em").fit(frame, rows[:, 1]).mixture_.columns == ("y", "y_")
+    with pytest.raises(ValueError, match='a name of its own, unlike "y"'):
+        ConditionalDensity().fit(frame, frame["y"])
 
 
 def test_a_prior_model_holds_in_its_region(rows: Array) -> None:
@@ -151,6 +169,8 @@ def test_partial_fit_goes_on_from_fit_in_bounded_memory() -> None:
     with pytest.raises(ValueError, match="inf"):
         density.partial_fit([[np.inf]])
     assert pickle.dumps(density) == before
+    with pytest.raises(ValueError, match="how many rows it stands for"):
+        Density.from_mixture(density).partial_fit([[1], [2]])
 
 
 def test_works_in_pipelines_and_searches(rows: Array) -> None:
@@ -201,3 +221,35 @@ def test_converts_to_and_from_gaussian_mixture(rows: Array, form: str) -> None:
 def test_bad_options_are_named(rows: Array, options: dict[str, Any], message: str) -> None:
     with pytest.raises(ValueError, match=message):
         Density(**options).fit(rows)
+
+
+def test_one_row_gets_the_likeliest_component() -> None:
+    mixture = Mixture([0, 0.1, 0.6, 0.3], [0, -1, 0, 2], [1, 0.1, 4, 0.5])
+    points = np.linspace(-4, 4, 41)[:, None]
+    density = Density.from_mixture(mixture)
+    variances = mixture.covariances.ravel()
+    terms = np.exp(-((points - mixture.means.T) ** 2) / (2 * variances)) / np.sqrt(variances)
+    labels = np.concatenate([density.predict(point[None]) for point in points])
+    assert labels.dtype == np.int64
+    assert labels.tolist() == (terms * mixture.weights).argmax(axis=1).tolist()
+
+
+def test_a_row_without_weight_does_not_count(truth: Mixture) -> None:
+    density = Density.from_mixture(truth)
+    assert density.score([[1e200, 0], [1, 2]], sample_weight=[0, 2]) == density.score([[1, 2]])
+
+
+def test_requests_for_metadata_survive_cloning(rows: Array) -> None:
+    weights = np.linspace(0, 1, len(rows))
+    density = Density(components=1)
+    expected = cross_val_score(density, rows, cv=2, params={"sample_weight": weights})
+    with sklearn.config_context(enable_metadata_routing=True):
+        density.set_fit_request(sample_weight="trust").set_score_request(sample_weight=False)
+        assert_close(
+            cross_val_score(clone(density), rows, cv=2, params={"trust": weights}), expected
+        )
+
+
+def test_says_what_cloning_does_to_a_fitted_start(truth: Mixture, rows: Array) -> None:
+    with pytest.raises(ValueError, match="pass its mixture_"):
+        clone(Density(init=Density.from_mixture(truth))).fit(rows)

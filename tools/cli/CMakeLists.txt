@@ -1,28 +1,67 @@
-find_package(CLI11 2.1 REQUIRED)
-
 add_executable(credent
-  fit_tables.cpp job.cpp
-  arguments.cpp devices.cpp distance.cpp fit.cpp fit_report.cpp inputs.cpp main.cpp plot.cpp
-  given.cpp predict.cpp
-  sample.cpp score.cpp session.cpp signals.cpp table_product.cpp terminal.cpp)
-target_sources(credent PRIVATE lcd_arguments.cpp prior_arguments.cpp probe_arguments.cpp weak_arguments.cpp)
-target_sources(credent PRIVATE optimal_sampling.cpp particle_arguments.cpp)
-target_sources(credent PRIVATE filter.cpp filter_arguments.cpp filter_report.cpp
-                               system_arguments.cpp)
-target_sources(credent PRIVATE model_product.cpp reduce.cpp)
-target_sources(credent PRIVATE log_report.cpp map.cpp pose_arguments.cpp)
-target_sources(credent PRIVATE multiply.cpp simulate.cpp)
-target_sources(credent PRIVATE localize.cpp localize_arguments.cpp localize_output.cpp)
-target_sources(credent PRIVATE evidence_arguments.cpp infer.cpp)
-target_link_libraries(credent PRIVATE credent::intent credent::localize)
-target_sources(credent PRIVATE network.cpp train.cpp)
+  arguments.cpp
+  devices.cpp
+  distance.cpp
+  estimate_product.cpp
+  evidence_arguments.cpp
+  filter.cpp
+  filter_arguments.cpp
+  filter_report.cpp
+  fit.cpp
+  fit_report.cpp
+  fit_tables.cpp
+  given.cpp
+  infer.cpp
+  inputs.cpp
+  job.cpp
+  lcd_arguments.cpp
+  localize.cpp
+  localize_advice.cpp
+  localize_arguments.cpp
+  localize_output.cpp
+  log_report.cpp
+  main.cpp
+  map.cpp
+  model_product.cpp
+  multiply.cpp
+  network.cpp
+  optimal_sampling.cpp
+  particle_arguments.cpp
+  plot.cpp
+  pose_arguments.cpp
+  predict.cpp
+  prior_arguments.cpp
+  probe_arguments.cpp
+  recognize.cpp
+  recognize_report.cpp
+  reduce.cpp
+  sample.cpp
+  score.cpp
+  selection_arguments.cpp
+  session.cpp
+  signals.cpp
+  simulate.cpp
+  system_arguments.cpp
+  table_product.cpp
+  terminal.cpp
+  train.cpp
+  weak_arguments.cpp
+)
 target_include_directories(credent PRIVATE "${PROJECT_SOURCE_DIR}")
 target_compile_definitions(credent PRIVATE CREDENT_VERSION="${PROJECT_VERSION}")
 # The work is done in the library, so this layer is built for a short compile.
 target_compile_options(credent PRIVATE $<$<CONFIG:Release>:-O1>)
-target_link_libraries(credent PRIVATE credent::filter credent::io credent::learn credent::plot credent::reduce
-                      CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
-target_sources(credent PRIVATE estimate_product.cpp recognize.cpp recognize_report.cpp)
-target_link_libraries(credent PRIVATE credent::intent)
-target_sources(credent PRIVATE selection_arguments.cpp)
-target_link_libraries(credent PRIVATE credent_common)
+target_link_libraries(credent PRIVATE
+  credent::filter
+  credent::intent
+  credent::io
+  credent::learn
+  credent::localize
+  credent::plot
+  credent::reduce
+  credent_common
+  CLI11::CLI11
+  fmt::fmt
+  nlohmann_json::nlohmann_json
+  ${CMAKE_DL_LIBS}
+)

@@ -35,14 +35,11 @@ class FilterCommand final : public Command {
     FilterOptions& filter = options_.filter;
     particles_.apply(filter);
     filter.seed = session.options().seed;
-    if (filter.method == FilterMethod::automatic) {
-      filter.method = choose_method(system, options_.smooth);
-    }
     Report report;
     EstimateProduct product(session, report);
     InputFile& table = product.open(table_path_);
-    const StreamSummary summary = filter_table(session.context(), system, table, product, options_);
-    report_stream(summary, method_name(filter.method), report);
+    const FilterSummary summary = filter_table(session.context(), system, table, product, options_);
+    report_stream(summary, word_for(method_of(system, options_)), report);
     report.fields["smoothed"] = options_.smooth;
     session.finish(report);
   }

@@ -40,7 +40,7 @@ const FilterOptions& checked_for_mixture(const System& system, const FilterOptio
 class MixtureResiduals {
  public:
   MixtureResiduals(const Relation& relation, const SigmaPoints& sigma_points)
-      : lineariser_(relation, sigma_points),
+      : lineariser_(relation, points_unless_linear(relation, sigma_points)),
         nothing_{Eigen::VectorXd::Zero(1), Eigen::MatrixXd::Ones(1, 1)} {
     reading_.spread.setZero(relation.outputs(), 1);
     reading_.angles = angle_mask(relation.angles());
@@ -88,12 +88,18 @@ class MixtureResiduals {
   Innovation innovation_;
 };
 
+/// In deviations. Merging keeps two moments, so it errs by less than the cube of this.
+double alike_distance(const MixtureOptions& options) {
+  return std::min(0.25, std::cbrt(options.tolerance));
+}
+
 class GaussianSumFilter final : public MixtureFilter {
  public:
   GaussianSumFilter(Context& context, const System& system, const FilterOptions& options)
       : context_(&context),
         system_(system),
         components_(options.mixture.components),
+        alike_distance_(alike_distance(options.mixture)),
         gate_tail_(options.gate),
         gate_(options.gate, 0),
         transition_(context, system.transition(), options),
@@ -118,6 +124,7 @@ class GaussianSumFilter final : public MixtureFilter {
 
   void predict(std::span<const double> values) override {
     check_values(system_, values.size());
+    context_->poll();
     const bool outside = is_outside(system_.transition(), transition_range_, values);
     transition_.run(run_.belief, values.data(), {}, next_);
     if (next_.empty()) reject_transition(values[time_value], estimate().mean);
@@ -203,6 +210,7 @@ class GaussianSumFilter final : public MixtureFilter {
 
   void adopt_next() {
     normalise_sum(next_);
+    merge_if_alike(next_, alike_distance_);
     reduce_sum(*context_, next_, components_);
     run_.belief.swap(next_);
   }
@@ -217,6 +225,7 @@ class GaussianSumFilter final : public MixtureFilter {
   Context* context_;
   System system_;
   int components_;
+  double alike_distance_;
   double gate_tail_;
   Gate gate_;
   MixtureStep transition_;

@@ -7,6 +7,7 @@
 #include "credent/localize/localizer.hpp"
 #include "host/localize/estimator/error_model.hpp"
 #include "host/localize/estimator/grid.hpp"
+#include "host/localize/estimator/scan_fit.hpp"
 
 namespace credent {
 
@@ -30,23 +31,36 @@ class Returns {
 
   [[nodiscard]] const std::vector<Return>& beams() const { return beams_; }
   [[nodiscard]] int size() const { return static_cast<int>(beams_.size()); }
+  /// Where a beam should end: in the middle of the obstacle, since a field is flat throughout it.
+  [[nodiscard]] float end_of(const Return& beam) const { return beam.range + depth_; }
   /// In the robot's frame.
   [[nodiscard]] const Pose& laser() const { return laser_; }
 
-  /// The share of the scan that the map explains from `robot`. A beam that ends at an obstacle
-  /// counts for it, and one that went through a wall against it. Any other may have met a person,
-  /// and counts half as much against it.
-  [[nodiscard]] double fit_at(const Pose& robot) const;
+  [[nodiscard]] ScanFit fit_at(const Pose& robot);
 
  private:
-  [[nodiscard]] bool goes_through_wall(float x, float y, const Return& beam) const;
+  /// A beam on its way over the grid.
+  struct Ray {
+    float along_x;
+    float along_y;
+    float range;
+    float distance;
+    /// 1 once it has met an obstacle, and once it has come out behind it.
+    int met = 0;
+    int through = 0;
+  };
+
+  void walk_rays(float x, float y);
 
   const Grid& grid_;
   const ErrorModel& errors_;
   Pose laser_;
+  float depth_;
   double turn_;
   std::int64_t most_;
   std::vector<Return> beams_;
+  std::vector<Ray> rays_;
+  std::vector<Ray*> walking_;
 };
 
 }  // namespace credent

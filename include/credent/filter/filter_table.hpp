@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "credent/filter/filter.hpp"
+#include "credent/filter/filter_summary.hpp"
 #include "credent/filter/replay.hpp"
-#include "credent/filter/stream_summary.hpp"
 #include "credent/io/table_feed.hpp"
 
 namespace credent {
@@ -43,11 +43,35 @@ class EstimateSink {
   virtual void note(const std::string& message) = 0;
 };
 
+/// The method that `filter_table` runs, which is never `automatic`.
+[[nodiscard]] FilterMethod method_of(const System& system, const FilterTableOptions& options);
+
 /// Runs a `FilterStream` over a table, and gives `sink` one row for each of its rows before it
 /// waits for more. A late row gets the belief at the latest time. Throws InvalidArgument with the
 /// place and cause for a table that is broken or does not suit `system`. After
 /// `InputFile::interrupt` it ends early, with the summary of the rows so far.
-[[nodiscard]] StreamSummary filter_table(Context& context, const System& system, InputFile& table,
+[[nodiscard]] FilterSummary filter_table(Context& context, const System& system, InputFile& table,
+                                         EstimateSink& sink,
+                                         const FilterTableOptions& options = {});
+
+/// A table that is no file, such as one in memory. Members are those of `TableFeed` and
+/// `InputFile`.
+class RowFeed {
+ public:
+  virtual ~RowFeed() = default;
+  [[nodiscard]] virtual std::string name() const = 0;
+  [[nodiscard]] virtual const std::vector<std::string>& names() const = 0;
+  virtual void select(FeedSelection selection) = 0;
+  [[nodiscard]] virtual std::optional<Eigen::MatrixXd> next() = 0;
+  [[nodiscard]] virtual double fraction() const = 0;
+  [[nodiscard]] virtual std::vector<std::string> take_notes() { return {}; }
+  [[nodiscard]] virtual bool interrupted() const { return false; }
+  /// Whether it may never end, like a pipe.
+  [[nodiscard]] virtual bool is_live() const { return false; }
+};
+
+/// The same for such a table. `options.format` is not read.
+[[nodiscard]] FilterSummary filter_table(Context& context, const System& system, RowFeed& table,
                                          EstimateSink& sink,
                                          const FilterTableOptions& options = {});
 

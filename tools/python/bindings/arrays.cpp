@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "credent/core/error.hpp"
+#include "tools/python/bindings/gil.hpp"
 
 namespace credent::python {
 namespace {
@@ -44,7 +45,8 @@ nb::object readable(nb::handle value, const char* name) {
     }
     PyErr_Clear();
   }
-  return nb::module_::import_("credent._arrays").attr("as_array")(value, name);
+  const nb::object convert = nb::module_::import_("credent._arrays").attr("as_array");
+  return call_python(convert, value, nb::str(name));
 }
 
 /// `array` is `readable`.
@@ -135,11 +137,14 @@ Eigen::MatrixXd to_matrix(nb::handle value, const char* name) {
   return values;
 }
 
-std::optional<int> read_only_row(nb::handle value, std::span<double> cells) {
+std::optional<int> read_only_row(nb::handle value, std::span<double> cells, bool vector_is_row) {
   if (!number_of(value)) return {};
   const int rank = PyArray_NDIM(as_numpy(value));
   if (rank < 1 || rank > 2) return {};
-  const Strided view = view_of(value, "the row");
+  Strided view = view_of(value, "the row");
+  if (rank == 1 && vector_is_row && view.rows <= std::ssize(cells)) {
+    view = {view.data, view.number, static_cast<int>(view.rows), 1, 0, view.row_stride};
+  }
   if (view.rows != 1 || view.columns > std::ssize(cells)) return {};
   copy_cells(view, cells.data(), 1);
   return view.columns;

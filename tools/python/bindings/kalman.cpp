@@ -8,6 +8,7 @@
 #include "credent/core/error.hpp"
 #include "credent/filter/kalman_batch.hpp"
 #include "tools/python/bindings/engine.hpp"
+#include "tools/python/bindings/gil.hpp"
 #include "tools/python/bindings/module.hpp"
 #include "tools/python/bindings/options.hpp"
 
@@ -50,7 +51,7 @@ nb::tuple run_over_array(const nb::dict& given, nb::handle mean, nb::handle cova
   const Blocks u(controls);
   KalmanTrack track;
   {
-    const nb::gil_scoped_release without_gil;
+    const WithoutGil without_gil;
     track = (smooth ? kalman_smooth : kalman_filter)(model, prior, y.matrix(), options, u.matrix());
   }
   std::string used(track.outcomes.size(), 0);
@@ -159,6 +160,21 @@ void bind_innovation(nb::module_& module) {
       .def_ro("deviation", &Innovation::deviation, "The predicted deviation of each residual.")
       .def_ro("squared_distance", &Innovation::squared_distance,
               "The squared Mahalanobis length of the residuals that are present.")
+      .def("__getstate__",
+           [](Self self) {
+             return nb::make_tuple(static_cast<int>(self.outcome), self.log_likelihood,
+                                   self.residual, self.deviation, self.squared_distance);
+           })
+      .def("__setstate__",
+           [](Innovation& self, const nb::tuple& state) {
+             Innovation read;
+             read.outcome = static_cast<UpdateOutcome>(nb::cast<int>(state[0]));
+             read.log_likelihood = nb::cast<double>(state[1]);
+             read.residual = Numbers(state[2], "residual").vector();
+             read.deviation = Numbers(state[3], "deviation").vector();
+             read.squared_distance = nb::cast<double>(state[4]);
+             new (&self) Innovation(std::move(read));
+           })
       .def("__repr__", [](Self self) {
         return fmt::format("<Innovation: {}, residual [{:.4g}], squared distance {:.4g}>",
                            outcome_word(self.outcome),

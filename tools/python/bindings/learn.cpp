@@ -1,11 +1,15 @@
 // Fitting densities.
 
+#include "tools/python/bindings/learn.hpp"
+
 #include <utility>
 
 #include "credent/io/column_names.hpp"
 #include "credent/learn/partial_fit.hpp"
 #include "credent/mixture/model_columns.hpp"
+#include "host/learn/stream/foreign_fit.hpp"
 #include "tools/python/bindings/engine.hpp"
+#include "tools/python/bindings/gil.hpp"
 #include "tools/python/bindings/mixture.hpp"
 #include "tools/python/bindings/module.hpp"
 
@@ -28,8 +32,8 @@ class IteratedRows final : public RowSource {
   explicit IteratedRows(nb::handle iterator) : iterator_(iterator) {}
 
   std::optional<RowChunk> next() override {
-    const nb::gil_scoped_acquire gil;
-    const nb::object item = nb::steal(PyIter_Next(iterator_.ptr()));
+    const WithGil gil;
+    const nb::object item = nb::steal(enter_python([&] { return PyIter_Next(iterator_.ptr()); }));
     if (PyErr_Occurred() != nullptr) throw nb::python_error();
     return item.is_valid() ? std::optional(chunk_of(item)) : std::nullopt;
   }
@@ -171,6 +175,16 @@ nb::tuple fit_batch(nb::handle batch, const nb::dict& state, const nb::dict& giv
 }
 
 }  // namespace
+
+nb::object fit_foreign(Engine& engine, ForeignRows rows, const nb::dict& given) {
+  const auto options = fit_options(given);
+  std::optional<StreamResult> result;
+  engine.run([&](Context& context) {
+    result = fit_in_place(context, rows, options.first, options.second);
+  });
+  if (!result) return nb::none();
+  return model_and_summary(std::move(*result), options.first);
+}
 
 void bind_learn(nb::module_& module) {
   module.def("fit", fit_chunks);

@@ -16,6 +16,7 @@
 #include "credent/reduce/optimal_sample.hpp"
 #include "host/mixture/widen.hpp"
 #include "tools/python/bindings/engine.hpp"
+#include "tools/python/bindings/gil.hpp"
 #include "tools/python/bindings/module.hpp"
 
 namespace credent::python {
@@ -46,6 +47,18 @@ const ConditionalMixture& HeldModel::conditional() const {
 
 const RowScorer& HeldModel::scorer() const {
   return scorer_ ? *scorer_ : scorer_.emplace(conditional());
+}
+
+const std::vector<RowScorer>& HeldModel::component_scorers() const {
+  const GaussianMixture& all = model_.mixture;
+  const Eigen::Index d = all.dimension();
+  for (auto k = std::ssize(component_scorers_); k < all.size(); ++k) {
+    const GaussianMixture one =
+        GaussianMixture::from_factors(Eigen::VectorXd::Zero(1), all.means().row(k),
+                                      all.covariance_factors().middleCols(k * d, d));
+    component_scorers_.emplace_back(ConditionalMixture(one, 0));
+  }
+  return component_scorers_;
 }
 
 namespace {
@@ -96,7 +109,7 @@ nb::object covariances_of(const HeldModel& self) {
 
 std::string save(const HeldModel& self, nb::handle path) {
   OutputFile file(parsed<std::string>("the path", path));
-  const nb::gil_scoped_release without_gil;
+  const WithoutGil without_gil;
   Widened widened = widen_to_write(self.model().mixture);
   file.write(format_model({self.model().columns, self.model().given, std::move(widened.mixture)}));
   file.commit();
@@ -288,7 +301,7 @@ void bind_mixture(nb::module_& module) {
       .def_static("load",
                   [](nb::handle path) {
                     const auto name = parsed<std::string>("the path", path);
-                    const nb::gil_scoped_release without_gil;
+                    const WithoutGil without_gil;
                     return HeldModel(read_model(name));
                   })
       .def("save", save)

@@ -14,5 +14,8 @@ void bind_network_tables(nanobind::module_& module);
 void bind_recognizers(nanobind::module_& module);
 void bind_plot(nanobind::module_& module);
 void bind_kalman(nanobind::module_& module);
+void bind_filter(nanobind::module_& module);
+void bind_filter_table(nanobind::module_& module);
+void bind_localize(nanobind::module_& module);
 
 }  // namespace credent::python

@@ -9,7 +9,9 @@ from credent._beliefs import Beliefs, Recognition, Scores, Selection
 from credent._context import DeviceInfo, context, devices
 from credent._core import DeviceError, Innovation
 from credent._estimators import Candidate, ConditionalDensity, Density, FitSummary
+from credent._filters import Filter, FilterStream, RowResult
 from credent._kalman import KalmanBatch, KalmanFilter, KalmanTrack
+from credent._localizer import Localization, Localizer, OccupancyMap, Pose, Scan, read_scans
 from credent._mixture import (
     Distance,
     Mixture,
@@ -21,10 +23,12 @@ from credent._mixture import (
 )
 from credent._network import BudgetTrial, Inference, Network, TrainSummary
 from credent._recognizers import NetworkBatch, NetworkFilter, NetworkStream
+from credent._system import Accuracy, FilterSummary, InnovationSummary, System, Track
 
 __version__: str = _core.version
 
 __all__ = [
+    "Accuracy",
     "Beliefs",
     "BudgetTrial",
     "Candidate",
@@ -33,26 +37,39 @@ __all__ = [
     "DeviceError",
     "DeviceInfo",
     "Distance",
+    "Filter",
+    "FilterStream",
+    "FilterSummary",
     "FitSummary",
     "Inference",
     "Innovation",
+    "InnovationSummary",
     "KalmanBatch",
     "KalmanFilter",
     "KalmanTrack",
+    "Localization",
+    "Localizer",
     "Mixture",
     "Network",
     "NetworkBatch",
     "NetworkFilter",
     "NetworkStream",
+    "OccupancyMap",
     "Points",
+    "Pose",
     "Prediction",
     "Recognition",
     "ReduceSummary",
+    "RowResult",
+    "Scan",
     "Scores",
     "Selection",
+    "System",
+    "Track",
     "TrainSummary",
     "context",
     "devices",
     "distance",
     "optimal_sample",
+    "read_scans",
 ]

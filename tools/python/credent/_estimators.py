@@ -10,14 +10,23 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
-from credent import _core
+from credent import _core, _gpu
 from credent._arrays import Array, as_floats, as_matrix
 from credent._batches import Batch, Batches, Schema
 from credent._context import Device, Progress, context
-from credent._mixture import Columns, Mixture, Path, Prediction, joined, model_of
+from credent._mixture import (
+    Columns,
+    Mixture,
+    Path,
+    Prediction,
+    joined,
+    joined_predictions,
+    model_of,
+)
 from credent._options import Precision
+from credent._rows import only_row
 from credent._sklearn import Estimator, not_fitted
-from credent._tables import on_host
+from credent._tables import is_chunked, on_host
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -125,7 +134,10 @@ class _Learner(Estimator):
                 if rows > 0 and reader.total_weight == 0:
                     raise ValueError("sample_weight is zero for every row")
 
-            model, summary = _core.fit(pieces(), self._options(reader.schema))
+            options = self._options(reader.schema)
+            is_plain = not is_chunked(X) and sample_weight is None and groups is None
+            in_place = _gpu.fit(first[0].blocks, options) if is_plain else None
+            model, summary = in_place or _core.fit(pieces(), options)
         rows = summary["rows"]
         memory = {"seen": rows, "chosen_at": rows, "total_weight": reader.total_weight}
         return self._keep(model, reader.schema, summary, {**memory, "nll": summary["training_nll"]})
@@ -137,6 +149,11 @@ class _Learner(Estimator):
         read in one go, `fit` on an iterator is faster, and learns from every one.
         """
         fitted = self.__sklearn_is_fitted__()
+        if fitted and not self._memory:
+            raise ValueError(
+                "a converted or loaded model does not tell how many rows it stands for; start a "
+                "new estimator with it as init"
+            )
         reader = Batches(type(self).__name__, self._schema if fitted else None, self._has_outputs)
         with self._context():
             for batch in reader.read(X, y, sample_weight):
@@ -161,7 +178,8 @@ class _Learner(Estimator):
                 if batch.weights is None:
                     total += float(scores.sum())
                 else:
-                    total += float(as_floats(scores, "the scores") @ batch.weights)
+                    counted = np.where(batch.weights > 0, as_floats(scores, "the scores"), 0)
+                    total += float(counted @ batch.weights)
         if reader.total_weight == 0:
             raise ValueError("there are no rows with weight to score")
         return total / reader.total_weight
@@ -226,13 +244,16 @@ class _Learner(Estimator):
         self._memory = memory
         self.summary_: FitSummary | None = None
         if summary:
-            candidates = [Candidate(*fields) for fields in summary["candidates"]]
-            self.summary_ = FitSummary(**summary | {"candidates": candidates})
+            summary["candidates"] = [Candidate(*fields) for fields in summary["candidates"]]
+            self.summary_ = FitSummary(**summary)
         self.n_features_in_ = len(schema.features)
         vars(self).pop("feature_names_in_", None)
         if schema.named:
             self.feature_names_in_ = np.array(schema.features, dtype=object)
         return self
+
+    def _only_row(self, X: Any) -> Any:
+        return only_row(X, self._schema.features) if self._schema.named else None
 
     def _reader(self, with_outputs: bool) -> Batches:
         if not self.__sklearn_is_fitted__():
@@ -292,7 +313,8 @@ class Density(_Learner):
         For an array on a GPU, the result is one of the same library.
         """
         try:
-            scores = _core.score_only_row(self._mixture._model, X, None)
+            row = X if type(X) is np.ndarray else self._only_row(X)
+            scores = _core.score_only_row(self._mixture._model, row, None, False)
         except AttributeError:
             raise not_fitted(self) from None
         return self._score_samples(X, None) if scores is None else scores
@@ -300,6 +322,9 @@ class Density(_Learner):
     def predict(self, X: Any) -> NDArray[np.int64]:
         """For each row, the component that most probably gave it."""
         model = self.mixture_._model
+        label = _core.label_only_row(model, X if type(X) is np.ndarray else self._only_row(X))
+        if label is not None:
+            return np.array([label], np.int64)
         labels = self._each(
             lambda blocks: _core.likeliest_components(model, on_host(blocks)), X, None, False
         )
@@ -364,12 +389,20 @@ class ConditionalDensity(_Learner):
         A data frame X may hold the outputs too. For arrays on a GPU, the result is one of the
         same library.
         """
-        scores = None if y is None else _core.score_only_row(self.mixture_._model, X, y)
+        try:
+            scores = None if y is None else _core.score_only_row(self._mixture._model, X, y, False)
+        except AttributeError:
+            raise not_fitted(self) from None
         return self._score_samples(X, y) if scores is None else scores
 
     def predict(self, X: Any) -> Array:
         """The mean of the output at each row, or a column for each of several outputs."""
-        return self._each(self.mixture_._means, X, None, False)
+        try:
+            row = X if type(X) is np.ndarray else self._only_row(X)
+            means = _core.predict_only_row(self._mixture._model, row)
+        except AttributeError:
+            raise not_fitted(self) from None
+        return self._each(self._mixture._means, X, None, False) if means is None else means
 
     def predict_distribution(
         self, X: Any, quantiles: ArrayLike = (0.05, 0.5, 0.95), modes: int = 0
@@ -380,7 +413,7 @@ class ConditionalDensity(_Learner):
                 self._mixture._predict(batch.blocks, quantiles, modes)
                 for batch in self._reader(False).read(X)
             ]
-        return Prediction(*map(np.concatenate, zip(*pieces, strict=True)))
+        return joined_predictions(pieces)
 
     def sample(self, X: Any, seed: int | None = None) -> Array:
         """One draw of the outputs at each row, in the shape of `predict`."""
