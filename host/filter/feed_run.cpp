@@ -66,7 +66,8 @@ void FeedRun::run(int time, double time_scale, const Taker& take) {
   bool doubts_unit = time >= 0 && time_scale == 1;
   const Taker take_row = [&](const std::vector<double>& row) {
     if (time >= 0 && std::ranges::all_of(row, [](double cell) { return std::isnan(cell); })) return;
-    if (std::exchange(doubts_unit, false)) {
+    if (doubts_unit && !std::isnan(row[time])) {
+      doubts_unit = false;
       if (const auto advice = advice_on_unit(row[time])) note(*advice);
     }
     try {

@@ -28,7 +28,7 @@ probability ( depth | rain ) { (no) 0.9, 0.1, 0; (yes) 0.1, 0.4, 0.5; }
 
 TEST_F(Infer, GivesMarginalsAndTheLikelihoodOfTheEvidence) {
   const Json result = json("infer rain.bif 'depth=<5'");
-  EXPECT_NEAR(result["log_evidence"], std::log(0.16), 1e-14);
+  EXPECT_NEAR(result["ln_evidence"], std::log(0.16), 1e-14);
   EXPECT_EQ(result["states"], Json::parse(R"({"rain": ["no", "yes"]})"));
   EXPECT_NEAR(result["marginals"]["rain"][1], 0.5, 1e-14);
   EXPECT_EQ(result["exact"], true);
@@ -42,9 +42,16 @@ TEST_F(Infer, TakesSoftEvidenceFromWordsAndFiles) {
        "\xEF\xBB\xBF{\"hard\": {\"depth\": \"<5\"},\r\n\"soft\": {\"rain\": [1, 3]}}");
   for (const std::string evidence : {"'rain~1, 3' 'depth=<5'", "--evidence evidence.json"}) {
     const Json result = json("infer rain.bif " + evidence);
-    EXPECT_NEAR(result["log_evidence"], std::log(0.32), 1e-14);
+    EXPECT_NEAR(result["ln_evidence"], std::log(0.32), 1e-14);
     EXPECT_NEAR(result["marginals"]["rain"][1], 0.75, 1e-14);
   }
+}
+
+TEST_F(Infer, RepeatsTheSameQuery) {
+  const Json result = json("infer rain.bif rain~1,3 'depth=<5' --repeat 3");
+  EXPECT_NEAR(result["ln_evidence"], std::log(0.32), 1e-14);
+  EXPECT_GT(result["seconds_per_query"], 0);
+  EXPECT_THAT(refusal("infer rain.bif --repeat 0"), HasSubstr("at least 1"));
 }
 
 TEST_F(Infer, NamesTheNodeOfBadEvidence) {

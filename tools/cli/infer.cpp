@@ -33,6 +33,7 @@ class Infer final : public Command {
     arguments.option("--slices N", slices_, "Unroll over time, to nodes NAME@0, NAME@1, ...");
     arguments.option("--components K", options_.components,
                      "Gaussians that a message may have before it is reduced");
+    arguments.option("--repeat N", repeat_, "Answer this many times, to measure the time of one");
     arguments.option("--memory-limit SIZE", memory_limit_,
                      "Refuse a network whose tables need more [what is available]");
   }
@@ -42,6 +43,7 @@ class Infer final : public Command {
     if (network_path_ == "-" && evidence_path_ == "-") {
       throw InvalidArgument("standard input can be only one of the network and the evidence");
     }
+    if (repeat_ < 1) throw InvalidArgument("--repeat must be at least 1");
     Network network = read_network(network_path_);
     if (slices_) {
       network = unroll(network, *slices_);
@@ -58,9 +60,14 @@ class Infer final : public Command {
     const Stopwatch stopwatch;
     Inference inference(network, options_);
     const double compile_seconds = stopwatch.seconds();
-    findings.enter(inference);
-    const InferenceSummary summary = inference.run();
-    const double seconds = stopwatch.seconds() - compile_seconds;
+    InferenceSummary summary;
+    for (int query = 0; query < repeat_; ++query) {
+      session.context().poll();
+      inference.forget();
+      findings.enter(inference);
+      summary = inference.run();
+    }
+    const double seconds = (stopwatch.seconds() - compile_seconds) / repeat_;
     if (summary.reductions > 0) {
       session.note(fmt::format("approximate: {} reduced to {}; raise --components to compare",
                                count_of(summary.reductions, "message"),
@@ -71,7 +78,7 @@ class Infer final : public Command {
           "a gate or a conditional mixture has a hidden input, so its messages are from "
           "quadrature, and densities keep only each component's mean and covariance");
     }
-    Report report = {{{"log_evidence", summary.log_evidence},
+    Report report = {{{"ln_evidence", summary.log_evidence},
                       {"exact", summary.reductions == 0 && !summary.integrated},
                       {"reductions", summary.reductions},
                       {"integrated", summary.integrated},
@@ -79,8 +86,9 @@ class Infer final : public Command {
                       {"largest_clique", inference.size().largest_clique},
                       {"bytes", inference.size().bytes},
                       {"compile_seconds", compile_seconds},
-                      {"seconds", seconds}},
+                      {"seconds_per_query", seconds}},
                      fmt::format("log evidence  {:.9g}\n", summary.log_evidence)};
+    if (repeat_ > 1) report.text += fmt::format("one query     {:.3g} s\n", seconds);
     report_states(inference, report);
     report_densities(inference, findings, report);
     session.finish(report);
@@ -154,6 +162,7 @@ class Infer final : public Command {
   std::string evidence_path_;
   std::vector<std::string> queries_;
   std::optional<int> slices_;
+  int repeat_ = 1;
   std::optional<ByteCount> memory_limit_;
   InferenceOptions options_;
 };

@@ -75,25 +75,4 @@ class RowFeed {
                                          EstimateSink& sink,
                                          const FilterTableOptions& options = {});
 
-/// A table that is no file, such as one in memory. Members are those of `TableFeed` and
-/// `InputFile`.
-class RowFeed {
- public:
-  virtual ~RowFeed() = default;
-  [[nodiscard]] virtual std::string name() const = 0;
-  [[nodiscard]] virtual const std::vector<std::string>& names() const = 0;
-  virtual void select(FeedSelection selection) = 0;
-  [[nodiscard]] virtual std::optional<Eigen::MatrixXd> next() = 0;
-  [[nodiscard]] virtual double fraction() const = 0;
-  [[nodiscard]] virtual std::vector<std::string> take_notes() { return {}; }
-  [[nodiscard]] virtual bool interrupted() const { return false; }
-  /// Whether it may never end, like a pipe.
-  [[nodiscard]] virtual bool is_live() const { return false; }
-};
-
-/// The same for such a table. `options.format` is not read.
-[[nodiscard]] StreamSummary filter_table(Context& context, const System& system, RowFeed& table,
-                                         EstimateSink& sink,
-                                         const FilterTableOptions& options = {});
-
 }  // namespace credent
