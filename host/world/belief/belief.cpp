@@ -1,0 +1,1 @@
+#include "credent/world/belief.hpp"
