@@ -78,14 +78,14 @@ struct RepresentativeAssessment {
                                               const Scheme& scheme = {}, const Task& task = {});
 
 struct GroupMember {
-  std::uint64_t id = 0;
+  std::int64_t id = 0;
   /// At any scale.
   double weight = 1;
   RepresentativeAssessment assessment;
 };
 
 struct ObservationRequest {
-  std::uint64_t id = 0;
+  std::int64_t id = 0;
   std::string attribute;
   double bestimmtheit = 0;
   /// How far it is below its minimum, or 0.
