@@ -5,6 +5,7 @@ set(families
   algebra
   density
   gather
+  gating
   intake
   intent
   kalman

@@ -3,6 +3,7 @@
 #include "kernels/args/algebra.hpp"
 #include "kernels/args/density.hpp"
 #include "kernels/args/gather.hpp"
+#include "kernels/args/gating.hpp"
 #include "kernels/args/greedy.hpp"
 #include "kernels/args/intake.hpp"
 #include "kernels/args/intent.hpp"
@@ -20,6 +21,7 @@ namespace credent::kernels {
 using Families = List<
     AlgebraKernels,
     GatherKernels,
+    GatingKernels,
     IntakeKernels,
     IntentKernels,
     KalmanKernels,

@@ -7,6 +7,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "credent/kernels/context.hpp"
@@ -95,6 +96,8 @@ struct Track {
   double existence = 0;
   /// The row of the last scan that is most probably this target's, or −1 if more probably none is.
   int detection = -1;
+  /// That it caused that row; 0 without one.
+  double probability = 0;
   /// Scans with a detection, and scans without one since the last.
   int hits = 0;
   int misses = 0;
@@ -103,6 +106,16 @@ struct Track {
   /// As a row of `Detections::attributes`, with shares that sum to 1; NaN if never observed.
   Eigen::VectorXd attributes;
 };
+
+/// A track as predicted for the coming scan. Its `estimate`, its `existence` and the probability
+/// here may be edited, say for a camera that moved or a target that left the field of view.
+struct TrackForecast {
+  Track track;
+  double detection_probability = 0;
+};
+
+/// More evidence, as a log-likelihood ratio, that a row of the scan came from a forecast's target.
+using PairEvidence = std::function<double(int forecast, int row)>;
 
 /// Totals over all scans.
 struct TrackerSummary {
@@ -135,6 +148,13 @@ class Tracker {
   /// misses. Scans of several sensors may share a time. Throws InvalidArgument, and changes
   /// nothing, for an earlier time, a bad detection (naming its row) or a bad F or Q.
   const std::vector<Track>& step(double time, const Detections& detections);
+
+  /// The first half of `step`: all tracks at `time`, confirmed or not, by serial.
+  std::span<TrackForecast> predict(double time);
+  /// The second half, with any edits to the forecasts. `evidence` is asked about each gated pair.
+  /// Throws InvalidArgument, and changes nothing, for a bad detection or edit, or unless a
+  /// `predict` is waiting for it.
+  const std::vector<Track>& update(const Detections& detections, const PairEvidence& evidence = {});
 
   /// Adds a confirmed track for a target that is known at the time of the last scan, or of the
   /// first if there was none. Returns its id.
