@@ -60,6 +60,7 @@ credent_module(intent
     online/slice_engine.cpp
     online/slice_passes.cpp
     online/table_columns.cpp
+    online/written_action.cpp
     training/families.cpp
     training/moments.cpp
     training/statistics.cpp

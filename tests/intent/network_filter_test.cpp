@@ -171,6 +171,44 @@ TEST_P(Dynamic, AStepAllocatesNothing) {
 class SensorTrees : public OnDevice {};
 CREDENT_ON_EVERY_DEVICE(SensorTrees);
 
+/// Compares the filter, with its trees on the context's device, and the smoother to one slice's
+/// engine on the unrolled network.
+void expect_unrolled_results(Context& context, const Network& network, const Sequence& rows) {
+  const NetworkFilterOptions options{.watch = {0}, .device_nodes = 0};
+  NetworkFilter filter(context, network, options);
+  for (int t = 0; t < rows.rows(); ++t) filter.step(row_of(rows, t));
+  Inference whole = unrolled(network, rows, static_cast<int>(rows.rows()));
+  const double log_likelihood = whole.run().log_evidence;
+  EXPECT_NEAR(filter.belief().log_likelihood, log_likelihood, exact_to);
+  const auto last = static_cast<int>((rows.rows() - 1) * network.size());
+  EXPECT_LT(distance(filter.probabilities(0), whole.marginal(last)), exact_to);
+  EXPECT_NEAR(NetworkSmoother(context, network, options).smooth(rows).log_likelihood,
+              log_likelihood, exact_to);
+}
+
+TEST_P(SensorTrees, MatchTheUnrolledNetwork) {
+  const Network network = random_dynamic(2, DynamicForm::hybrid);
+  expect_unrolled_results(context(), network, random_rows(network, 3, 2));
+}
+
+TEST_P(SensorTrees, MatchItWithActionsWrittenAsFullTables) {
+  NetworkBuilder builder;
+  builder.add_discrete("goal", {"a", "b", "c", "d", "e"}, {{0, true}}, std::vector(25, 0.2),
+                       {0.1, 0.1, 0.2, 0.2, 0.4});
+  const std::vector<std::vector<double>> tables = {
+      {0.9, 0.1, 0.9, 0.1, 0.3, 0.7, 0.9, 0.1, 0.9, 0.1},
+      {0.2, 0.8, 1, 0, 1, 0, 0.2, 0.8, 1, 0},
+      {0.9, 0.1, 0.5, 0.5, 0.3, 0.7, 0.9, 0.1, 0.9, 0.1}};
+  for (int i = 0; i < 3; ++i) {
+    builder.add_discrete("take " + std::to_string(i), {"no", "yes"}, {{0}}, tables[i]);
+    builder.add_continuous("near " + std::to_string(i), 1, {{2 * i + 1}},
+                           {normal(0, 1), normal(2, 0.5)});
+  }
+  const Sequence rows{{hidden, hidden, 1.9, 1, 0.2, hidden, -1},
+                      {hidden, 0, hidden, hidden, 2.5, hidden, 1}};
+  expect_unrolled_results(context(), builder.build(), rows);
+}
+
 TEST(NetworkFilter, AnOutlierThatSuitsAnUnreachableStateKeepsTheOthersApart) {
   Context context;
   const Sequence rows{{hidden, 0, hidden}, {hidden, 1000, hidden}};

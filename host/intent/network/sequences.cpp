@@ -8,6 +8,7 @@
 
 #include "credent/core/error.hpp"
 #include "host/filter/gated_model.hpp"
+#include "host/intent/exact/densities.hpp"
 #include "host/intent/network/values.hpp"
 #include "host/learn/random.hpp"
 
@@ -31,6 +32,7 @@ struct NetworkSampler::State {
   /// For each of the network's parameters, one per row of a continuous node.
   std::vector<std::vector<GatedModel>> models{network.all_parameters().size()};
   ParentValues parents;
+  exact::PointDensities points{network};
   std::vector<double> scratch;
 
   int choose(std::span<const double> probabilities) {
@@ -78,7 +80,10 @@ struct NetworkSampler::State {
     }
     scratch.resize(size);
     if (parameters.kind == NodeParameters::Kind::gate) {
-      gate_probabilities(parameters, parents.row, parents.inputs, scratch);
+      const auto states = static_cast<int>(size);
+      for (int s = 0; s < states; ++s) {
+        scratch[s] = std::exp(points.gate(parameters, parents.row, states, s, parents.inputs));
+      }
       *values = choose(scratch);
     } else {
       draw_numbers(index, values);

@@ -26,11 +26,4 @@ struct ParentValues {
 [[nodiscard]] std::int64_t stored_row(const Network& network, int node,
                                       const NodeParameters& parameters, std::int64_t row);
 
-/// ln of the density of the mixture's leading dimensions at `point`.
-[[nodiscard]] double log_density_at(const GaussianMixture& mixture, std::span<const double> point);
-
-/// Writes the probability of each state of a gate.
-void gate_probabilities(const NodeParameters& gate, std::int64_t row,
-                        std::span<const double> inputs, std::span<double> probabilities);
-
 }  // namespace credent

@@ -18,10 +18,6 @@ double message_of(double probability) {
   return probability > 0 ? std::log2(probability) : zero_message;
 }
 
-bool is_action(const Network& network, int node) {
-  return network.parameters(node).kind == NodeParameters::Kind::action;
-}
-
 /// In the layout of `kernels::density_fields`.
 void append_record(const GaussianMixture& mixture, int k, double log2_weight, bool diagonal,
                    std::vector<double>& fields) {
@@ -75,6 +71,11 @@ Forest::Forest(const Network& network, std::span<const int> kept, int most_nodes
     } else if (parents.empty() || !in_tree[parents[0].node]) {
       roots.push_back(node);
     }
+    // Inside a small tree an action would keep it from sharing a task with others of its form.
+    if (in_tree[node] && parents.size() == 1 &&
+        (!in_tree[parents[0].node] || sizes[parents[0].node] > small_tree_nodes)) {
+      if (auto action = as_action(network, node)) written_actions.emplace(node, *std::move(action));
+    }
   }
 }
 
@@ -94,8 +95,24 @@ MessageWriter::MessageWriter(const Network& network, const Forest& forest, const
   for (int i = 0; i < std::ssize(classifiers); ++i) classifiers_[classifiers[i].node].push_back(i);
 }
 
+const NodeParameters& MessageWriter::parameters_of(int node) const {
+  const auto found = forest_.written_actions.find(node);
+  return found == forest_.written_actions.end() ? network_.parameters(node)
+                                                : found->second.parameters;
+}
+
+bool MessageWriter::is_action(int node) const {
+  return parameters_of(node).kind == NodeParameters::Kind::action;
+}
+
+std::span<const int> MessageWriter::active_in(int node) const {
+  const auto found = forest_.written_actions.find(node);
+  return found == forest_.written_actions.end() ? network_.active_in(node)
+                                                : found->second.active_in;
+}
+
 int MessageWriter::message_size(int node) const {
-  const NodeParameters& parameters = network_.parameters(node);
+  const NodeParameters& parameters = parameters_of(node);
   return static_cast<int>(network_.discrete(node)
                               ? parameters.probabilities.size() / network_.domain(node).size()
                               : parameters.densities.size());
@@ -125,17 +142,17 @@ void MessageWriter::gather(int node, int target) {
   const int size = network_.domain(node).size();
   const std::vector<int> children = senders(node);
   const bool has_actions =
-      std::ranges::any_of(children, [&](int child) { return is_action(network_, child); });
+      std::ranges::any_of(children, [&](int child) { return is_action(child); });
   const int free = target + (has_actions ? 2 * size + 2 : size);
   clear(target, free - target);
   for (const int child : children) {
-    if (!is_action(network_, child)) {
+    if (!is_action(child)) {
       send(child, target, free);
       continue;
     }
     clear(free, 2);
     send(child, free, free + 2);
-    const std::span<const int> active = network_.active_in(child);
+    const std::span<const int> active = active_in(child);
     append({StepKind::activate, target, size, free, static_cast<int>(active.size()), 0,
             static_cast<int>(code_.indices.size())},
            free);
@@ -183,11 +200,12 @@ std::vector<int> MessageWriter::senders(int node) const {
 
 MessageStep MessageWriter::encoded(int node, bool leaf) {
   const int size = network_.domain(node).size();
-  const std::int64_t key = (std::int64_t{network_.parameters_index(node)} << 32) + 2 * size + leaf;
+  const std::int64_t key =
+      (std::int64_t{network_.parameters_index(node)} << 32) + 4 * size + 2 * is_action(node) + leaf;
   const auto [found, is_new] = encodings_.try_emplace(key);
   Encoding& encoding = found->second;
   if (is_new) {
-    encoding = network_.discrete(node) ? encode_table(network_.parameters(node), size, leaf)
+    encoding = network_.discrete(node) ? encode_table(parameters_of(node), size, leaf)
                                        : encode_densities(network_.parameters(node));
     encoding.step.size = message_size(node);
   }

@@ -10,9 +10,13 @@
 #include "credent/intent/network.hpp"
 #include "host/intent/online/device_arrays.hpp"
 #include "host/intent/online/row_cells.hpp"
+#include "host/intent/online/written_action.hpp"
 #include "kernels/args/intent.hpp"
 
 namespace credent::online {
+
+/// Larger trees are unlikely to have others of their form.
+inline constexpr int small_tree_nodes = 64;
 
 /// A network as a core, and trees whose only effect on it is a likelihood on their roots' parents.
 struct Forest {
@@ -23,6 +27,8 @@ struct Forest {
   std::vector<int> roots;
   /// Ascending.
   std::vector<int> core;
+  /// The nodes whose tables are those of actions, written out in full.
+  std::unordered_map<int, WrittenAction> written_actions;
 };
 
 struct MessageCode {
@@ -64,6 +70,10 @@ class MessageWriter {
 
   /// Whether the node or one in a tree below it is measured.
   [[nodiscard]] bool informs(int node) const { return informs_[node]; }
+  /// Whether the node's message has one slot for its parent's states `active_in`, after one for
+  /// all others.
+  [[nodiscard]] bool is_action(int node) const;
+  [[nodiscard]] std::span<const int> active_in(int node) const;
   /// The slots that `send` adds to: one for each row of the node's parameters.
   [[nodiscard]] int message_size(int node) const;
 
@@ -90,6 +100,7 @@ class MessageWriter {
   };
 
   [[nodiscard]] bool measured(int node) const { return measured_.empty() || measured_[node]; }
+  [[nodiscard]] const NodeParameters& parameters_of(int node) const;
   [[nodiscard]] std::vector<int> senders(int node) const;
   [[nodiscard]] kernels::MessageStep encoded(int node, bool leaf);
   [[nodiscard]] int column(int cell);

@@ -141,9 +141,9 @@ void SensorStage::add_submodel(const std::vector<bool>& measured) {
   for (const auto& [root, out] : all.outputs) {
     std::vector<int> parents;
     for (const Parent& parent : network_.parents(root)) parents.push_back(parent.node);
-    const std::span<const int> active = network_.active_in(root);
+    const std::span<const int> active = writer.active_in(root);
     submodel.active.insert(submodel.active.end(), active.begin(), active.end());
-    const bool action = network_.parameters(root).kind == NodeParameters::Kind::action;
+    const bool action = writer.is_action(root);
     submodel.results.push_back(
         {anchor_of(parents), out, action ? static_cast<int>(submodel.active.size()) : -1});
   }

@@ -19,8 +19,6 @@ namespace {
 
 constexpr double not_measured = std::numeric_limits<double>::quiet_NaN();
 
-/// Larger trees are unlikely to have others of their form, and are split.
-constexpr int most_tree_nodes = 64;
 /// Of the carried nodes: beyond the first a gap takes a step for each slice, up to the second.
 constexpr int most_states_for_powers = 256;
 constexpr double most_stepped_slices = 1e6;
@@ -51,7 +49,7 @@ SliceEngine::SliceEngine(Context& context, const Network& network,
       carried_states_(discrete_among(network, network.carried())),
       carried_numbers_(continuous_among(network, network.carried())),
       cells_(network),
-      forest_(network, watched_, purpose < Purpose::families ? most_tree_nodes : 0),
+      forest_(network, watched_, purpose < Purpose::families ? small_tree_nodes : 0),
       core_{network_, forest_.core, purpose != Purpose::families && has_continuous_time(network)},
       host_device_(context.device_kind() == "cpu" || network.size() >= options.device_nodes
                        ? nullptr

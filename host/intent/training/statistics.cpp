@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "credent/intent/network_smoother.hpp"
+#include "host/intent/exact/densities.hpp"
 #include "host/intent/network/family.hpp"
 #include "host/intent/network/rates.hpp"
 
@@ -82,7 +83,7 @@ void Statistics::add_weighted(std::int64_t cell, double weight) {
 }
 
 void Statistics::count(const Sequence& sequence) {
-  std::vector<double> gate;
+  exact::PointDensities points(network_);
   for (Eigen::Index slice = 0; slice < sequence.rows(); ++slice) {
     for (int node = 0; node < network_.size(); ++node) {
       family_.read(sequence, slice, node);
@@ -94,11 +95,10 @@ void Statistics::count(const Sequence& sequence) {
       if (parameters.kind == Kind::density) {
         const NodeDensity& density = parameters.densities[cell];
         log_likelihood_ +=
-            log_density - (density.joint ? log_density_at(density.mixture, family_.inputs()) : 0);
+            log_density - (density.joint ? points.mixture(density.mixture, family_.inputs()) : 0);
       } else if (parameters.kind == Kind::gate) {
-        gate.resize(states);
-        gate_probabilities(parameters, family_.row(), family_.inputs(), gate);
-        log_likelihood_ += std::log(gate[family_.state()]);
+        log_likelihood_ +=
+            points.gate(parameters, family_.row(), states, family_.state(), family_.inputs());
       } else {
         log_likelihood_ += std::log(parameters.probabilities[cell]);
       }
