@@ -138,23 +138,38 @@ CommandLine::CommandLine(const std::string& description, const std::string& vers
 CommandLine::~CommandLine() = default;
 
 Arguments CommandLine::add_command(const std::string& name, const std::string& description) {
-  return Arguments(*program_->add_subcommand(name, description)->group("Commands"));
+  const std::size_t space = name.find(' ');
+  CLI::App* parent = program_.get();
+  if (space != std::string::npos) parent = program_->get_subcommand(name.substr(0, space));
+  return Arguments(*parent->add_subcommand(name.substr(space + 1), description)->group("Commands"));
+}
+
+void CommandLine::add_group(const std::string& name, const std::string& description) {
+  program_->add_subcommand(name, description)->group("Commands")->require_subcommand(0, 1);
 }
 
 std::optional<std::string> CommandLine::parse(int count, const char* const* words) {
-  std::string problem = "name a command";
+  std::string problem;
   try {
     program_->parse(count, words);
-    if (!program_->get_subcommands().empty()) return program_->get_subcommands()[0]->get_name();
   } catch (const CLI::Success& request) {
     program_->exit(request);
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
     problem = error.what();
   }
-  const std::vector<CLI::App*> chosen = program_->get_subcommands();
-  throw InvalidArgument(fmt::format("{}; see credent {}--help", problem,
-                                    chosen.empty() ? "" : chosen[0]->get_name() + " "));
+  std::string name;
+  const CLI::App* chosen = program_.get();
+  while (!chosen->get_subcommands().empty()) {
+    chosen = chosen->get_subcommands()[0];
+    name += chosen->get_name() + " ";
+  }
+  if (problem.empty()) {
+    const bool is_group = !chosen->get_subcommands([](const CLI::App*) { return true; }).empty();
+    if (!is_group) return name.substr(0, name.size() - 1);
+    problem = "name a command";
+  }
+  throw InvalidArgument(fmt::format("{}; see credent {}--help", problem, name));
 }
 
 }  // namespace credent::cli

@@ -92,6 +92,8 @@ class CommandLine {
   CommandLine& operator=(const CommandLine&) = delete;
   ~CommandLine();
 
+  /// A name of two words, such as "world replay", is that of a command in a group.
+  void add_group(const std::string& name, const std::string& description);
   [[nodiscard]] Arguments add_command(const std::string& name, const std::string& description);
 
   /// The name of the command to run, or nothing once the help or the version has been printed.

@@ -39,6 +39,7 @@ void run(int count, const char* const* words) {
   add("network", network_command(), "Check, convert, draw or simulate a Bayesian network");
   add("kitchen", kitchen_command(), "Write the synthetic kitchen network, or data drawn from it");
   add("train", train_command(), "Learn a network's parameters from sequences");
+  line.add_group("world", "Keep a model of a robot's surroundings, from its observations");
   add("plot", plot_command(), "Draw a model's density or a filter's track, as SVG");
   add("devices", devices_command(), "List and check what can run the kernels here");
 
