@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <optional>
 #include <set>
 
@@ -9,6 +8,7 @@
 #include "credent/io/column_names.hpp"
 #include "host/io/layout.hpp"
 #include "host/io/numeric_names.hpp"
+#include "host/io/utf8.hpp"
 
 namespace credent::io {
 namespace {
@@ -21,8 +21,7 @@ std::string column_name(std::string_view cell) {
     name += cell[i] == '\n' ? ' ' : cell[i];
     if (cell.substr(i).starts_with("\"\"")) ++i;
   }
-  using nlohmann::json;
-  return json::parse(json(name).dump(-1, ' ', false, json::error_handler_t::replace));
+  return as_utf8(name);
 }
 
 std::ptrdiff_t count_kind(const Record& record, CellKind kind) {

@@ -3,4 +3,4 @@ credent_module(plot
           density_panels.cpp density_plot.cpp heading.cpp svg.cpp ticks.cpp track_panels.cpp
           track_plot.cpp view.cpp
   PUBLIC credent::mixture
-  PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+  PRIVATE credent::io fmt::fmt)

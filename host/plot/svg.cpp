@@ -3,18 +3,17 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <vector>
+
+#include "host/io/utf8.hpp"
 
 namespace credent::plot {
 namespace {
 
 /// The characters of `bytes`, with U+FFFD for whatever is not UTF-8.
 std::vector<std::string> split_characters(std::string_view bytes) {
-  using nlohmann::json;
-  const std::string quoted = json(bytes).dump(-1, ' ', false, json::error_handler_t::replace);
   std::vector<std::string> characters;
-  for (const char byte : json::parse(quoted).get<std::string>()) {
+  for (const char byte : io::as_utf8(bytes)) {
     const bool continuation = (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U;
     if (!continuation) characters.emplace_back();
     characters.back() += byte;

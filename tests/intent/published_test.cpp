@@ -76,10 +76,18 @@ TEST(PublishedNetwork, KeepsOddStateNamesThroughBif) {
       "variable b { type discrete [ 2 ] { 0, 1 }; }\n"
       "probability ( a ) { table 1, 0, 0, 0, 0, 0, 0, 0; }\n"
       "probability ( b | a ) { default 1, 0; (very low) 0, 1; ([0,5)) 0, 1; (f(x)) 0, 1; }\n");
-  EXPECT_THAT(network.domain(0).states,
-              ElementsAre("<5", ">=7.5", "Asy/Patch", "12+", "very low", "[0,5)", "f(x)", "grün"));
+  EXPECT_THAT(network.domain(0).states, ElementsAre("<5", ">=7.5", "Asy/Patch", "12+", "very low",
+                                                    "[0,5)", "f(x)", "gr\uFFFDn"));
   EXPECT_THAT(network.table(1), ElementsAre(1, 0, 1, 0, 1, 0, 1, 0, 0, 1, 0, 1, 0, 1, 1, 0));
   expect_same_tables(parse_network(format_network(network, NetworkFormat::bif)), network);
+}
+
+TEST(PublishedNetwork, ReadsXmlInTheEncodingThatItDeclares) {
+  const Network network = parse_network(
+      "<?xml version='1.0' encoding='ISO-8859-1'?><BIF VERSION='0.3'><NETWORK><VARIABLE>"
+      "<NAME>a</NAME><OUTCOME>gr\xFCn</OUTCOME><OUTCOME>rot</OUTCOME></VARIABLE>"
+      "<DEFINITION><FOR>a</FOR><TABLE>1 0</TABLE></DEFINITION></NETWORK></BIF>");
+  EXPECT_THAT(network.domain(0).states, ElementsAre("grün", "rot"));
 }
 
 TEST(PublishedNetwork, NamesTheNodeAtFault) {

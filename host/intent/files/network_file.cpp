@@ -10,31 +10,13 @@
 #include "credent/io/input_file.hpp"
 #include "host/intent/files/published.hpp"
 #include "host/io/cell.hpp"
+#include "host/io/utf8.hpp"
 
 namespace credent {
 namespace network_file {
 namespace {
 
 using Reader = Network (*)(const Source&);
-
-bool is_utf8(std::string_view text) {
-  int pending = 0;
-  for (const unsigned char byte : text) {
-    if (((byte & 0xC0) == 0x80) != (pending > 0)) return false;
-    pending = pending > 0 ? pending - 1 : (byte >= 0xC0) + (byte >= 0xE0) + (byte >= 0xF0);
-  }
-  return pending == 0;
-}
-
-/// Older editors of networks write Latin-1.
-std::string from_latin1(std::string_view text) {
-  std::string utf8;
-  for (const unsigned char byte : text) {
-    if (byte >= 0x80) utf8 += static_cast<char>(0xC0 | byte >> 6);
-    utf8 += static_cast<char>(byte >= 0x80 ? 0x80 | (byte & 0x3F) : byte);
-  }
-  return utf8;
-}
 
 /// The first line that starts a block of one format tells which it is.
 Reader reader_for(std::string_view text) {
@@ -91,13 +73,11 @@ Network parse_network(const std::string& text, const std::string& source) {
         fmt::format("{}: a network file of this format has at most {} MiB", source, bytes >> 20));
   };
   require_at_most(max_published_bytes);
-  const Source file{
-      source,
-      system_file::plain_text(is_utf8(text) ? text : from_latin1(text), 2 * max_published_bytes),
-      max_yaml_bytes};
-  const Reader read = reader_for(file.text);
+  const std::string plain = system_file::plain_text(text, max_published_bytes);
+  const Reader read = reader_for(plain);
   if (read == read_yaml) require_at_most(max_yaml_bytes);
-  return read(file);
+  // XML declares its own encoding.
+  return read({source, read == read_xmlbif ? plain : io::as_utf8(plain), max_yaml_bytes});
 }
 
 Network read_network(const std::string& path) {

@@ -19,7 +19,7 @@ class XmlbifReader {
  public:
   /// The text is UTF-8 by now, whatever it declares. Expat loads no external entities.
   explicit XmlbifReader(const Source& source)
-      : source_(source), parser_(XML_ParserCreate("UTF-8"), &XML_ParserFree) {
+      : source_(source), parser_(XML_ParserCreate(nullptr), &XML_ParserFree) {
     if (!parser_) throw std::bad_alloc();
   }
 
