@@ -9,6 +9,21 @@ Slots<V> scratch_slots(const MessageProgram<T>& program, Workers& workers) {
   return {static_cast<T*>(workers.scratch(program.slots * sizeof(V))), V::size};
 }
 
+/// Starts to fetch the cells of the task that follows, since the processor does not foresee the
+/// reads of scattered trees. GCC drops a call that only prefetches, unless it is inlined.
+template <class T>
+CREDENT_FN void prefetch_next_cells(const TreeMessages<T>& args, std::int64_t task) {
+  if (task + 2 >= args.count) return;
+  const int* columns = args.program.columns;
+  const std::int64_t end = args.tasks[task + 2].columns;
+  for (std::int64_t first = args.tasks[task + 1].columns; first < end; first += trees_per_task) {
+    CREDENT_UNROLL
+    for (int lane = 0; lane < trees_per_task; ++lane) {
+      __builtin_prefetch(args.row + columns[first + lane]);
+    }
+  }
+}
+
 template <class T>
 struct Launcher<TreeMessages<T>> {
   static void run(const TreeMessages<T>& shared_args, Workers& workers) {
@@ -17,6 +32,7 @@ struct Launcher<TreeMessages<T>> {
       const TreeMessages<T> args = shared_args;
       const Slots<V> slots = scratch_slots<V>(args.program, workers);
       for (std::int64_t task = begin; task < end; ++task) {
+        prefetch_next_cells(args, task);
         for (int lane = 0; lane < trees_per_task; lane += V::size) {
           send_tree_messages(args, task, lane, slots);
         }

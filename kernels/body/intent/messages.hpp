@@ -142,7 +142,17 @@ struct TreeInputs {
   }
   CREDENT_FN V cell(int column, int offset) const {
     const int* own = columns + column * trees_per_task;
-    return V::generate([&](int lane) { return row[own[lane] + offset]; });
+    if constexpr (V::size == V::parts) {
+      return V::generate([&](int lane) { return row[own[lane] + offset]; });
+    } else {
+      // In registers: a wide load would wait for the narrow stores of `generate`.
+      V cells = T(0);
+      CREDENT_UNROLL
+      for (int lane = 0; lane < V::size; ++lane) {
+        cells.part[lane / V::Part::size][lane % V::Part::size] = row[own[lane] + offset];
+      }
+      return cells;
+    }
   }
 };
 
