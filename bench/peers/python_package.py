@@ -19,7 +19,7 @@ import kalman
 import mixtures
 import tables
 from harness import Bench, best_seconds, require_close
-from report import Row
+from report import Row, speedup
 
 SHARE_OF_RATE = 0.9
 SMALL_OPERATIONS = 3
@@ -86,6 +86,55 @@ def filtering(bench: Bench) -> Iterator[Row]:
         yield beside_cpp(f"System.filter, {method}, beside the command", *both)
 
 
+def network_steps(bench: Bench) -> Iterator[Row]:
+    import credent
+
+    for nodes in 611, bench.size(60_000, 700):
+        cpp = bench.run("scenario", "network-step", f"kitchen{nodes}", 1, "cpu")["seconds"]
+        kitchen = credent.Network.kitchen(nodes=nodes)
+        inner = {parent for node in kitchen.nodes for parent in kitchen.parents(node)}
+        drawn = kitchen.sample(min(200_000 // nodes, 200), seed=1)
+        leaves = {name: column.tolist() for name, column in drawn.items() if name not in inner}
+        named = [dict(zip(leaves, row, strict=True)) for row in zip(*leaves.values(), strict=True)]
+        online = credent.NetworkFilter(kitchen)
+
+        def seconds(rows: list[Any], step: Any = online.step) -> float:
+            return best_seconds(lambda: [step(row) for row in rows], 20, 1) / len(rows)
+
+        forms: dict[str, list[Any]] = {"a vector": list(kitchen.cells(leaves)), "a mapping": named}
+        for form, rows in forms.items():
+            yield speedup(
+                f"NetworkFilter.step, {nodes:,} nodes, {form}", seconds(rows), {"C++": cpp}
+            )
+
+
+def network_sequence(bench: Bench) -> Iterator[Row]:
+    import credent
+
+    random, states, sensors = np.random.default_rng(4), list("abcd"), list("wxyz")
+    moves, means = 0.9 * np.eye(4) + 0.025, random.normal(size=(4, 4))
+    rows = random.normal(means[np.repeat(random.integers(4, size=bench.size(50_000, 20)), 10)])
+    model = bench.scratch / "chain.json"
+    parameters = {"start": [0.25] * 4, "transitions": moves.ravel().tolist()}
+    model.write_text(json.dumps(parameters | {"means": means.tolist(), "variances": [[1] * 4] * 4}))
+    table = tables.save_npy(bench.scratch / "rows.npy", rows)
+    cpp = bench.run("scenario", "long-sequence", model, table)
+    density = {s: {"mean": mean, "deviation": 1} for s, mean in zip(states, means, strict=True)}
+    nodes = {
+        "state": {"states": states, "parents": ["previous state"], "table": moves},
+        "sensors": {"columns": sensors, "parents": ["state"], "density": density},
+    }
+    chain = credent.Network({"target": "state", "nodes": nodes})
+    columns = dict(zip(sensors, rows.T, strict=True))
+    smooth = partial(credent.NetworkSmoother(chain).smooth, chain.cells(columns))
+    whole = partial(chain.recognize, columns, method="smooth")
+    for found in smooth(), whole():
+        require_close("likelihood", found.log_likelihood, cpp["log_likelihood"], 1e-3)
+    work = f"smoothing {len(rows):,} rows"
+    yield beside_cpp(f"NetworkSmoother, {work}", best_seconds(smooth, 20), cpp["seconds"])
+    yield speedup(f"Network.recognize, {work}", best_seconds(whole), {"C++": cpp["seconds"]})
+
+
 def small_calls(bench: Bench) -> Iterator[Row]:
     import credent
 
@@ -145,8 +194,15 @@ def measure(bench: Bench, package: Path) -> list[Row]:
     import credent
 
     warnings.filterwarnings("ignore", "the table: no column")
+    parts = {
+        "mixtures": (scoring, fitting),
+        "filters": (filtering,),
+        "networks": (network_steps, network_sequence),
+        "small": (small_calls,),
+    }
+    chosen = [part for name, own in parts.items() if bench.includes(name) for part in own]
     with credent.context(device="cpu", threads=1):
-        return [row for part in (scoring, fitting, filtering, small_calls) for row in part(bench)]
+        return [row for part in chosen for row in part(bench)]
 
 
 def run(bench: Bench) -> Iterator[Row]:

@@ -5,25 +5,26 @@ from collections.abc import Iterator
 from harness import Bench, Json
 from report import Row, outcome, quantity, speedup
 
-#: Nodes and rows.
-SIZES = ((611, 4800), (6_000, 2400), (60_000, 1000), (600_000, 120))
+#: Nodes and rows. The situation changes about once in a hundred rows.
+SIZES = {611: 12_000, 6_000: 4800, 60_000: 2000, 600_000: 240}
 #: Nodes and components.
 TARGET_CASE = (60_000, 16)
+#: The size at which other criteria, horizons and costs are tried.
+VARIED_NODES = 6_000
 
 
 def cases(bench: Bench) -> Iterator[tuple[int, int, int, str]]:
-    for nodes, rows in ((611, 100),) if bench.quick else SIZES:
-        for components in (1, 16):
-            yield nodes, components, rows, "independent"
-        if nodes <= 60_000:
-            yield nodes, 16, rows, "combinations"
-    yield bench.size(60_000, 611), 16, bench.size(500, 100), "unstructured"
+    for nodes, rows in ({611: 100} if bench.quick else SIZES).items():
+        yield nodes, 1, rows, "independent"
+        for form in "independent", "combinations", "unstructured":
+            yield nodes, 16, rows, form
 
 
 def quality(run: Json) -> str:
     return (
         f"accuracy {run['accuracy']:.3f}, L1 error {run['error']:.3f} (99%: {run['error_99']:.2f}),"
-        f" delay {run['delay']:.2f}, 99% within {quantity(run['seconds_99'], 's')}"
+        f" delay {run['delay']:.2f}, work {run['work']:.2f},"
+        f" 99% within {quantity(run['seconds_99'], 's')}"
     )
 
 
@@ -32,7 +33,8 @@ def run(bench: Bench) -> Iterator[Row]:
         if not bench.includes(str(nodes)):
             continue
         judged = (nodes, components) == TARGET_CASE and form != "unstructured"
-        flags = f"{form},variants" if (judged or bench.quick) and form == "combinations" else form
+        varied = (nodes == VARIED_NODES or bench.quick) and form == "combinations"
+        flags = f"{form},variants" if varied else form
         result = bench.run("scenario", "selection", nodes, components, rows, flags)
         runs = result["runs"]
         full = runs.pop("full")

@@ -30,6 +30,32 @@ TEST_F(Selecting, SavesWorkAndSaysThatItIsApproximate) {
               HasSubstr("selection among 4 situations"));
 }
 
+TEST_F(Selecting, PassesItsCostsToTheSearch) {
+  const auto selection = [&](const std::string& options) {
+    return json("recognize k.yaml run.csv -o out.csv --select on " + options)["selection"];
+  };
+  const Json usual = selection("");
+  EXPECT_GT(usual["rechecks"], 0);
+  EXPECT_EQ(selection("--recheck 1")["rechecks"], 0);
+  EXPECT_EQ(selection("--model-cost 0")["work"], 1.0);
+  EXPECT_LT(selection("--switch-penalty 2")["switches"], usual["switches"]);
+  EXPECT_EQ(usual["submodels"][0]["name"], "meal");
+  EXPECT_EQ(selection("--situations found")["submodels"][0]["states"],
+            usual["submodels"][0]["states"]);
+}
+
+TEST_F(Selecting, StaysOffForALargeNetworkWithoutSituations) {
+  for (const bool structured : {true, false}) {
+    const std::string size = "kitchen --nodes 2000 --components 128 -o large.yaml";
+    ASSERT_EQ(run(size + (structured ? "" : " --unstructured")).status, 0);
+    ASSERT_EQ(run("network large.yaml -n 5 -o large.csv").status, 0);
+    const Json selection = json("recognize large.yaml large.csv -o out.csv")["selection"];
+    EXPECT_EQ(selection["active"], structured);
+    EXPECT_EQ(selection.value("reason", ""),
+              structured ? "" : "the intentions do not keep to situations");
+  }
+}
+
 TEST_F(Selecting, TunesOnAnotherTableWithoutReadingItsLabels) {
   ASSERT_EQ(run("network k.yaml -n 600 --seed 5 -o other.csv").status, 0);
   const Json tuned = json("recognize k.yaml run.csv -o out.csv --tune other.csv --model-cost 3");

@@ -1,3 +1,4 @@
+import copy
 import json
 import pickle
 from itertools import product
@@ -6,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from scipy.stats import norm
 
@@ -129,6 +131,61 @@ def test_filter_stream_and_batch_agree(walk: pd.DataFrame) -> None:
     assert_close(stream.predict(2)["goal"], online.predict(2)["goal"])
 
 
+def test_the_smoother_takes_a_table_or_its_cells(walk: pd.DataFrame) -> None:
+    network, rows = chain(), walk[["speed"]]
+    smoother, cells = credent.NetworkSmoother(network), network.cells(rows)
+    expected, log_likelihood = forward(walk["speed"].to_numpy())
+    for form in rows, pl.DataFrame({"SPEED": cells[:, 1]}), cells, np.asfortranarray(cells):
+        beliefs = smoother.filter(form)
+        assert_close(beliefs["goal"], expected)
+        assert_close(beliefs.log_likelihood, log_likelihood)
+    smoothed = network.recognize(rows, method="smooth").probabilities()
+    assert_close(smoother.smooth(cells)["goal"], smoothed)
+    path = smoother.most_likely(cells)
+    assert list(path.states["goal"]) == list(network.recognize(rows, method="most-likely")["goal"])
+    assert_close(path.log_probability, smoother.filter({**rows, **path.states}).log_likelihood)
+    apart = forward(np.insert(cells[:2, 1], 1, np.nan))[0][::2]
+    assert_close(smoother.filter(cells[:2], slices=[1, 2])["goal"], apart)
+
+
+def test_takes_rows_and_states_as_users_hold_them() -> None:
+    network = chain()
+    frame = pd.DataFrame({"speed": [1.5, None], "goal": [None, "WALK"]}).convert_dtypes()
+    expected = [forward(np.array([1.5]))[0][0], [0, 1]]
+    for rows in (
+        [frame.iloc[0], frame.iloc[1]],
+        frame.itertuples(index=False),
+        frame.to_records(index=False),
+        frame.to_dict("records"),
+    ):
+        online = credent.NetworkFilter(network)
+        assert_close([online.step(row)["goal"] for row in rows], expected)
+    assert_close(credent.NetworkBatch(network, 2).step(frame)["goal"], expected)
+    assert_close(network.infer(pd.Series({"speed": 1.5}))["goal"], expected[0])
+
+
+def test_takes_a_vector_whole_or_by_column() -> None:
+    network = credent.Network("nodes: {hand: {columns: [x, y], density: {deviation: 1}}}")
+    for table in {"hand": [[1, 2], [3, 4]]}, {"y": [2, 4], "x": [1, 3]}:
+        assert_close(network.cells(table), [[1, 2], [3, 4]])
+    with pytest.raises(ValueError, match="takes 2 numbers, not 1"):
+        network.cells({"hand": [1, 2]})
+
+
+def test_a_stream_takes_dates_and_durations() -> None:
+    stream = credent.NetworkStream(chain(step_seconds=1))
+    stream.push("2024-05-01T12:00:00Z", {"speed": 0.0})
+    stream.push(pd.Timestamp("2024-05-01 14:00:02+02:00"), {"speed": 2.0})
+    expected = forward(np.array([0, np.nan, 2, np.nan]))[0]
+    assert_close(stream.belief["goal"], expected[2])
+    assert_close(stream.predict(pd.Timedelta(seconds=1))["goal"], expected[3])
+
+
+def test_a_running_filter_is_not_copied_by_accident() -> None:
+    with pytest.raises(TypeError, match="NetworkFilter cannot be pickled or copied"):
+        copy.copy(credent.NetworkFilter(chain()))
+
+
 @pytest.mark.filterwarnings("ignore:.*(inferred and not read|rows are 0.1 s apart)")
 def test_selects_and_tunes_submodels() -> None:
     kitchen = credent.Network.kitchen(intentions=16)
@@ -174,6 +231,9 @@ def test_names_the_cause_of_bad_input() -> None:
         "no rows": lambda: network.train({"speed": []}),
         "before the first row": lambda: online.belief,
         "cannot select": lambda: credent.NetworkFilter(network, select="on"),
+        "a row has 3 cells": lambda: credent.NetworkSmoother(network).smooth(np.zeros((5, 3))),
+        "all of one length": lambda: network.cells({"goal": ["rest"], "speed": [1, 2]}),
+        "evidence must map": lambda: network.infer(["speed"]),
         "no table": lambda: network.table("speed"),
         "goal": lambda: network.infer({"goal": "rest"}, {"goal": [0, 1]}),
     }

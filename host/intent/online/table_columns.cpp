@@ -31,7 +31,8 @@ double number_in(std::string text) {
              : std::numeric_limits<double>::quiet_NaN();
 }
 
-/// Spelled exactly so, or else the only one in another letter case or with the same value; or -1.
+}  // namespace
+
 int find_state(const Domain& domain, const std::string& text) {
   if (const int exact = domain.find(text); exact >= 0) return exact;
   const auto resembles = [lower = in_lower_case(text),
@@ -41,8 +42,6 @@ int find_state(const Domain& domain, const std::string& text) {
   if (std::ranges::count_if(domain.states, resembles) != 1) return -1;
   return static_cast<int>(std::ranges::find_if(domain.states, resembles) - domain.states.begin());
 }
-
-}  // namespace
 
 std::vector<std::string> known_columns(const Network& network) {
   constexpr std::size_t enough = 1000;

@@ -11,6 +11,9 @@
 
 namespace credent::online {
 
+/// Spelled exactly so, or else the only one in another letter case or with the same value; or -1.
+[[nodiscard]] int find_state(const Domain& domain, const std::string& text);
+
 /// The columns that a network can read, to help in finding a table's header.
 [[nodiscard]] std::vector<std::string> known_columns(const Network& network);
 

@@ -5,9 +5,13 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <optional>
+#include <string>
 #include <utility>
+#include <vector>
 
 #include "credent/filter/filter_table.hpp"
+#include "credent/io/input_file.hpp"
 #include "tools/python/bindings/gil.hpp"
 #include "tools/python/bindings/options.hpp"
 
@@ -51,6 +55,30 @@ class PythonFeed final : public RowFeed {
   std::vector<std::string> names_;
   std::vector<FeedColumn> columns_;
   double fraction_ = 0;
+};
+
+/// A `Feed` or a path.
+class PythonTable {
+ public:
+  explicit PythonTable(nb::handle table) {
+    if (nb::hasattr(table, "names")) {
+      feed_.emplace(table);
+    } else {
+      parse("the path", table, path_);
+    }
+  }
+
+  /// Gives what `take` makes of the `RowFeed` or the `InputFile`. It needs no GIL.
+  template <class Take>
+  auto read(const Take& take) {
+    if (feed_) return take(*feed_);
+    InputFile file(path_);
+    return take(file);
+  }
+
+ private:
+  std::optional<PythonFeed> feed_;
+  std::string path_;
 };
 
 class Collector final : public EstimateSink {

@@ -6,82 +6,12 @@
 #include "credent/core/error.hpp"
 #include "credent/filter/simulate.hpp"
 #include "tools/python/bindings/engine.hpp"
+#include "tools/python/bindings/feed.hpp"
 #include "tools/python/bindings/filter.hpp"
-#include "tools/python/bindings/gil.hpp"
 #include "tools/python/bindings/module.hpp"
 
 namespace credent::python {
 namespace {
-
-/// Reads the `Feed` of credent/_feed.py.
-class PythonFeed final : public RowFeed {
- public:
-  explicit PythonFeed(nb::handle feed)
-      : feed_(feed), names_(nb::cast<std::vector<std::string>>(feed.attr("names"))) {}
-
-  [[nodiscard]] std::string name() const override { return "the table"; }
-  [[nodiscard]] const std::vector<std::string>& names() const override { return names_; }
-  [[nodiscard]] double fraction() const override { return fraction_; }
-  void select(FeedSelection selection) override { columns_ = std::move(selection.columns); }
-
-  std::optional<Eigen::MatrixXd> next() override {
-    const WithGil gil;
-    nb::list wanted;
-    for (const FeedColumn& column : columns_) {
-      wanted.append(nb::make_tuple(column.position, bool(column.code), column.dates));
-    }
-    const nb::object piece = call_python(nb::getattr(feed_, "next"), wanted);
-    if (piece.is_none()) return std::nullopt;
-    Eigen::MatrixXd rows = Blocks(nb::cast<nb::list>(piece[0])).matrix();
-    // A column of ids holds places among its labels.
-    for (std::size_t j = 0; j < columns_.size(); ++j) {
-      if (!columns_[j].code) continue;
-      std::vector<double> codes;
-      for (const nb::handle label : piece[1][j]) {
-        codes.push_back(label.is_none() ? NAN : columns_[j].code(nb::str(label).c_str()));
-      }
-      for (double& cell : rows.col(j)) cell = codes.at(static_cast<std::size_t>(cell));
-    }
-    fraction_ = nb::cast<double>(piece[2]);
-    return rows;
-  }
-
- private:
-  nb::handle feed_;
-  std::vector<std::string> names_;
-  std::vector<FeedColumn> columns_;
-  double fraction_ = 0;
-};
-
-class Collector final : public EstimateSink {
- public:
-  explicit Collector(Eigen::Index expected_rows) : expected_rows_(expected_rows) {}
-
-  void start(const std::vector<std::string>& names) override {
-    columns = names;
-    values_.resize(expected_rows_, std::ssize(names));
-  }
-  void append(const Eigen::MatrixXd& rows) override {
-    if (rows_ + rows.rows() > values_.rows()) {
-      values_.conservativeResize(2 * rows_ + rows.rows(), Eigen::NoChange);
-    }
-    values_.middleRows(std::exchange(rows_, rows_ + rows.rows()), rows.rows()) = rows;
-  }
-  void note(const std::string& message) override { notes.push_back(message); }
-
-  [[nodiscard]] Eigen::MatrixXd take() {
-    values_.conservativeResize(rows_, Eigen::NoChange);
-    return std::move(values_);
-  }
-
-  std::vector<std::string> columns;
-  std::vector<std::string> notes;
-
- private:
-  Eigen::Index expected_rows_;
-  Eigen::Index rows_ = 0;
-  Eigen::MatrixXd values_;
-};
 
 /// `table` is a feed or a path. Gives the columns, values, method, notes and summary.
 nb::tuple filter_whole(const System& system, nb::handle table, std::int64_t expected_rows,
@@ -94,18 +24,11 @@ nb::tuple filter_whole(const System& system, nb::handle table, std::int64_t expe
   read_filter_options(keywords, options.filter);
   read_stream_options(keywords, options);
   keywords.finish();
-  std::optional<PythonFeed> feed;
-  std::string path;
-  if (nb::hasattr(table, "names")) {
-    feed.emplace(table);
-  } else {
-    parse("the path", table, path);
-  }
+  PythonTable source(table);
   Collector sink(expected_rows);
   const FilterSummary summary = Engine().compute([&](Context& context) {
-    if (feed) return filter_table(context, system, *feed, sink, options);
-    InputFile file(path);
-    return filter_table(context, system, file, sink, options);
+    return source.read(
+        [&](auto& rows) { return filter_table(context, system, rows, sink, options); });
   });
   return nb::make_tuple(sink.columns, adopt(sink.take()), word_for(method_of(system, options)),
                         sink.notes, fields_of(summary));

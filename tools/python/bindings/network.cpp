@@ -14,6 +14,7 @@
 #include "credent/intent/network_file.hpp"
 #include "credent/intent/sequences.hpp"
 #include "credent/io/output_file.hpp"
+#include "host/intent/online/table_columns.hpp"
 #include "tools/python/bindings/engine.hpp"
 #include "tools/python/bindings/gil.hpp"
 #include "tools/python/bindings/mixture.hpp"
@@ -24,6 +25,12 @@ namespace {
 
 int node_named(const Network& network, nb::handle name) {
   return network.node(parsed<std::string>("a node's name", name));
+}
+
+/// As in a table's cell.
+int state_named(const Network& network, int node, const std::string& name) {
+  const int state = online::find_state(network.domain(node), name);
+  return state >= 0 ? state : network.state(node, name);
 }
 
 Network make_kitchen(const nb::dict& given) {
@@ -168,7 +175,7 @@ class HeldInference {
   [[nodiscard]] Finding hard_finding(nb::handle name, nb::handle value) const {
     const Network& network = inference_->network();
     const int node = node_named(network, name);
-    if (network.discrete(node)) return {node, network.state(node, nb::str(value).c_str())};
+    if (network.discrete(node)) return {node, state_named(network, node, nb::str(value).c_str())};
     return {node, -1, numbers_of(node, value)};
   }
 
@@ -241,19 +248,22 @@ void bind_network(nb::module_& module) {
       .def("save", save_network)
       .def("text",
            [](const Network& network, nb::handle format) {
-             return format_network(network, parsed<NetworkFormat>("format", format));
+             const auto chosen = parsed<NetworkFormat>("format", format);
+             const WithoutGil without_gil;
+             return format_network(network, chosen);
            })
       .def("describe", describe_network)
       .def("layout", row_layout)
       .def("node", node_named)
-      .def("state", [](const Network& network, int node,
-                       const std::string& name) { return network.state(node, name); })
+      .def("state", state_named)
       .def("states", [](const Network& network, int node) { return network.domain(node).states; })
       .def("parents", parents_of)
       .def("table", table_of)
       .def("sample", draw_slices)
       .def("unroll", [](const Network& network, nb::handle slices) {
-        return unroll(network, parsed<int>("slices", slices));
+        const auto count = parsed<int>("slices", slices);
+        const WithoutGil without_gil;
+        return unroll(network, count);
       });
   nb::class_<HeldInference>(module, "Inference")
       .def(nb::init<const Network&, const nb::dict&>())

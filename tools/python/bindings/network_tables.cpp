@@ -1,7 +1,6 @@
 // Whole tables through a network: recognising, training and tuning.
 
 #include <iterator>
-#include <variant>
 
 #include "credent/intent/recognize.hpp"
 #include "credent/intent/selection_tuning.hpp"
@@ -15,44 +14,22 @@
 namespace credent::python {
 namespace {
 
-/// Feeds and paths.
-class NetworkTables {
- public:
-  explicit NetworkTables(const nb::list& tables) {
-    for (const nb::handle table : tables) {
-      if (nb::hasattr(table, "names")) {
-        tables_.emplace_back(std::in_place_type<PythonFeed>, table);
-      } else {
-        tables_.emplace_back(parsed<std::string>("the path", table));
-      }
-    }
-  }
+std::vector<PythonTable> tables_in(const nb::list& given) {
+  std::vector<PythonTable> tables;
+  for (const nb::handle table : given) tables.emplace_back(table);
+  return tables;
+}
 
-  /// Gives `take` a `RowFeed` or an `InputFile` for each. It needs no GIL.
-  template <class Take>
-  void read(const Take& take) {
-    for (auto& table : tables_) {
-      if (auto* feed = std::get_if<PythonFeed>(&table)) {
-        take(*feed);
-      } else {
-        InputFile file(std::get<std::string>(table));
-        take(file);
-      }
-    }
+std::vector<Sequence> sequences_in(std::vector<PythonTable>& tables, Context& context,
+                                   const Network& network, const TrainingTableOptions& options) {
+  std::vector<Sequence> all;
+  for (PythonTable& table : tables) {
+    std::ranges::move(
+        table.read([&](auto& rows) { return read_sequences(context, network, rows, options); }),
+        std::back_inserter(all));
   }
-
-  std::vector<Sequence> sequences(Context& context, const Network& network,
-                                  const TrainingTableOptions& options) {
-    std::vector<Sequence> all;
-    read([&](auto& table) {
-      std::ranges::move(read_sequences(context, network, table, options), std::back_inserter(all));
-    });
-    return all;
-  }
-
- private:
-  std::vector<std::variant<std::string, PythonFeed>> tables_;
-};
+  return all;
+}
 
 template <class TableOptions>
 void read_column_roles(Options& keywords, TableOptions& options) {
@@ -78,7 +55,7 @@ nb::object score_fields(const LabelScores& scores) {
 
 /// Gives the columns, their values, the words of those that have any, the notes and the summary.
 nb::tuple recognize_tables(const Network& network, const nb::list& given_tables,
-                           const nb::dict& given) {
+                           std::int64_t expected_rows, const nb::dict& given) {
   RecognizeOptions options;
   Options keywords(given);
   read_column_roles(keywords, options);
@@ -87,12 +64,12 @@ nb::tuple recognize_tables(const Network& network, const nb::list& given_tables,
       .read("predict", options.predict)
       .read("horizon", options.replay.horizon);
   options.filter = read_recognition(keywords, network, true);
-  NetworkTables tables(given_tables);
+  std::vector<PythonTable> tables = tables_in(given_tables);
   const bool several = given_tables.size() > 1;
-  Collector sink(0);
+  Collector sink(expected_rows);
   const RecognitionSummary summary = Engine().compute([&](Context& context) {
     TableRecognizer recognizer(context, network, sink, options, several);
-    tables.read([&](auto& table) { recognizer.add(table); });
+    for (PythonTable& table : tables) table.read([&](auto& rows) { recognizer.add(rows); });
     return recognizer.summary();
   });
   nb::dict words;
@@ -124,9 +101,9 @@ nb::tuple train_network(const Network& network, const nb::list& given_tables,
       .read("variance_floor", options.variance_floor)
       .read("seed", options.seed)
       .finish();
-  NetworkTables tables(given_tables);
+  std::vector<PythonTable> tables = tables_in(given_tables);
   const auto [trained, summary] = Engine().compute([&](Context& context) {
-    return train(context, network, tables.sequences(context, network, roles), options);
+    return train(context, network, sequences_in(tables, context, network, roles), options);
   });
   notes.insert(notes.end(), summary.notes.begin(), summary.notes.end());
   return nb::make_tuple(trained,
@@ -152,9 +129,9 @@ nb::tuple tune_on_tables(const Network& network, const nb::list& given_tables, n
   keywords.read("observe", options.observe);
   options.filter = read_recognition(keywords, network, true);
   const auto most = parsed<double>("tolerance", tolerance);
-  NetworkTables tables(given_tables);
+  std::vector<PythonTable> tables = tables_in(given_tables);
   const SelectionTuning tuning = Engine().compute([&](Context& context) {
-    std::vector<Sequence> sequences = tables.sequences(context, network, roles);
+    std::vector<Sequence> sequences = sequences_in(tables, context, network, roles);
     blank_inferred(network, options, sequences);
     return tune_selection(context, network, sequences, options.filter, most);
   });

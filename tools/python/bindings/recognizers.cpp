@@ -1,9 +1,13 @@
-// Dynamic networks, a row at a time.
+// Dynamic networks on rows of all their cells.
 
+#include <nanobind/ndarray.h>
+
+#include <memory>
 #include <utility>
 
 #include "credent/core/error.hpp"
 #include "credent/intent/network_batch.hpp"
+#include "credent/intent/network_smoother.hpp"
 #include "credent/intent/network_stream.hpp"
 #include "tools/python/bindings/engine.hpp"
 #include "tools/python/bindings/module.hpp"
@@ -11,6 +15,23 @@
 
 namespace credent::python {
 namespace {
+
+using CellRows = nb::ndarray<const double, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
+
+Eigen::Map<const Sequence> in_place(const CellRows& rows) {
+  return {rows.data(), static_cast<Eigen::Index>(rows.shape(0)),
+          static_cast<Eigen::Index>(rows.shape(1))};
+}
+
+nb::object adopt_rows(Sequence&& rows) {
+  auto held = std::make_unique<Sequence>(std::move(rows));
+  const nb::capsule owner(held.get(),
+                          [](void* own) noexcept { delete static_cast<Sequence*>(own); });
+  Sequence& kept = *held.release();
+  return nb::cast(nb::ndarray<nb::numpy, double>(
+      kept.data(), {static_cast<std::size_t>(kept.rows()), static_cast<std::size_t>(kept.cols())},
+      owner));
+}
 
 /// Beliefs go to Python as the marginals, the densities or None, the log-likelihood and
 /// whether they are approximate.
@@ -102,10 +123,9 @@ class HeldPeople {
   [[nodiscard]] std::vector<int> watched() const { return watched_; }
 
   /// Gives each person's probabilities and log-likelihood.
-  nb::tuple step(nb::handle array) {
-    const Sequence rows = to_matrix(array, "the rows");
+  nb::tuple step(const CellRows& rows) {
     const auto [probabilities, log_likelihoods] = engine_.compute([&](Context&) {
-      batch_.value().step(rows);
+      batch_.value().step(in_place(rows));
       return std::pair(batch_.value().probabilities(), batch_.value().log_likelihoods());
     });
     return nb::make_tuple(from_matrix(probabilities), log_likelihoods);
@@ -120,6 +140,41 @@ class HeldPeople {
   Engine engine_;
   std::vector<int> watched_;
   std::optional<NetworkBatch> batch_;
+};
+
+class HeldSmoother {
+ public:
+  HeldSmoother(const Network& network, const nb::dict& given) {
+    Options keywords(given);
+    const NetworkFilterOptions options = read_recognition(keywords, network, false);
+    engine_.run([&](Context& context) { smoother_.emplace(context, network, options); });
+  }
+
+  [[nodiscard]] std::vector<int> watched() const { return smoother_.value().watched(); }
+
+  /// Gives the probabilities, the log-likelihood and whether they are approximate.
+  nb::tuple beliefs(const CellRows& rows, nb::handle slices, bool smooth) {
+    const Numbers gaps(slices, "slices");
+    SequenceBeliefs found = engine_.compute([&](Context&) {
+      return smooth ? smoother_.value().smooth(in_place(rows), gaps.span())
+                    : smoother_.value().filter(in_place(rows), gaps.span());
+    });
+    return nb::make_tuple(adopt_rows(std::move(found.probabilities)), found.log_likelihood,
+                          found.approximate);
+  }
+
+  /// Gives the nodes, their states, the log-probability and whether that is approximate.
+  nb::tuple most_likely(const CellRows& rows, nb::handle slices) {
+    const Numbers gaps(slices, "slices");
+    const StatePath path = engine_.compute(
+        [&](Context&) { return smoother_.value().most_likely(in_place(rows), gaps.span()); });
+    return nb::make_tuple(path.nodes, adopt(path.states.cast<double>()), path.log_probability,
+                          path.approximate);
+  }
+
+ private:
+  Engine engine_;
+  std::optional<NetworkSmoother> smoother_;
 };
 
 }  // namespace
@@ -176,6 +231,11 @@ void bind_recognizers(nb::module_& module) {
       .def("watched", &HeldPeople::watched)
       .def("step", &HeldPeople::step)
       .def("restart", &HeldPeople::restart);
+  nb::class_<HeldSmoother>(module, "NetworkSmoother")
+      .def(nb::init<const Network&, const nb::dict&>())
+      .def("watched", &HeldSmoother::watched)
+      .def("beliefs", &HeldSmoother::beliefs)
+      .def("most_likely", &HeldSmoother::most_likely);
 }
 
 }  // namespace credent::python

@@ -5,7 +5,7 @@
 """
 
 from credent import _core
-from credent._beliefs import Beliefs, Recognition, Scores, Selection
+from credent._beliefs import Beliefs, Recognition, Scores, Selection, StatePath
 from credent._context import DeviceInfo, context, devices
 from credent._core import DeviceError, Innovation
 from credent._estimators import Candidate, ConditionalDensity, Density, FitSummary
@@ -22,7 +22,7 @@ from credent._mixture import (
     optimal_sample,
 )
 from credent._network import BudgetTrial, Inference, Network, TrainSummary
-from credent._recognizers import NetworkBatch, NetworkFilter, NetworkStream
+from credent._recognizers import NetworkBatch, NetworkFilter, NetworkSmoother, NetworkStream
 from credent._system import Accuracy, FilterSummary, InnovationSummary, System, Track
 
 __version__: str = _core.version
@@ -53,6 +53,7 @@ __all__ = [
     "Network",
     "NetworkBatch",
     "NetworkFilter",
+    "NetworkSmoother",
     "NetworkStream",
     "OccupancyMap",
     "Points",
@@ -64,6 +65,7 @@ __all__ = [
     "Scan",
     "Scores",
     "Selection",
+    "StatePath",
     "System",
     "Track",
     "TrainSummary",

@@ -27,6 +27,14 @@ class Scores(NamedTuple):
     confusion: NDArray[np.int64]
 
 
+class StatePath(NamedTuple):
+    """Each node's state in every row, and their log-probability together with the measurements."""
+
+    states: dict[str, NDArray[np.str_]]
+    log_probability: float
+    approximate: bool
+
+
 class Selection(NamedTuple):
     """What submodel selection does. `reason` says why it is not `active`."""
 

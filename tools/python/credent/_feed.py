@@ -1,9 +1,14 @@
 """Hands the columns that a filter asks for to the library, a piece at a time."""
 
 import itertools
+import os
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+from credent._arrays import Array
 from credent._tables import Table, chunks_of, distinct, is_chunked, on_host, with_index
 from credent._times import column_seconds
 
@@ -19,6 +24,19 @@ Piece = tuple[list[Any], list[list[str | None]], float]
 
 def id_text(label: object) -> str | None:
     return None if str(label) in _NO_ID else str(label)
+
+
+def words_at(places: Array, words: list[str]) -> NDArray[np.str_]:
+    """For a column of the library that holds positions among words. NaN becomes empty."""
+    return np.take([*words, ""], np.nan_to_num(places, nan=-1).astype(np.intp))
+
+
+def source_of(table: Any, time: str) -> tuple[Any, int]:
+    """A path as it is, or else a `Feed`; and its number of rows, or 0 if that is not known."""
+    if isinstance(table, str | os.PathLike):
+        return table, 0
+    feed = Feed(table, time)
+    return feed, feed.rows
 
 
 class Feed:
@@ -40,8 +58,9 @@ class Feed:
     def _read(self, wanted: list[Wanted]) -> Iterator[Piece]:
         for table in self._tables:
             columns, labels = [], []
+            alike = table.labels() == self.names
             for place, holds_ids, may_be_dates in wanted:
-                (position,) = table.find([self.names[place]])
+                (position,) = [place] if alike else table.find([self.names[place]])
                 ids: list[str] = []
                 name = f'the table: column "{self.names[place]}"'
                 column: Any = column_seconds(table.raw(position), name) if may_be_dates else None

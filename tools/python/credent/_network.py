@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
-import warnings
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -14,9 +12,12 @@ import numpy as np
 from credent import _core
 from credent._arrays import Array
 from credent._beliefs import Beliefs, Recognition, Scores, Selection, States, selection_of
-from credent._feed import Feed
+from credent._feed import source_of, words_at
 from credent._mixture import Mixture, Path
+from credent._rows import named_cells
+from credent._running import Uncopyable
 from credent._slices import Layout
+from credent._system import warn
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
@@ -111,6 +112,10 @@ class Network:
         """Those of the nodes in order, and then those of the classifiers."""
         return tuple(self._layout.names)
 
+    def cells(self, table: Any) -> Array:
+        """A table as a matrix of all `columns`, with states as positions and NaN for gaps."""
+        return self._layout.rows(table)
+
     def states(self, node: str) -> list[str]:
         """Empty for a continuous node."""
         return self._network.states(self._network.node(node))
@@ -162,13 +167,12 @@ class Network:
             select: Submodel selection; "auto" uses it for large networks with situations.
         """
         columns, values, words, notes, facts = _core.recognize(
-            self._network, _feeds(tables, options.get("time")), dict(options)
+            self._network, *_sources(tables, options.get("time")), dict(options)
         )
-        _warn([*notes, *facts["warnings"]])
+        warn([*notes, *facts["warnings"]])
         result = Recognition(zip(columns, values.T, strict=True))
         for place, own in words.items():
-            positions = np.nan_to_num(values[:, place], nan=-1).astype(np.intp)
-            result[columns[place]] = np.take([*own, ""], positions)
+            result[columns[place]] = words_at(values[:, place], own)
         result.states = self._states_of(facts["watched"])
         result.log_likelihood, result.approximate = facts["log_likelihood"], facts["approximate"]
         result.selection, result.scores = self._selection(facts["selection"]), None
@@ -181,11 +185,11 @@ class Network:
     def train(self, tables: Any, **options: Unpack[TrainOptions]) -> Network:
         """This network with learned parameters: counted from labels, or by EM where any lack."""
         network, fields = _core.train(
-            self._network, _feeds(tables, options.get("time")), dict(options)
+            self._network, _sources(tables, options.get("time"))[0], dict(options)
         )
         trained = self._of(network)
         trained.summary = TrainSummary(**fields)
-        _warn(trained.summary.notes)
+        warn(trained.summary.notes)
         return trained
 
     def tune_selection(
@@ -196,7 +200,7 @@ class Network:
         `tolerance` is the share of rows that may be recognised otherwise than by the full model.
         """
         chosen, trials = _core.tune_selection(
-            self._network, _feeds(tables, options.get("time")), tolerance, dict(options)
+            self._network, _sources(tables, options.get("time"))[0], tolerance, dict(options)
         )
         return chosen, [BudgetTrial(*trial) for trial in trials]
 
@@ -208,7 +212,7 @@ class Network:
         return f"<{'Dynamic n' if self.dynamic else 'N'}etwork of {len(self.nodes)} nodes{target}>"
 
 
-class Inference:
+class Inference(Uncopyable):
     """A network compiled for many questions about one slice.
 
     Args:
@@ -228,7 +232,7 @@ class Inference:
     ) -> Beliefs:
         """`hard` gives nodes a state or their numbers, and `soft` a likelihood for each state."""
         probabilities, densities, log_evidence, approximate = self._inference.run(
-            dict(hard or {}), dict(soft or {})
+            _findings(hard), _findings(soft)
         )
         beliefs = Beliefs(self._states, probabilities)
         beliefs.densities = {self.network.nodes[n]: Mixture._of(d) for n, d in densities.items()}
@@ -236,19 +240,19 @@ class Inference:
         return beliefs
 
 
-def _feeds(tables: Any, time: str | None) -> list[Any]:
+def _sources(tables: Any, time: str | None) -> tuple[list[Any], int]:
     listed = tables if isinstance(tables, list | tuple) else [tables]
     if not listed:
         raise ValueError("there are no tables")
-    return [
-        table if isinstance(table, str | os.PathLike) else Feed(table, time or "time")
-        for table in listed
-    ]
+    sources, rows = zip(*(source_of(table, time or "time") for table in listed), strict=True)
+    return list(sources), sum(rows)
 
 
-def _warn(notes: Iterable[str]) -> None:
-    for note in notes:
-        warnings.warn(note, stacklevel=3)
+def _findings(evidence: Any) -> dict[str, Any]:
+    cells = {} if evidence is None else named_cells(evidence)
+    if cells is None:
+        raise ValueError("evidence must map the names of nodes to their values")
+    return cells
 
 
 def _plain(value: Any) -> Any:

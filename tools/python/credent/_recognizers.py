@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal
 
 from credent import _core
-from credent._beliefs import Beliefs, Selection
+from credent._beliefs import Beliefs, Selection, StatePath
+from credent._feed import words_at
 from credent._mixture import Mixture
 from credent._network import Network
+from credent._running import Uncopyable
+from credent._times import cell_seconds
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -19,7 +23,7 @@ Arrival = Literal["in_order", "replayed", "too_late"]
 _ARRIVALS: tuple[Arrival, ...] = ("in_order", "replayed", "too_late")
 
 
-class _Recognizer:
+class _Recognizer(Uncopyable):
     def __init__(self, network: Network, timed: bool, options: dict[str, Any]) -> None:
         self.network = network
         self._filter = _core.Recognizer(network._network, timed, options)
@@ -29,8 +33,9 @@ class _Recognizer:
 
     def _beliefs(self, fields: tuple[Any, ...]) -> Beliefs:
         beliefs = Beliefs(self._states, fields[0])
-        pairs = zip(self._continuous, fields[1], strict=True)
-        beliefs.densities = {node: Mixture._of(model) for node, model in pairs if model is not None}
+        if self._continuous:
+            pairs = zip(self._continuous, fields[1], strict=True)
+            beliefs.densities = {node: Mixture._of(own) for node, own in pairs if own is not None}
         beliefs.log_likelihood, beliefs.approximate = fields[2:]
         return beliefs
 
@@ -78,16 +83,20 @@ class NetworkStream(_Recognizer):
     def __init__(self, network: Network, **options: Unpack[NetworkStreamOptions]) -> None:
         super().__init__(network, True, dict(options))
 
-    def push(self, time: float, row: Any, window_starts: ArrayLike = ()) -> Arrival:
-        """`window_starts` may give, for each classifier, the start of the batch that it covers."""
-        return _ARRIVALS[self._filter.push(time, self.network._layout.row(row), window_starts)]
+    def push(self, time: Any, row: Any, window_starts: Iterable[Any] = ()) -> Arrival:
+        """`window_starts` may give, for each classifier, the start of the batch that it covers.
 
-    def predict(self, seconds: float) -> Beliefs:
+        Times are seconds, dates, durations or ISO 8601 text.
+        """
+        cells, starts = self.network._layout.row(row), list(map(cell_seconds, window_starts))
+        return _ARRIVALS[self._filter.push(cell_seconds(time), cells, starts)]
+
+    def predict(self, seconds: Any) -> Beliefs:
         """The belief so long after the latest row."""
-        return self._beliefs(self._filter.predict(seconds))
+        return self._beliefs(self._filter.predict(cell_seconds(seconds)))
 
 
-class NetworkBatch:
+class NetworkBatch(Uncopyable):
     """One network for many people at once, on the CPU's vector units or a GPU."""
 
     def __init__(self, network: Network, people: int, **options: Unpack[WatchOptions]) -> None:
@@ -108,3 +117,38 @@ class NetworkBatch:
     def restart(self, person: int) -> None:
         """Makes that person's next row the first of a new sequence."""
         self._batch.restart(person)
+
+
+class NetworkSmoother(Uncopyable):
+    """Whole sequences at the speed of C++, without the times, ids and labels of `recognize`.
+
+    Rows are those of `NetworkFilter`, as a table or a matrix, and each cell that is given counts as
+    measured. `slices` may give each row's distance from the one before.
+    """
+
+    def __init__(self, network: Network, **options: Unpack[WatchOptions]) -> None:
+        self.network = network
+        self._smoother = _core.NetworkSmoother(network._network, dict(options))
+        self._states = network._states_of(self._smoother.watched())
+
+    def _beliefs(self, rows: Any, slices: ArrayLike, smooth: bool) -> Beliefs:
+        fields = self._smoother.beliefs(self.network._layout.rows(rows), slices, smooth)
+        beliefs = Beliefs(self._states, fields[0])
+        beliefs.log_likelihood, beliefs.approximate = fields[1:]
+        return beliefs
+
+    def filter(self, rows: Any, slices: ArrayLike = ()) -> Beliefs:
+        """Each row's belief given the rows up to it."""
+        return self._beliefs(rows, slices, False)
+
+    def smooth(self, rows: Any, slices: ArrayLike = ()) -> Beliefs:
+        """Each row's belief given all rows."""
+        return self._beliefs(rows, slices, True)
+
+    def most_likely(self, rows: Any, slices: ArrayLike = ()) -> StatePath:
+        """Of the watched discrete nodes, and those with an arc to the next slice."""
+        cells = self.network._layout.rows(rows)
+        nodes, places, log_probability, approximate = self._smoother.most_likely(cells, slices)
+        pairs = zip(self.network._states_of(nodes).items(), places.T, strict=True)
+        states = {node: words_at(own, names) for (node, names), own in pairs}
+        return StatePath(states, log_probability, approximate)

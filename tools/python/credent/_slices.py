@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,17 @@ from numpy.typing import NDArray
 from credent import _core
 from credent._arrays import Array, as_floats
 from credent._feed import id_text
+from credent._rows import named_cells
+from credent._tables import Table, distinct
+
+
+class _Place(NamedTuple):
+    """What a name stands for: a column, or all those of a node."""
+
+    cell: int
+    width: int
+    #: Empty for numbers.
+    positions: dict[str, int]
 
 
 class Layout:
@@ -22,54 +34,67 @@ class Layout:
         self.names, self.nodes = network.layout()
         self._exact = {name: cell for cell, name in enumerate(self.names)}
         self._folded = {name.lower(): cell for cell, name in enumerate(self.names)}
-        self.values = len(self.nodes) - self.nodes.count(-1)
-
-    def find(self, column: str) -> int | None:
-        return self._exact.get(column, self._folded.get(column.lower()))
+        self._places: dict[str, _Place] = {}
 
     def states(self, cell: int) -> list[str]:
-        return self._network.states(self.nodes[cell]) if cell < self.values else []
+        return self._network.states(self.nodes[cell]) if self.nodes[cell] >= 0 else []
 
-    def code(self, cell: int, label: object) -> float:
-        text = id_text(label)
-        if text is None:
-            return np.nan
-        if text.endswith(".0") and text not in self.states(cell):
-            # A column of whole numbers that has gaps holds floats.
-            text = text.removesuffix(".0")
-        return self._network.state(self.nodes[cell], text)
-
-    def row(self, measured: Any) -> Array:
-        """From a mapping of columns or nodes to values, or from all cells in order."""
-        if not hasattr(measured, "items"):
-            return as_floats(measured, "the row")
-        row = np.full(len(self.names), np.nan)
-        for name, value in measured.items():
-            cell = self.find(str(name))
-            if cell is not None and self.states(cell):
-                row[cell] = self.code(cell, value)
-            elif value is not None:
-                self._set_numbers(row, str(name), cell, as_floats(value, f'"{name}"').reshape(-1))
-        return row
-
-    def _set_numbers(self, row: Array, name: str, cell: int | None, numbers: Array) -> None:
-        count = 1
+    def _place(self, name: str) -> _Place:
+        cell, width = self._exact.get(name, self._folded.get(name.lower())), 1
         if cell is None:
             node = self._network.node(name)
-            cell, count = self.nodes.index(node), self.nodes.count(node)
-        if len(numbers) != count:
-            raise ValueError(f'"{name}" takes {count} numbers, not {len(numbers)}')
-        row[cell : cell + count] = numbers
+            cell, width = self.nodes.index(node), self.nodes.count(node)
+        positions = {state: i for i, state in enumerate(self.states(cell))}
+        return self._places.setdefault(name, _Place(cell, width, positions))
+
+    def _code(self, cell: int, label: object) -> float:
+        text = id_text(label)
+        return np.nan if text is None else self._network.state(self.nodes[cell], text)
+
+    def row(self, measured: Any) -> Array:
+        """From a row whose names are columns or nodes, or from all cells in order."""
+        named = named_cells(measured)
+        if named is None:
+            return as_floats(measured, "the row")
+        row = np.full(len(self.names), np.nan)
+        for name, value in named.items():
+            cell, width, positions = self._places.get(name) or self._place(str(name))
+            if positions:
+                known = positions.get(value) if isinstance(value, str) else None
+                row[cell] = self._code(cell, value) if known is None else known
+            elif width == 1 and isinstance(value, float):
+                row[cell] = value
+            elif value is not None:
+                numbers = as_floats(value, f'"{name}"').reshape(-1)
+                _require_width(name, width, len(numbers))
+                row[cell : cell + width] = numbers
+        return row
 
     def rows(self, measured: Any) -> Array:
-        """From a data frame or a mapping of columns, or from a matrix of all cells."""
-        if not hasattr(measured, "items"):
-            return as_floats(measured, "the rows")
-        columns = dict(measured.items())
-        if len({len(column) for column in columns.values()}) != 1:
-            raise ValueError("the rows need at least one column, and all of one length")
-        each = zip(*columns.values(), strict=True)
-        return np.array([self.row(dict(zip(columns, own, strict=True))) for own in each])
+        """From a table whose names are columns or nodes, or from a matrix of all cells."""
+        table = Table(measured, "the table")
+        if table.names is None:
+            matrix = as_floats(measured, "the table")
+            return np.ascontiguousarray(matrix[:, None] if table.is_vector else matrix)
+        columns = [self._column(name, table.raw(i)) for i, name in enumerate(table.names)]
+        if len({len(cells) for _, cells in columns}) != 1:
+            raise ValueError("the table needs at least one column, and all of one length")
+        rows = np.full((len(columns[0][1]), len(self.names)), np.nan)
+        for first, cells in columns:
+            rows[:, first : first + cells.shape[1]] = cells
+        return rows
+
+    def _column(self, name: str, column: Any) -> tuple[int, Array]:
+        cell, width, positions = self._places.get(name) or self._place(name)
+        if positions:
+            labels, places = distinct(column)
+            codes = [
+                positions[own] if own in positions else self._code(cell, own) for own in labels
+            ]
+            column = np.take(codes, places)
+        cells = np.atleast_1d(as_floats(column, f'the table: column "{name}"'))
+        _require_width(name, width, math.prod(cells.shape[1:]))
+        return cell, cells.reshape(-1, width)
 
     def columns(self, values: Array) -> Mapping[str, NDArray[Any]]:
         """From a line for each cell, with states as their names."""
@@ -77,3 +102,8 @@ class Layout:
             name: np.take(states, line.astype(np.intp)) if (states := self.states(cell)) else line
             for cell, (name, line) in enumerate(zip(self.names, values, strict=False))
         }
+
+
+def _require_width(name: str, width: int, given: int) -> None:
+    if given != width:
+        raise ValueError(f'"{name}" takes {width} numbers, not {given}')

@@ -14,7 +14,7 @@ import numpy as np
 
 from credent import _core
 from credent._arrays import Array
-from credent._feed import Feed
+from credent._feed import source_of, words_at
 from credent._mixture import Path, model_of
 from credent._tables import Table, on_host, with_index
 
@@ -182,7 +182,7 @@ class System:
             blocks = on_host(table.blocks(table.find(names)))
         columns, values, labels = _core.simulate(self._system, count, names, blocks, seed)
         return {
-            name: _labelled(column, texts) if texts else column
+            name: words_at(column, texts) if texts else column
             for name, column, texts in zip(columns, values.T, labels, strict=True)
         }
 
@@ -198,9 +198,8 @@ class System:
             names: For all columns of an array that holds more than the measured ones.
         """
         time = options.get("time") or self.time_column
-        feed = None if isinstance(table, str | os.PathLike) else Feed(table, time)
         columns, values, method, notes, summary = _core.filter_table(
-            self._system, feed or table, feed.rows if feed else 0, dict(options)
+            self._system, *source_of(table, time), dict(options)
         )
         warn(note for note in notes if not note.endswith("by position"))
         track = Track(zip(columns, values.T, strict=True))
@@ -232,10 +231,6 @@ class System:
     def __repr__(self) -> str:
         sensors = f"; sensors {', '.join(self.sensors)}" if self.sensors else ""
         return f"<System of {', '.join(self.states)}{sensors}>"
-
-
-def _labelled(places: Array, labels: list[str]) -> NDArray[Any]:
-    return np.take([*labels, ""], np.nan_to_num(places, nan=-1).astype(np.intp))
 
 
 def _placeholder(number: int) -> str:

@@ -84,9 +84,9 @@ class Table:
 
     def blocks(self, positions: Sequence[int] | None = None) -> list[Any]:
         """Arrays that hold those columns side by side. One on a GPU stays there."""
-        everything = list(range(self.width))
-        chosen = everything if positions is None else list(positions)
-        if self._matrix is not None and chosen == everything:
+        chosen = list(range(self.width) if positions is None else positions)
+        whole = len(chosen) == self.width and chosen == list(range(self.width))
+        if self._matrix is not None and whole:
             return [self._matrix]
         return [self._numbers(position) for position in chosen]
 
