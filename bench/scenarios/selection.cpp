@@ -129,7 +129,7 @@ nlohmann::json time_selection(const std::vector<std::string>& words) {
     }
   }
   const Stopwatch planning;
-  const SelectionPlan by_default = Selector(network).plan();
+  const SelectionPlan by_default = SubmodelSelector(network).plan();
   nlohmann::json result = {{"planning_seconds", planning.seconds()},
                            {"nodes", network.size()},
                            {"off_because", by_default.reason}};

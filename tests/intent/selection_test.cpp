@@ -48,7 +48,7 @@ void expect_full_filter_without_sensors(Context& context, const Network& network
   const SelectionOptions options{.mode = SelectionMode::on, .recheck = 0.2};
   NetworkFilter selecting(context, network, {.selection = options});
   NetworkFilter full(context, network);
-  const Selector selector(network, options);
+  const SubmodelSelector selector(network, options);
   for (const auto& row : rows.rowwise()) {
     std::vector<double> cells(row.begin(), row.end());
     const std::int64_t rechecks = selecting.belief().selection.rechecks;

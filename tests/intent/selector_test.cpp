@@ -65,7 +65,7 @@ std::vector<double> certain_of(int state) {
   return belief;
 }
 
-TEST(Selector, MatchesEnumerationUnderEveryCriterion) {
+TEST(SubmodelSelector, MatchesEnumerationUnderEveryCriterion) {
   std::mt19937 random(8);
   std::uniform_real_distribution<double> uniform;
   for (int seed = 0; seed < 300; ++seed) {
@@ -76,7 +76,7 @@ TEST(Selector, MatchesEnumerationUnderEveryCriterion) {
                                    .switch_penalty = 0.2 * uniform(random),
                                    .model_cost = uniform(random),
                                    .budget = 0.35 + 0.3 * uniform(random)};
-    Selector selector(planted.network(), options);
+    SubmodelSelector selector(planted.network(), options);
     Vector belief = Vector::NullaryExpr(12, [&] { return std::pow(uniform(random), 12); });
     belief /= belief.sum();
     const int previous = seed % (selector.full() + 2) - 1;
@@ -89,9 +89,9 @@ TEST(Selector, MatchesEnumerationUnderEveryCriterion) {
   }
 }
 
-TEST(Selector, FindsPlantedSituationsWithTheirSensors) {
+TEST(SubmodelSelector, FindsPlantedSituationsWithTheirSensors) {
   for (int seed = 0; seed < 20; ++seed) {
-    const Selector selector(Planted{.seed = seed}.network(), forced);
+    const SubmodelSelector selector(Planted{.seed = seed}.network(), forced);
     ASSERT_EQ(selector.full(), 3);
     for (int s = 0; s < 3; ++s) {
       EXPECT_THAT(selector.plan().submodels[s].states, ElementsAre(s, s + 3, s + 6, s + 9));
@@ -103,8 +103,8 @@ TEST(Selector, FindsPlantedSituationsWithTheirSensors) {
   }
 }
 
-TEST(Selector, SpendsSpareBudgetOnLikelySuccessors) {
-  const Selector selector(Planted().network(), {.mode = SelectionMode::on, .budget = 0.55});
+TEST(SubmodelSelector, SpendsSpareBudgetOnLikelySuccessors) {
+  const SubmodelSelector selector(Planted().network(), {.mode = SelectionMode::on, .budget = 0.55});
   ASSERT_EQ(selector.full(), 3);
   for (int s = 0; s < 3; ++s) {
     EXPECT_EQ(selector.plan().submodels[s].states.size(), 5U);
@@ -112,37 +112,37 @@ TEST(Selector, SpendsSpareBudgetOnLikelySuccessors) {
   }
 }
 
-TEST(Selector, TakesTheLikelySituationOrInDoubtTheFullModel) {
-  Selector selector(Planted().network(), forced);
+TEST(SubmodelSelector, TakesTheLikelySituationOrInDoubtTheFullModel) {
+  SubmodelSelector selector(Planted().network(), forced);
   EXPECT_THAT(selector.choose(certain_of(4), -1).submodels, ElementsAre(1, 1));
   EXPECT_EQ(selector.choose(std::vector<double>(12, 1.0 / 12), 1).submodels[0], selector.full());
   EXPECT_FALSE(selector.doubts(certain_of(4), 1));
   EXPECT_TRUE(selector.doubts(certain_of(5), 1));
 
-  Selector stubborn(Planted().network(), {.mode = SelectionMode::on, .switch_penalty = 5});
+  SubmodelSelector stubborn(Planted().network(), {.mode = SelectionMode::on, .switch_penalty = 5});
   EXPECT_EQ(stubborn.choose(certain_of(4), 0).submodels[0], 0);
-  Selector lavish(Planted().network(), {.mode = SelectionMode::on, .model_cost = 0});
+  SubmodelSelector lavish(Planted().network(), {.mode = SelectionMode::on, .model_cost = 0});
   EXPECT_EQ(lavish.choose(certain_of(4), -1).submodels[0], lavish.full());
 }
 
-TEST(Selector, CountsMissingSensorsOfGivenSituationsInTheHmmDistance) {
+TEST(SubmodelSelector, CountsMissingSensorsOfGivenSituationsInTheHmmDistance) {
   const Network plain = Planted().network();
   NetworkSettings settings = plain.settings();
   settings.situations = {{"blind", {0, 3, 6, 9}, {0}}, {"seeing", {0, 3, 6, 9}}};
   const Network network = plain.with_settings(settings);
-  Selector by_belief(network, forced);
+  SubmodelSelector by_belief(network, forced);
   EXPECT_EQ(std::ranges::count(by_belief.evaluated(0), 1), 3);
   EXPECT_EQ(by_belief.plan().submodels[by_belief.choose(certain_of(3), -1).submodels[0]].name,
             "blind");
-  Selector by_bound(network,
-                    {.mode = SelectionMode::on, .criterion = SelectionCriterion::hmm_distance});
+  SubmodelSelector by_bound(
+      network, {.mode = SelectionMode::on, .criterion = SelectionCriterion::hmm_distance});
   EXPECT_EQ(by_bound.choose(certain_of(3), -1).submodels[0], 1);
 }
 
-TEST(Selector, SearchesALongHorizonAlikeOnThreads) {
+TEST(SubmodelSelector, SearchesALongHorizonAlikeOnThreads) {
   Executor executor(2);
-  Selector serial(Planted().network(), {.mode = SelectionMode::on, .look_ahead = 11});
-  Selector parallel = serial;
+  SubmodelSelector serial(Planted().network(), {.mode = SelectionMode::on, .look_ahead = 11});
+  SubmodelSelector parallel = serial;
   const SubmodelChoice choice = serial.choose(certain_of(2), 0);
   EXPECT_TRUE(
       std::ranges::equal(choice.submodels, parallel.choose(certain_of(2), 0, &executor).submodels));
@@ -150,20 +150,20 @@ TEST(Selector, SearchesALongHorizonAlikeOnThreads) {
   EXPECT_LT(choice.expansions, 2000);
 }
 
-TEST(Selector, IsOnByDefaultOnlyForLargeNetworksWithSituations) {
-  EXPECT_TRUE(Selector(Planted{.actions_per_intention = 2000}.network()).plan().active);
-  EXPECT_EQ(Selector(Planted().network()).plan().reason, "the network is small");
+TEST(SubmodelSelector, IsOnByDefaultOnlyForLargeNetworksWithSituations) {
+  EXPECT_TRUE(SubmodelSelector(Planted{.actions_per_intention = 2000}.network()).plan().active);
+  EXPECT_EQ(SubmodelSelector(Planted().network()).plan().reason, "the network is small");
   // Eight of the eleven other intentions lie outside, so that none is preferred.
   const Planted unstructured{.actions_per_intention = 2000, .leave = 0.15 * 8 / 11};
-  const Selector selector(unstructured.network());
+  const SubmodelSelector selector(unstructured.network());
   EXPECT_FALSE(selector.plan().active);
   EXPECT_EQ(selector.plan().reason, "the intentions do not keep to situations");
 }
 
-TEST(Selector, SaysWhyItCannotSelect) {
+TEST(SubmodelSelector, SaysWhyItCannotSelect) {
   const auto refuses = [](const Network& network, const SelectionOptions& options,
                           const char* cause) {
-    EXPECT_THAT([&] { const Selector selector(network, options); },
+    EXPECT_THAT([&] { const SubmodelSelector selector(network, options); },
                 ThrowsMessage<InvalidArgument>(HasSubstr(cause)));
   };
   const Network network = Planted().network();

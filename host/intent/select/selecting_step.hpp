@@ -9,8 +9,8 @@
 
 namespace credent {
 
-/// A filter's step with the submodel that a `Selector` chooses. All that a choice depends on is in
-/// the belief, so a replay chooses alike. The references must last.
+/// A filter's step with the submodel that a `SubmodelSelector` chooses. All that a choice depends
+/// on is in the belief, so a replay chooses alike. The references must last.
 class SelectingStep {
  public:
   SelectingStep(Context& context, online::SliceEngine& engine, const NetworkFilterOptions& options);
@@ -36,7 +36,7 @@ class SelectingStep {
 
   Context& context_;
   online::SliceEngine& engine_;
-  Selector selector_;
+  SubmodelSelector selector_;
   std::vector<Compiled> compiled_;
 };
 

@@ -17,7 +17,7 @@ SelectionRecord& SelectionRecord::operator+=(const SelectionRecord& other) {
   return *this;
 }
 
-struct Selector::State {
+struct SubmodelSelector::State {
   SelectionOptions options;
   std::shared_ptr<const Submodels> submodels;
   std::optional<LookAhead> look_ahead = {};
@@ -38,7 +38,7 @@ struct Selector::State {
   }
 };
 
-Selector::Selector(const Network& network, const SelectionOptions& options)
+SubmodelSelector::SubmodelSelector(const Network& network, const SelectionOptions& options)
     : state_(std::make_unique<State>(
           State{options, std::make_shared<const Submodels>(plan_submodels(network, options))})) {
   if (!plan().active) return;
@@ -46,19 +46,21 @@ Selector::Selector(const Network& network, const SelectionOptions& options)
   state_->search.emplace(options.look_ahead, full() + 1, look_ahead.state_size());
 }
 
-Selector::Selector(const Selector& other) : state_(std::make_unique<State>(*other.state_)) {}
-Selector::Selector(Selector&&) noexcept = default;
-Selector& Selector::operator=(Selector&&) noexcept = default;
-Selector::~Selector() = default;
+SubmodelSelector::SubmodelSelector(const SubmodelSelector& other)
+    : state_(std::make_unique<State>(*other.state_)) {}
+SubmodelSelector::SubmodelSelector(SubmodelSelector&&) noexcept = default;
+SubmodelSelector& SubmodelSelector::operator=(SubmodelSelector&&) noexcept = default;
+SubmodelSelector::~SubmodelSelector() = default;
 
-const SelectionPlan& Selector::plan() const { return state_->submodels->plan; }
+const SelectionPlan& SubmodelSelector::plan() const { return state_->submodels->plan; }
 
-std::span<const char> Selector::evaluated(int submodel) const {
+std::span<const char> SubmodelSelector::evaluated(int submodel) const {
   state_->require(submodel);
   return state_->submodels->evaluated[submodel];
 }
 
-SubmodelChoice Selector::choose(std::span<const double> belief, int previous, Executor* executor) {
+SubmodelChoice SubmodelSelector::choose(std::span<const double> belief, int previous,
+                                        Executor* executor) {
   state_->require(previous == -1 ? 0 : previous);
   state_->require(belief);
   LookAhead& look_ahead = *state_->look_ahead;
@@ -68,7 +70,7 @@ SubmodelChoice Selector::choose(std::span<const double> belief, int previous, Ex
   return {found.choices, found.cost, found.expansions};
 }
 
-bool Selector::doubts(std::span<const double> belief, int submodel) const {
+bool SubmodelSelector::doubts(std::span<const double> belief, int submodel) const {
   state_->require(submodel);
   state_->require(belief);
   const Submodels& submodels = *state_->submodels;

@@ -24,7 +24,7 @@ struct Submodels {
   bool wide_search = false;
 };
 
-/// Throws as the constructor of `Selector` does.
+/// Throws as the constructor of `SubmodelSelector` does.
 [[nodiscard]] Submodels plan_submodels(const Network& network, const SelectionOptions& options);
 
 }  // namespace credent

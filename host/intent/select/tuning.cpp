@@ -48,7 +48,7 @@ std::vector<SelectionOptions> budget_candidates(const Network& network, Selectio
   }
   if (source == SituationSource::given) return candidates;
   options.situations = SituationSource::found;
-  const double natural = Selector(network, options).plan().budget;
+  const double natural = SubmodelSelector(network, options).plan().budget;
   for (const double factor : std::array{0.5, 1.0, 1.3, 1.7, 2.2}) {
     options.budget = factor * natural;
     if (options.budget < worthwhile_work) candidates.push_back(options);

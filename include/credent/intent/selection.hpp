@@ -115,15 +115,15 @@ struct SubmodelChoice {
 
 /// Chooses submodels for a filter, which calls it when `NetworkFilterOptions` ask for that. A
 /// *belief* is over the combinations of `Network::carried()`, with the last node fastest.
-class Selector {
+class SubmodelSelector {
  public:
   /// Throws InvalidArgument for unsound options, and with `SelectionMode::on` for a network that
   /// has nothing to select from, with the cause.
-  explicit Selector(const Network& network, const SelectionOptions& options = {});
-  Selector(const Selector& other);
-  Selector(Selector&&) noexcept;
-  Selector& operator=(Selector&&) noexcept;
-  ~Selector();
+  explicit SubmodelSelector(const Network& network, const SelectionOptions& options = {});
+  SubmodelSelector(const SubmodelSelector& other);
+  SubmodelSelector(SubmodelSelector&&) noexcept;
+  SubmodelSelector& operator=(SubmodelSelector&&) noexcept;
+  ~SubmodelSelector();
 
   [[nodiscard]] const SelectionPlan& plan() const;
 

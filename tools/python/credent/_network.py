@@ -101,6 +101,7 @@ class Network:
         self._network.save(path)
 
     def text(self, form: Literal["yaml", "bif", "graphviz"] = "yaml") -> str:
+        """What `save` would write."""
         return self._network.text(form)
 
     @cached_property

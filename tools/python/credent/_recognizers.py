@@ -46,6 +46,7 @@ class _Recognizer(Uncopyable):
 
     @property
     def selection(self) -> Selection:
+        """What submodel selection has done in this sequence."""
         return self.network._selection(self._filter.selection())
 
 
