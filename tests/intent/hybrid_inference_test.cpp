@@ -214,6 +214,7 @@ TEST(HybridInference, GatesOfSeveralHiddenNumbersMatchQuadrature) {
   for (const auto& [inputs, tolerance] : {std::pair(2, 1e-9), {3, 1e-8}, {5, 2e-3}}) {
     NetworkBuilder builder;
     std::vector<Parent> parents;
+    parents.reserve(inputs);
     for (int i = 0; i < inputs; ++i) {
       parents.push_back(
           {builder.add_continuous("x" + std::to_string(i), 1, {}, {gaussian(0, 1).plus()})});

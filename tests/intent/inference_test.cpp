@@ -19,6 +19,7 @@ using testing::Pointwise;
 
 std::vector<std::string> state_names(int count) {
   std::vector<std::string> names;
+  names.reserve(count);
   for (int s = 0; s < count; ++s) names.push_back("s" + std::to_string(s));
   return names;
 }

@@ -52,6 +52,7 @@ TEST_P(ManyPeople, SequencesOfUnequalLengthMatchOneAtATime) {
   const Network network = random_dynamic(5, DynamicForm::chain);
   const NetworkFilterOptions options{.watch = {2, 0}};
   std::vector<Sequence> sequences;
+  sequences.reserve(18);
   for (int i = 0; i < 18; ++i) sequences.push_back(random_rows(network, i == 7 ? 1 : 3 + i % 2, i));
   const auto filtered = filter_sequences(context(), network, sequences, options);
   const auto smoothed = smooth_sequences(context(), network, sequences, options);

@@ -103,6 +103,7 @@ class DynamicMaker {
                bool zeros = false) {
     if (std::ssize(sizes_) == builder_.size()) sizes_.push_back(states);
     std::vector<std::string> names;
+    names.reserve(states);
     for (int s = 0; s < states; ++s) names.push_back("s" + std::to_string(s));
     const std::vector<double> later = table(rows_of(parents, false), states, zeros);
     const bool dynamic = std::ranges::any_of(parents, &Parent::previous);
@@ -113,6 +114,7 @@ class DynamicMaker {
 
   int density(const std::string& name, int dimension, const std::vector<Parent>& parents) {
     std::vector<NodeDensity> densities;
+    densities.reserve(rows_of(parents, false));
     for (int row = 0; row < rows_of(parents, false); ++row) {
       densities.push_back({mixture(dimension, 1 + pick(2))});
     }

@@ -128,6 +128,7 @@ TEST(Train, LearnsMixturesGainsGatesAndConditionalMixtures) {
 TEST(Train, PoolsTiedFragmentsWhoseInnerNodesAreHidden) {
   const Network truth = kitchen_network({.nodes = 79, .intentions = 4, .situations = 2});
   std::vector<double> missing;
+  missing.reserve(truth.size());
   for (int node = 0; node < truth.size(); ++node)
     missing.push_back(node != truth.target() && !truth.children(node).empty());
   std::vector<NodeParameters> start = truth.all_parameters();

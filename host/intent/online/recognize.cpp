@@ -19,7 +19,7 @@ namespace {
 
 constexpr double no_number = std::numeric_limits<double>::quiet_NaN();
 /// Of one table. Each keeps a belief until the table ends.
-constexpr int most_sequences = 100'000;
+constexpr int most_table_sequences = 100'000;
 
 void check_recognition(const Network& network, const RecognizeOptions& options,
                        const std::vector<int>& watched) {
@@ -134,8 +134,9 @@ class TableRecognizer::Run {
 
   Track& track_of(int number) {
     const bool has_ids = !columns_.sequences().empty();
-    if (number >= most_sequences) {
-      throw InvalidArgument(fmt::format("a table may have at most {} sequences", most_sequences));
+    if (number >= most_table_sequences) {
+      throw InvalidArgument(
+          fmt::format("a table may have at most {} sequences", most_table_sequences));
     }
     while (std::ssize(tracks_) <= number) {
       const std::string id = has_ids ? columns_.sequences()[tracks_.size()] : "";
