@@ -9,7 +9,7 @@
 
 namespace credent {
 
-/// A pair that may be chosen. An infinite cost forbids it, as does leaving it out.
+/// A pair that may be chosen. A cost above 1e150 forbids it, as does leaving it out.
 struct AssignmentCost {
   int row = 0;
   int column = 0;

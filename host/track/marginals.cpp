@@ -1,0 +1,160 @@
+#include "host/track/marginals.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace credent {
+
+void JointMarginals::find(int tracks, int detections, std::span<const GatedPair> pairs,
+                          std::span<const double> weights, Association& result) {
+  if (tracks == 1 || detections == 1) {
+    const double total = std::accumulate(weights.begin(), weights.end(), 1.0);
+    for (std::size_t p = 0; p < pairs.size(); ++p) result.pairs[p] = weights[p] / total;
+    return;
+  }
+  weights_ = weights;
+  connect(tracks, detections, pairs);
+  for (int track = 0; track < tracks; ++track) {
+    if (visited_[track] != 0 || links_of(track).empty()) continue;
+    collect(track);
+    const double by_tracks = most_events(tracks_);
+    const double by_detections = most_events(detections_);
+    if (std::min(by_tracks, by_detections) <= static_cast<double>(options_.exact_events) &&
+        enumerate(by_tracks <= by_detections ? tracks_ : detections_, result.pairs)) {
+      continue;
+    }
+    ++result.propagated;
+    if (!propagate(result.pairs)) ++result.unconverged;
+  }
+}
+
+void JointMarginals::connect(int tracks, int detections, std::span<const GatedPair> pairs) {
+  const int nodes = tracks + detections;
+  starts_.assign(nodes + 2, 0);
+  for (std::size_t p = 0; p < pairs.size(); ++p) {
+    if (weights_[p] == 0) continue;
+    ++starts_[pairs[p].track + 2];
+    ++starts_[tracks + pairs[p].detection + 2];
+  }
+  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+  links_.resize(starts_.back());
+  for (int p = 0; p < std::ssize(pairs); ++p) {
+    if (weights_[p] == 0) continue;
+    const int detection = tracks + pairs[p].detection;
+    links_[starts_[pairs[p].track + 1]++] = {p, detection};
+    links_[starts_[detection + 1]++] = {p, pairs[p].track};
+  }
+  visited_.assign(nodes, 0);
+  taken_.assign(nodes, 0);
+  sums_.assign(pairs.size(), 0);
+  to_track_.assign(pairs.size(), 1);
+  to_detection_.resize(pairs.size());
+  others_.resize(pairs.size());
+  tracks_.reserve(tracks);
+  detections_.reserve(detections);
+}
+
+std::span<const JointMarginals::Link> JointMarginals::links_of(int node) const {
+  return {links_.data() + starts_[node], links_.data() + starts_[node + 1]};
+}
+
+void JointMarginals::collect(int track) {
+  const auto spread = [&](int node, std::vector<int>& side) {
+    for (const Link& link : links_of(node)) {
+      if (visited_[link.other] == 0) side.push_back(link.other);
+      visited_[link.other] = 1;
+    }
+  };
+  tracks_.assign(1, track);
+  detections_.clear();
+  visited_[track] = 1;
+  for (std::size_t t = 0, d = 0; t < tracks_.size(); ++t) {
+    spread(tracks_[t], detections_);
+    for (; d < detections_.size(); ++d) spread(detections_[d], tracks_);
+  }
+}
+
+double JointMarginals::most_events(std::span<const int> side) const {
+  double events = 1;
+  for (const int node : side) events *= static_cast<double>(links_of(node).size() + 1);
+  return events;
+}
+
+bool JointMarginals::enumerate(std::span<const int> side, std::vector<double>& marginals) {
+  const long double total = sum_events(side, 1);
+  if (!std::isfinite(total)) return false;
+  for (const int node : side) {
+    for (const Link& link : links_of(node)) {
+      marginals[link.pair] = static_cast<double>(sums_[link.pair] / total);
+    }
+  }
+  return true;
+}
+
+long double JointMarginals::sum_events(std::span<const int> rest, long double before) {
+  const std::span<const int> later = rest.subspan(1);
+  long double total = later.empty() ? 1 : sum_events(later, before);
+  for (const Link& link : links_of(rest.front())) {
+    if (taken_[link.other] != 0) continue;
+    long double weight = weights_[link.pair];
+    if (!later.empty()) {
+      taken_[link.other] = 1;
+      weight *= sum_events(later, before * weight);
+      taken_[link.other] = 0;
+    }
+    sums_[link.pair] += before * weight;
+    total += weight;
+  }
+  return total;
+}
+
+// The messages of Williams and Lau (2014), which always converge.
+bool JointMarginals::propagate(std::vector<double>& marginals) {
+  // Gives each link 1 plus the terms of the node's other links. Subtracting its own from the whole
+  // sum would leave only rounding errors where it dominates.
+  const auto with_others = [&](int node, const auto& term, const auto& take) {
+    const std::span<const Link> links = links_of(node);
+    double sum = 1;
+    for (std::size_t i = 0; i < links.size(); ++i) {
+      others_[i] = sum;
+      sum += term(links[i].pair);
+    }
+    sum = 0;
+    for (std::size_t i = links.size(); i-- > 0;) {
+      take(links[i].pair, others_[i] + sum);
+      sum += term(links[i].pair);
+    }
+  };
+  const auto offer = [&](int pair) { return weights_[pair] * to_track_[pair]; };
+  const auto claim = [&](int pair) { return to_detection_[pair]; };
+
+  bool moving = true;
+  for (int iteration = 0; moving && iteration < options_.iterations; ++iteration) {
+    moving = false;
+    for (const int track : tracks_) {
+      with_others(track, offer,
+                  [&](int pair, double others) { to_detection_[pair] = weights_[pair] / others; });
+    }
+    for (const int detection : detections_) {
+      with_others(detection, claim, [&](int pair, double others) {
+        moving |= std::abs(to_track_[pair] * others - 1) > options_.tolerance;
+        to_track_[pair] = 1 / others;
+      });
+    }
+  }
+  for (const int track : tracks_) {
+    with_others(track, offer, [&](int pair, double others) {
+      marginals[pair] = offer(pair) / (offer(pair) + others);
+    });
+  }
+  // Short of convergence, the tracks may claim more than all of a detection.
+  for (const int detection : detections_) {
+    double claimed = 0;
+    for (const Link& link : links_of(detection)) claimed += marginals[link.pair];
+    for (const Link& link : links_of(detection)) marginals[link.pair] /= std::max(claimed, 1.0);
+  }
+  return !moving;
+}
+
+}  // namespace credent

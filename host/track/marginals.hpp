@@ -1,0 +1,58 @@
+#pragma once
+
+// The probability of each pair in a random matching that weighs the product of its pairs' weights.
+
+#include <span>
+#include <vector>
+
+#include "credent/track/association.hpp"
+
+namespace credent {
+
+/// Tracks and detections are both nodes of one graph, in which the tracks come first.
+class JointMarginals {
+ public:
+  explicit JointMarginals(const AssociationOptions& options) : options_(options) {}
+
+  /// Sets `result.pairs`, which arrive as zeros, and counts the clusters.
+  void find(int tracks, int detections, std::span<const GatedPair> pairs,
+            std::span<const double> weights, Association& result);
+
+ private:
+  struct Link {
+    int pair;
+    int other;
+  };
+
+  void connect(int tracks, int detections, std::span<const GatedPair> pairs);
+  [[nodiscard]] std::span<const Link> links_of(int node) const;
+  /// Lists the tracks and detections that can be reached from `track`.
+  void collect(int track);
+  [[nodiscard]] double most_events(std::span<const int> side) const;
+
+  /// False if the weights overflow.
+  bool enumerate(std::span<const int> side, std::vector<double>& marginals);
+  /// The weight of all choices for `rest`, after choices that weigh `before`.
+  long double sum_events(std::span<const int> rest, long double before);
+
+  /// False if it ran out of iterations.
+  bool propagate(std::vector<double>& marginals);
+
+  AssociationOptions options_;
+  std::span<const double> weights_;
+  std::vector<int> starts_;
+  std::vector<Link> links_;
+  std::vector<char> visited_;
+  std::vector<int> tracks_;
+  std::vector<int> detections_;
+
+  std::vector<char> taken_;
+  std::vector<long double> sums_;
+
+  /// For each pair.
+  std::vector<double> to_detection_;
+  std::vector<double> to_track_;
+  std::vector<double> others_;
+};
+
+}  // namespace credent

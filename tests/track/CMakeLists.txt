@@ -1,0 +1,5 @@
+credent_test(track
+  SOURCES
+    association_test.cpp
+  LINK credent::track credent_allocation_counter)
+add_dependencies(track_test credent_emulated)
