@@ -96,7 +96,7 @@ def network_steps(bench: Bench) -> Iterator[Row]:
         drawn = kitchen.sample(min(200_000 // nodes, 200), seed=1)
         leaves = {name: column.tolist() for name, column in drawn.items() if name not in inner}
         named = [dict(zip(leaves, row, strict=True)) for row in zip(*leaves.values(), strict=True)]
-        online = credent.NetworkFilter(kitchen)
+        online = credent.NetworkFilter(kitchen, select="off")
 
         def seconds(rows: list[Any], step: Any = online.step) -> float:
             return best_seconds(lambda: [step(row) for row in rows], 20, 1) / len(rows)

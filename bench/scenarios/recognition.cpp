@@ -60,7 +60,8 @@ nlohmann::json time_network_step(const std::vector<std::string>& words) {
       kitchen ? kitchen_network({.nodes = std::stoi(words[0].substr(7))}) : read_network(words[0]);
   const int people = std::stoi(words[1]);
   Context context({words[2] == "cuda" ? DeviceChoice::cuda : DeviceChoice::cpu, 1});
-  const NetworkFilterOptions options{.watch = {network.node(kitchen ? "intention" : "Intention")}};
+  const NetworkFilterOptions options{.watch = {network.node(kitchen ? "intention" : "Intention")},
+                                     .selection = {.mode = SelectionMode::off}};
   const int slices = std::clamp(200'000 / network.size(), 2, 200);
   const Sequence rows = leaf_rows(network, std::max(slices, people));
   NetworkFilter filter(context, network, options);

@@ -35,7 +35,7 @@ class BlockReader {
   /// Judges the layout by the first lines of the file, and passes over what stands above the data.
   Layout start(const TableOptions& options) {
     std::optional<Layout> layout;
-    while (!layout && !ended_ && (text_.size() < 4 * block_bytes || whole_lines().empty())) {
+    while (!layout && !ended_ && lacks_lines()) {
       fill();
       if (live_) layout = find_early_layout(whole_lines(), options, file_.name());
     }
@@ -75,6 +75,12 @@ class BlockReader {
   }
 
  private:
+  /// The names of a wide table can fill the usual head alone.
+  [[nodiscard]] bool lacks_lines() const {
+    return text_.size() < 4 * block_bytes || whole_lines().empty() ||
+           (text_.size() <= max_record_bytes / 2 && count_lines(whole_lines()) < 4);
+  }
+
   void fill() {
     if (text_.size() > max_record_bytes) {
       throw InvalidArgument(fmt::format(

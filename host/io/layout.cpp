@@ -15,6 +15,8 @@ namespace {
 
 /// The records that the layout is judged by: up to this many that hold a number.
 constexpr int sample_rows = 500;
+/// In place of `max_columns` where names say what to read, such as a large network's sensors.
+constexpr std::size_t max_named_columns = 1'000'000;
 
 std::size_t numeric_bytes(const Record& record) {
   if (record.kind != RecordKind::cells) return 0;
@@ -156,9 +158,10 @@ Layout find_layout(std::string_view head, const TableOptions& options, const std
       cut.records, [](const Record& record) { return record.kind != RecordKind::comment; });
   if (first == cut.records.end()) throw InvalidArgument(source + ": the file has no rows");
   if (cut.score == 0) cut.width = first->cells.size();
-  if (cut.width > max_columns) {
-    throw InvalidArgument(fmt::format("{}: {} columns are more than the limit of {}", source,
-                                      cut.width, max_columns));
+  const bool named = !options.columns.empty() && !options.by_position;
+  if (const std::size_t most = named ? max_named_columns : max_columns; cut.width > most) {
+    throw InvalidArgument(
+        fmt::format("{}: {} columns are more than the limit of {}", source, cut.width, most));
   }
 
   Layout layout{.separator = cut.separator,

@@ -44,9 +44,10 @@ TEST_F(Selecting, PassesItsCostsToTheSearch) {
             usual["submodels"][0]["states"]);
 }
 
-TEST_F(Selecting, StaysOffForALargeNetworkWithoutSituations) {
+// Such a table has more columns than others may have.
+TEST_F(Selecting, IsOnByDefaultForALargeNetworkOnlyIfItHasSituations) {
   for (const bool structured : {true, false}) {
-    const std::string size = "kitchen --nodes 2000 --components 128 -o large.yaml";
+    const std::string size = "kitchen --nodes 25000 --components 4 -o large.yaml";
     ASSERT_EQ(run(size + (structured ? "" : " --unstructured")).status, 0);
     ASSERT_EQ(run("network large.yaml -n 5 -o large.csv").status, 0);
     const Json selection = json("recognize large.yaml large.csv -o out.csv")["selection"];

@@ -157,6 +157,20 @@ TEST_F(Tables, RefusesMoreThanItsLimits) {
               StartsWith("t:3: a row is longer than the limit of 16 MiB"));
 }
 
+TEST_F(Tables, ChoosesByNameAmongVeryManyColumns) {
+  // The names alone take more than the megabyte by which a layout is usually judged.
+  std::string names = "first";
+  std::string row = "0,5";
+  for (int column = 0; column < 60'000; ++column) {
+    names += ";a sensor with the number " + std::to_string(column);
+    row += ";123456789,25";
+  }
+  const std::string text = names + "\n" + row + "\n" + row + "\n";
+  EXPECT_EQ(rows_of(read(text, {.columns = {"first"}})), (Rows{{0.5}, {0.5}}));
+  EXPECT_THAT(refusal("1" + std::string(1'000'000, ','), {.columns = {"first"}}),
+              HasSubstr("limit of 1000000"));
+}
+
 TEST_F(Tables, StopsWhenCancelled) {
   Executor executor(1, [](const Progress&) { return false; });
   EXPECT_THROW(static_cast<void>(read_table(executor, {save("t", "1,2\n")})), Cancelled);

@@ -55,9 +55,11 @@ class SliceJoiner {
                                         slice.covered.size(), window_starts.size()));
     }
     const bool starts = move_to(slice, time);
-    if (starts) std::ranges::fill(slice.row, absent);
-    for (std::int64_t i = 0; i < std::min<std::int64_t>(std::ssize(row), cells_.values.back());
-         ++i) {
+    const auto values = std::min<std::int64_t>(std::ssize(row), cells_.values.back());
+    if (starts) {
+      std::fill(std::copy_n(row.begin(), values, slice.row.begin()), slice.row.end(), absent);
+    }
+    for (std::int64_t i = 0; !starts && i < values; ++i) {
       if (std::isnan(row[i])) continue;
       if (!std::isnan(slice.row[i]) && slice.row[i] != row[i]) ++slice.replaced;
       slice.row[i] = row[i];

@@ -78,7 +78,8 @@ TableColumns::TableColumns(const Network& network, const RecognizeOptions& optio
   for (int i = 0; i < std::ssize(names_); ++i) {
     const auto [entry, is_new] = positions_.try_emplace(names_[i], i);
     if (!is_new) entry->second = -1;
-    lower_names_.insert(in_lower_case(names_[i]));
+    const auto [lower, is_alone] = lower_positions_.try_emplace(in_lower_case(names_[i]), i);
+    if (!is_alone) lower->second = -1;
   }
   if (!options.time.empty()) time_ = take({require(options.time), {}, true});
   const int ids = options.sequence.empty() ? find_free("sequence") : require(options.sequence);
@@ -95,8 +96,10 @@ TableColumns::TableColumns(const Network& network, const RecognizeOptions& optio
 int TableColumns::find(const std::string& name) const {
   const auto exact = positions_.find(name);
   if (exact != positions_.end() && exact->second >= 0) return exact->second;
-  if (!lower_names_.contains(in_lower_case(name))) return -1;
-  const int position = find_column(names_, name, source_).value_or(-1);
+  const auto lower = lower_positions_.find(in_lower_case(name));
+  if (lower == lower_positions_.end()) return -1;
+  const int position =
+      lower->second >= 0 ? lower->second : find_column(names_, name, source_).value_or(-1);
   // A column that is spelled exactly like one node is not another's.
   const bool elsewhere =
       position >= 0 && names_[position] != name && network_.find(names_[position]) >= 0;

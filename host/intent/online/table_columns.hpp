@@ -3,7 +3,6 @@
 #include <span>
 #include <string>
 #include <unordered_map>
-#include <unordered_set>
 #include <vector>
 
 #include "credent/intent/recognize.hpp"
@@ -83,7 +82,7 @@ class TableColumns {
   std::string source_;
   /// -1 for a name that several columns have.
   std::unordered_map<std::string, int> positions_;
-  std::unordered_set<std::string> lower_names_;
+  std::unordered_map<std::string, int> lower_positions_;
   std::vector<bool> taken_;
   FeedSelection selection_;
   std::vector<std::string> notes_;
