@@ -26,6 +26,17 @@ std::wstring lower_case(std::string_view text) {
   return letters;
 }
 
+/// Whether the ASCII that `text` starts with is that of `letters`, which is far quicker to tell.
+bool starts_alike(std::string_view text, std::wstring_view letters) {
+  for (std::size_t i = 0; i < std::min(text.size(), letters.size()); ++i) {
+    const int letter = static_cast<unsigned char>(text[i]);
+    if (letter >= 0x80) break;
+    const int lower = letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
+    if (lower != static_cast<int>(letters[i])) return false;
+  }
+  return true;
+}
+
 bool is_default_name(std::string_view name) {
   return name.size() > 1 && name[0] == 'x' && name.find_first_not_of("0123456789", 1) == name.npos;
 }
@@ -59,7 +70,9 @@ std::optional<int> find_column(std::span<const std::string> columns, std::string
   if (const auto exact = find([&](const auto& column) { return column == name; })) return exact;
   const std::wstring letters = lower_case(name);
   if (letters.empty()) return std::nullopt;
-  return find([&](const auto& column) { return lower_case(column) == letters; });
+  return find([&](const auto& column) {
+    return starts_alike(column, letters) && lower_case(column) == letters;
+  });
 }
 
 std::vector<int> match_columns(std::span<const std::string> columns,

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from matplotlib.figure import Figure
 from scipy.stats import norm
 
 import credent
@@ -86,7 +87,7 @@ def test_recognizes_a_table_and_scores_it_without_peeking(
     assert_close(beliefs.scores.accuracy, np.mean(beliefs["goal"] == walk["goal"]))
     assert_close(beliefs.scores.confusion, pd.crosstab(walk["goal"], beliefs["goal"]))
     assert chain().recognize({"SPEED": walk["speed"]}).scores is None
-    assert len(beliefs.plot().collections) == 2
+    assert len(beliefs.plot(ax=Figure().subplots()).collections) == 2
 
 
 def test_smooths_and_decodes_as_the_unrolled_network_does(walk: pd.DataFrame) -> None:
