@@ -22,6 +22,7 @@ credent_module(filter
     mixture/pairing.cpp
     step_checks.cpp
     particles/bootstrap.cpp
+    particles/cells.cpp
     particles/compiled.cpp
     particles/conversion.cpp
     particles/from_system.cpp

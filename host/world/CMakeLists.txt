@@ -1,6 +1,20 @@
 credent_module(world
   SOURCES
+    belief/assessment.cpp
     belief/belief.cpp
+    belief/belief_json.cpp
+    belief/belief_state.cpp
+    belief/comparison.cpp
+    belief/fusion.cpp
+    belief/labels.cpp
+    belief/numbers.cpp
+    belief/particles.cpp
+    belief/scheme.cpp
+    belief/scheme_json.cpp
+    belief/yaml.cpp
     json.cpp
   PUBLIC credent::mixture
   PRIVATE credent::filter credent::io credent::reduce fmt::fmt simdjson::simdjson)
+
+# GCC unrolls the loops of small_matrix.hpp only from -O3.
+set_source_files_properties(belief/numbers.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

@@ -219,7 +219,12 @@ JsonWriter& JsonWriter::key(std::string_view name) {
 JsonWriter& JsonWriter::value(double number) {
   if (!std::isfinite(number)) return null();
   std::array<char, 32> digits{};
-  return raw({digits.data(), std::to_chars(digits.data(), digits.data() + 32, number).ptr});
+  char* const first = digits.data();
+  // Written out in full, a large number would be an integer that parsers refuse.
+  return raw(
+      {first, std::abs(number) < 1e18
+                  ? std::to_chars(first, first + 32, number).ptr
+                  : std::to_chars(first, first + 32, number, std::chars_format::scientific).ptr});
 }
 
 JsonWriter& JsonWriter::integer(std::int64_t number) {

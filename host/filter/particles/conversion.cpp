@@ -1,66 +1,15 @@
 #include "host/filter/particles/conversion.hpp"
 
-#include <algorithm>
 #include <limits>
 #include <utility>
 #include <vector>
 
 #include "credent/reduce/optimal_sample.hpp"
 #include "credent/reduce/reduce.hpp"
+#include "host/filter/particles/cells.hpp"
 #include "host/mixture/small_matrix.hpp"
 
 namespace credent {
-namespace {
-
-/// Some of the particles.
-struct Cell {
-  /// `scales` makes the states' variances comparable.
-  Cell(PointSet members, double share, const Eigen::VectorXd& scales)
-      : points(std::move(members)),
-        weight(share),
-        mean(points.mean()),
-        covariance(points.covariance()),
-        scatter(weight * covariance.diagonal().cwiseProduct(scales).maxCoeff(&axis)) {}
-
-  bool operator<(const Cell& other) const { return scatter < other.scatter; }
-
-  PointSet points;
-  double weight;
-  Eigen::VectorXd mean;
-  Eigen::MatrixXd covariance;
-  /// The state along which it scatters most.
-  int axis = 0;
-  double scatter;
-};
-
-/// Cuts the cell of the most scatter at its mean, up to `count` - 1 times. Cells of equal weight
-/// would not do: one of them would span the gap between two modes.
-std::vector<Cell> cut_into_cells(PointSet points, const Eigen::VectorXd& variances, int count) {
-  const Eigen::VectorXd scales = (variances.array() > 0).select(variances.cwiseInverse(), 0);
-  std::vector<Cell> cells;
-  cells.emplace_back(std::move(points), 1, scales);
-  for (int cut = 1; cut < count && cells.front().scatter > 0; ++cut) {
-    std::pop_heap(cells.begin(), cells.end());
-    const Cell whole = std::move(cells.back());
-    cells.pop_back();
-    const Eigen::MatrixXd& members = whole.points.points();
-    std::vector<Eigen::Index> sides[2];
-    for (Eigen::Index n = 0; n < members.rows(); ++n) {
-      if (whole.points.weights()[n] == 0) continue;
-      sides[members(n, whole.axis) < whole.mean[whole.axis] ? 0 : 1].push_back(n);
-    }
-    for (const std::vector<Eigen::Index>& rows : sides) {
-      if (rows.empty()) continue;
-      PointSet part(members(rows, Eigen::all), whole.points.weights()(rows));
-      const double weight = whole.weight * part.total_weight();
-      cells.emplace_back(std::move(part), weight, scales);
-      std::push_heap(cells.begin(), cells.end());
-    }
-  }
-  return cells;
-}
-
-}  // namespace
 
 GaussianMixture to_mixture(Context& context, ParticleSet& particles, const Eigen::VectorXd& quantum,
                            int components) {
@@ -75,7 +24,7 @@ GaussianMixture to_mixture(Context& context, ParticleSet& particles, const Eigen
   Eigen::MatrixXd kernel = small::times(smoothing.spread, smoothing.spread.transpose());
   kernel.diagonal().array() +=
       1e-9 * estimate.covariance.diagonal().array() + std::numeric_limits<float>::min();
-  const std::vector<Cell> cells =
+  const std::vector<ParticleCell> cells =
       cut_into_cells(std::move(points), estimate.covariance.diagonal(), most_cells);
   Eigen::VectorXd weights(cells.size());
   Eigen::MatrixXd means(cells.size(), d);

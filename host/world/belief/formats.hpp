@@ -17,6 +17,9 @@ struct Entry;
 
 inline constexpr int max_attributes = 256;
 
+/// A string, or a number or truth value in its shortest spelling.
+[[nodiscard]] std::string label_text(const JsonValue& value);
+
 /// Checks it against `scheme`. `null` is a blank belief.
 [[nodiscard]] Belief read_belief(const JsonValue& value, const AttributeScheme& scheme = {});
 [[nodiscard]] Belief read_belief(const system_file::Entry& entry,
@@ -36,6 +39,7 @@ void save_attributes(StateWriter& state, const Attributes& attributes);
 /// {NAME: {unit, range: [lo, hi] or [[lo, hi], ...], quantum, deviation, process_noise, labels,
 /// change_rate, error_rate, max_labels, max_components, max_particles}}
 [[nodiscard]] Scheme read_scheme(const JsonValue& value);
+[[nodiscard]] AttributeScheme read_attribute_scheme(const JsonValue& value);
 [[nodiscard]] Scheme read_scheme(const system_file::Entry& entry);
 void write_json(JsonWriter& json, const Scheme& scheme);
 

@@ -59,12 +59,12 @@ void check_comparable(const Belief& belief, const Belief& observation);
                                          double upper);
 
 enum class ValueMetric {
-  /// KL(a‖b) in nats (eq. 3.21). Labels of `b` are smoothed by `error_rate`, so it is finite.
+  /// KL(a‖b) in nats (eq. 3.21). Labels are smoothed by `error_rate`, so it is finite.
   kl,
   /// 2 − 2⟨a,b⟩ / (‖a‖‖b‖), from 0 to 2 (eq. 3.23). Its root obeys the triangle inequality.
   l2,
-  /// ‖a − b‖ / √(‖a‖² + ‖b‖²), from 0 to 1, after a blur of one quantum, or without a declared one
-  /// that of `weak_distance`. Labels are not blurred.
+  /// ‖a − b‖ / √(‖a‖² + ‖b‖²), from 0 to 1, as in `weak_distance`, with a blur of one quantum if
+  /// that is declared. Labels are not blurred.
   weak
 };
 

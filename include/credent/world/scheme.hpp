@@ -22,8 +22,8 @@ struct AttributeScheme {
   /// The least discernible quantum: knowing a value better than this gains nothing. By default a
   /// thousandth of the range, or 0.01 without one.
   std::vector<double> quantum;
-  /// Standard deviation of a value that is given as a plain number. By default half the declared
-  /// quantum, or else 0.01, and for a single number at least 1% of it.
+  /// Standard deviation of a value that is given as a plain number. By default half the quantum.
+  /// With neither quantum nor range it is 0.01, and for a single number at least 1% of it.
   std::vector<double> deviation;
   /// Variance that the value gains in a second. By default it is constant.
   std::vector<double> process_noise;
