@@ -1,5 +1,7 @@
 credent_test(track
   SOURCES
     association_test.cpp
+    gating_test.cpp
+    tracker_test.cpp
   LINK credent::track credent_allocation_counter)
 add_dependencies(track_test credent_emulated)

@@ -139,7 +139,7 @@ struct TrackerSummary {
 class Tracker {
  public:
   /// `context` must outlive the tracker. Throws InvalidArgument, naming the matrix or option.
-  Tracker(Context& context, TrackModel model, TrackerOptions options = {});
+  Tracker(Context& context, const TrackModel& model, const TrackerOptions& options = {});
   Tracker(Tracker&& other) noexcept;
   Tracker& operator=(Tracker&& other) noexcept;
   ~Tracker();

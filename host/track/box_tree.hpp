@@ -1,0 +1,42 @@
+#pragma once
+
+// Finds the axis-aligned boxes, of any sizes, that overlap a given one.
+
+#include <Eigen/Core>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace credent {
+
+/// A box is its lower corner followed by its upper corner.
+class BoxTree {
+ public:
+  /// Halves `boxes` at medians until at most `leaf_size` are together. Their centres are compared
+  /// in `units`, one for each axis.
+  void build(std::span<const double> boxes, const Eigen::VectorXd& units, int leaf_size);
+  /// Appends the positions of those that overlap `box`.
+  void find(const double* box, std::vector<std::int32_t>& found) const;
+
+ private:
+  /// Nodes are in depth-first order.
+  struct Node {
+    int first;
+    int last;
+    /// The node after all below this one.
+    int next;
+  };
+
+  void split(int first, int last);
+  [[nodiscard]] bool overlap(const double* a, const double* b) const;
+
+  int dimension_ = 0;
+  int leaf_size_ = 0;
+  std::span<const double> boxes_;
+  Eigen::VectorXd units_;
+  std::vector<std::int32_t> order_;
+  std::vector<Node> nodes_;
+  std::vector<double> bounds_;
+};
+
+}  // namespace credent

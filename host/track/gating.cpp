@@ -1,0 +1,140 @@
+#include "host/track/gating.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+
+#include "credent/core/error.hpp"
+#include "kernels/body/pair_gate.hpp"
+
+namespace credent {
+namespace {
+
+template <class Mean, class Root>
+void append_record(const Mean& mean, const Root& root, std::vector<double>& records) {
+  for (Eigen::Index i = 0; i < mean.size(); ++i) records.push_back(mean[i]);
+  for (Eigen::Index i = 0; i < root.rows(); ++i) {
+    for (Eigen::Index j = 0; j <= i; ++j) records.push_back(root.row(i).dot(root.row(j)));
+  }
+}
+
+template <class T>
+kernels::Buffer<T>& with_room(std::optional<kernels::Buffer<T>>& buffer, kernels::Device& device,
+                              std::size_t size) {
+  if (!buffer || buffer->size() < size) buffer.emplace(device, size + size / 2);
+  return *buffer;
+}
+
+}  // namespace
+
+PairGate::PairGate(Context& context, int dimension, double limit, std::optional<int> least_launch)
+    : device_(&context.device()),
+      dimension_(dimension),
+      limit_(limit),
+      least_launch_(least_launch.value_or(context.device_kind() == "cpu" ? 256 : 8192)) {}
+
+void PairGate::clear() {
+  predictions_.clear();
+  detections_.clear();
+}
+
+void PairGate::add_prediction(const Eigen::VectorXd& mean, const Eigen::MatrixXd& root) {
+  append_record(mean, root, predictions_);
+}
+
+void PairGate::add_detection(const Eigen::Ref<const Eigen::VectorXd>& mean,
+                             const Eigen::Ref<const Eigen::MatrixXd>& root) {
+  append_record(mean, root, detections_);
+}
+
+const std::vector<GateHit>& PairGate::find() {
+  hits_.clear();
+  select_pairs();
+  examined_ = std::ssize(detection_of_);
+  examined_ < least_launch_ ? examine_in_place() : examine_on_device();
+  return hits_;
+}
+
+// Along any axis, a pair in the gate is at most √(limit · (a + b)) ≤ √(limit · a) + √(limit · b)
+// apart, for its two variances a and b.
+void PairGate::box_of(const double* record, double* box) const {
+  for (int k = 0; k < dimension_; ++k) {
+    const double variance = record[dimension_ + kernels::triangle(k) + k];
+    const double reach = std::isinf(limit_) ? limit_ : std::sqrt(limit_ * variance);
+    box[k] = record[k] - reach;
+    box[dimension_ + k] = record[k] + reach;
+  }
+}
+
+void PairGate::select_pairs() {
+  const std::size_t fields = kernels::gate_fields(dimension_);
+  const std::size_t corners = 2 * static_cast<std::size_t>(dimension_);
+  const auto predictions = static_cast<int>(predictions_.size() / fields);
+  const auto detections = static_cast<int>(detections_.size() / fields);
+  boxes_.resize(corners * detections);
+  units_.setZero(dimension_);
+  for (int d = 0; d < detections; ++d) {
+    double* box = &boxes_[corners * d];
+    box_of(&detections_[fields * d], box);
+    for (int k = 0; k < dimension_; ++k) units_[k] += box[dimension_ + k] - box[k];
+  }
+  // A few searches do not repay the sorting.
+  tree_.build(boxes_, units_, predictions <= 16 ? detections : 8);
+
+  prediction_of_.clear();
+  detection_of_.clear();
+  for (int p = 0; p < predictions; ++p) {
+    double box[2 * kernels::most_gated_entries];
+    box_of(&predictions_[fields * p], box);
+    tree_.find(box, detection_of_);
+    prediction_of_.resize(detection_of_.size(), p);
+    if (std::ssize(detection_of_) <= most_examined_pairs) continue;
+    throw InvalidArgument(fmt::format(
+        "more than {} pairs of a track and a detection lie close together; check that the noise "
+        "and the speed are in the detections' units",
+        most_examined_pairs));
+  }
+}
+
+void PairGate::examine_in_place() {
+  const std::size_t fields = kernels::gate_fields(dimension_);
+  for (std::int64_t i = 0; i < examined_; ++i) {
+    const double* predicted = &predictions_[fields * prediction_of_[i]];
+    const double* detected = &detections_[fields * detection_of_[i]];
+    double log_determinant = 0;
+    const double distance = kernels::pair_distance<double, kernels::most_gated_entries>(
+        dimension_, [=](int field) { return predicted[field]; },
+        [=](int field) { return detected[field]; },
+        [&](double variance) { log_determinant += std::log(variance); });
+    if (!(distance < limit_ && std::isfinite(log_determinant))) continue;
+    hits_.push_back({prediction_of_[i], detection_of_[i],
+                     kernels::pair_log_likelihood(dimension_, distance, log_determinant)});
+  }
+}
+
+void PairGate::examine_on_device() {
+  const std::int64_t count = kernels::padded(examined_);
+  prediction_of_.resize(count, 0);
+  detection_of_.resize(count, 0);
+  results_.resize(2 * count);
+  auto& indices = with_room(indices_, *device_, 2 * count);
+  indices.upload(prediction_of_);
+  indices.upload(detection_of_, count);
+  const std::size_t detections_at = results_.size() + predictions_.size();
+  auto& numbers = with_room(numbers_, *device_, detections_at + detections_.size());
+  numbers.upload(predictions_, results_.size());
+  numbers.upload(detections_, detections_at);
+  device_->run(kernels::GatePairs<double>{
+      numbers.data() + results_.size(), numbers.data() + detections_at, dimension_, indices.data(),
+      indices.data() + count, count, numbers.data(), numbers.data() + count});
+  numbers.download(results_);
+  for (std::int64_t i = 0; i < examined_; ++i) {
+    // Rounding can make a nearly singular covariance indefinite.
+    if (!(results_[i] >= 0 && results_[i] < limit_)) continue;
+    hits_.push_back({prediction_of_[i], detection_of_[i], results_[count + i]});
+  }
+}
+
+}  // namespace credent

@@ -1,0 +1,104 @@
+#include "host/track/hypotheses.hpp"
+
+#include <cmath>
+#include <utility>
+
+#include "credent/core/error.hpp"
+#include "host/reduce/limits.hpp"
+
+namespace credent {
+namespace {
+
+constexpr int default_hypotheses = 8;
+
+void set_hypotheses(const GaussianMixture& mixture, std::vector<Hypothesis>& hypotheses) {
+  hypotheses.resize(mixture.size());
+  for (int k = 0; k < mixture.size(); ++k) {
+    hypotheses[k].weight = std::exp(mixture.log_weights()[k]);
+    hypotheses[k].belief.mean = mixture.means().row(k);
+    hypotheses[k].belief.factor = mixture.covariance_factor(k);
+  }
+}
+
+}  // namespace
+
+GaussianMixture mixture_of(std::span<const Hypothesis> hypotheses) {
+  const Eigen::Index n = hypotheses.front().belief.mean.size();
+  const Eigen::Index size = std::ssize(hypotheses);
+  Eigen::VectorXd log_weights(size);
+  Eigen::MatrixXd means(size, n);
+  Eigen::MatrixXd factors(n, size * n);
+  for (Eigen::Index k = 0; k < size; ++k) {
+    log_weights[k] = std::log(hypotheses[k].weight);
+    means.row(k) = hypotheses[k].belief.mean;
+    factors.middleCols(k * n, n) = hypotheses[k].belief.factor;
+  }
+  return GaussianMixture::from_factors(std::move(log_weights), std::move(means),
+                                       std::move(factors));
+}
+
+void change_moments(const FactoredGaussian& from, const FactoredGaussian& to,
+                    std::span<Hypothesis> hypotheses) {
+  if (hypotheses.size() == 1) {
+    hypotheses.front().belief = to;
+    return;
+  }
+  const Eigen::MatrixXd stretch =
+      from.factor.triangularView<Eigen::Lower>().solve<Eigen::OnTheRight>(to.factor);
+  for (Hypothesis& hypothesis : hypotheses) {
+    FactoredGaussian& belief = hypothesis.belief;
+    belief.mean = to.mean + stretch * (belief.mean - from.mean);
+    belief.factor = stretch * belief.factor;
+  }
+}
+
+HypothesisReducer::HypothesisReducer(Context& context, const TrackerOptions& options, int states)
+    : context_(&context), options_(options.reduction), on_reduction_(options.on_reduction) {
+  if (!options_.components && !options_.max_error) options_.components = default_hypotheses;
+  check_limits(options_);
+  if (!options_.weak.empty()) {
+    static_cast<void>(options_.weak.resolved(Eigen::VectorXd::Zero(states),
+                                             Eigen::MatrixXd::Identity(states, states)));
+  }
+  quick_options_ = {.method = ReduceMethod::runnalls,
+                    .components = options_.components.value_or(default_hypotheses)};
+}
+
+void HypothesisReducer::bound(std::span<FollowedTarget> targets, TrackerSummary& summary) {
+  for (const bool confirmed : {false, true}) {
+    const ReduceOptions& options = confirmed ? options_ : quick_options_;
+    std::vector<FollowedTarget*> crowded;
+    std::vector<GaussianMixture> mixtures;
+    for (FollowedTarget& target : targets) {
+      if ((target.track.id > 0) != confirmed) continue;
+      if (std::ssize(target.hypotheses) <= least_components(options)) continue;
+      crowded.push_back(&target);
+      mixtures.push_back(mixture_of(target.hypotheses));
+    }
+    if (crowded.empty()) continue;
+    const std::vector<ReduceResult> results = reduced(mixtures, options, summary);
+    summary.reductions += std::ssize(results);
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      set_hypotheses(results[i].mixture, crowded[i]->hypotheses);
+      if (confirmed && on_reduction_) on_reduction_(mixtures[i], results[i].mixture);
+    }
+  }
+}
+
+std::vector<ReduceResult> HypothesisReducer::reduced(std::span<const GaussianMixture> mixtures,
+                                                     const ReduceOptions& options,
+                                                     TrackerSummary& summary) {
+  if (options.method != ReduceMethod::wc) return reduce(*context_, mixtures, options);
+  std::vector<ReduceResult> results;
+  for (const GaussianMixture& mixture : mixtures) {
+    try {
+      results.push_back(reduce(*context_, mixture, options));
+    } catch (const InvalidArgument&) {
+      results.push_back(reduce(*context_, mixture, quick_options_));
+      ++summary.refused_reductions;
+    }
+  }
+  return results;
+}
+
+}  // namespace credent
