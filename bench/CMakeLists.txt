@@ -13,14 +13,7 @@ endfunction()
 set(for_this_processor -O3 -march=native -ffp-contract=fast)
 
 credent_benchmark(kernel_bench kernels/kernel_bench.cpp
-                  credent::io credent::mixture benchmark::benchmark CLI11::CLI11)
-get_property(families GLOBAL PROPERTY CREDENT_KERNEL_FAMILIES)
-foreach(family ${families})
-  target_sources(kernel_bench PRIVATE kernels/${family}.cpp)
-endforeach()
-
-credent_benchmark(fma_bench kernels/fma_bench.cpp benchmark::benchmark)
-target_compile_options(fma_bench PRIVATE ${for_this_processor})
+                  credent::io credent_bench benchmark::benchmark CLI11::CLI11)
 
 credent_benchmark(eigen_product peers/eigen_product.cpp Eigen3::Eigen)
 target_compile_options(eigen_product PRIVATE ${for_this_processor})

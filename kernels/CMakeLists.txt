@@ -9,6 +9,7 @@ set(families
   intake
   intent
   kalman
+  limits
   program
   particles
   poses
@@ -17,6 +18,7 @@ set(families
 )
 set(float32_families
   density
+  limits
   program
   particles
   poses

@@ -10,18 +10,26 @@
 #include <utility>
 #include <vector>
 
-#include "bench/kernels/family.hpp"
 #include "credent/core/error.hpp"
 #include "credent/io/table.hpp"
 #include "credent/mixture/model.hpp"
-#include "kernels/args/all.hpp"
+#include "tools/bench/kernels/family.hpp"
 
 namespace credent::bench {
 namespace {
 
-template <class... Family>
-void add_families(kernels::List<Family...>, kernels::Device& device, const Problem& problem) {
-  (add_family<Family>(device, problem), ...);
+void add_benchmark(const KernelCase& kernel, kernels::Device& device, const Problem& problem) {
+  const auto measure = [&device, &problem, kernel](benchmark::State& state) {
+    const KernelWork prepared = kernel.prepare(device, problem);
+    prepared.work.call();  // loads the kernel and touches the output's pages
+    for ([[maybe_unused]] auto iteration : state) prepared.work.call();
+    state.SetItemsProcessed(state.iterations() * static_cast<std::int64_t>(prepared.work.items));
+    state.counters["multiplications"] = prepared.multiplications;
+    if (prepared.mean_log_density) state.counters["mean_log_density"] = prepared.mean_log_density();
+  };
+  benchmark::RegisterBenchmark(kernel.name.c_str(), measure)
+      ->UseRealTime()
+      ->Unit(benchmark::kMillisecond);
 }
 
 int run(int argc, char** argv) {
@@ -56,7 +64,7 @@ int run(int argc, char** argv) {
     throw InvalidArgument("the table and the model differ in their number of columns");
   }
   benchmark::AddCustomContext("device", context.device_name());
-  add_families(kernels::Families{}, context.device(), problem);
+  for (const KernelCase& kernel : kernel_cases()) add_benchmark(kernel, context.device(), problem);
   benchmark::RunSpecifiedBenchmarks();
   return 0;
 }

@@ -13,6 +13,8 @@ class Timing:
     items_per_second: float
     #: Over the rows, from the kernels that compute it; otherwise NaN.
     mean_log_density: float
+    #: Those that an item cannot do without; 0 if they are not counted.
+    multiplications: float = 0
 
 
 def repetitions(bench: Bench) -> tuple[str, ...]:
@@ -43,5 +45,5 @@ def time_kernels(
         seconds = run["real_time"] / 1000
         if run["run_type"] == "iteration" and (name not in best or seconds < best[name].seconds):
             check = run.get("mean_log_density", float("nan"))
-            best[name] = Timing(seconds, run["items_per_second"], check)
+            best[name] = Timing(seconds, run["items_per_second"], check, run["multiplications"])
     return best

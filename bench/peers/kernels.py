@@ -12,8 +12,8 @@ def every_kernel(bench: Bench, components: int, rows: int) -> Iterator[Row]:
     model = mixtures.save(bench.scratch / "kernels.json", mixtures.overlapping(2, components))
     timings = time_kernels(bench, ".", model, rows)
     for name, timing in sorted(timings.items()):
-        # What counts as an item is up to each kernel's Case in bench/kernels.
-        yield Row(name.replace("/", ", d = 2, "), timing.items_per_second, "items/s")
+        # What counts as an item is up to each kernel's Case in tools/bench/kernels.
+        yield Row(name.replace("/", ", "), timing.items_per_second, "items/s")
 
 
 def run(bench: Bench) -> Iterator[Row]:

@@ -11,7 +11,7 @@ import mixtures
 import tables
 from armadillo import rivals, time_armadillo
 from harness import Bench, Json, best_seconds, require_close
-from kernel_times import repetitions, time_kernels
+from kernel_times import time_kernels
 from report import Row, speedup
 from tables import Array
 
@@ -20,8 +20,6 @@ TARGET = 5
 #: Rewritten for speed, where the other peers are called as their manuals show.
 TUNED_PEERS = ("JAX, unrolled", "JAX, monomials")
 TARGET_PERCENT_OF_BOUND = 60
-#: The multiplications in the polynomial of exp2, by precision.
-EXP2_MULTIPLICATIONS = {"float32": 5, "float64": 11}
 TOLERANCES = {"float32": 1e-4, "float64": 1e-9}
 
 
@@ -49,21 +47,12 @@ def time_jax(mixture: Json, points: Array, precision: str) -> dict[str, framewor
     return results
 
 
-def fma_rates(bench: Bench) -> dict[str, float]:
-    """The most multiply-adds a second that one core does, counting every lane."""
-    runs = bench.run("fma_bench", *repetitions(bench))["benchmarks"]
-    return {
-        precision: max(run["items_per_second"] for run in runs if precision in run["name"])
-        for precision in TOLERANCES
-    }
-
-
-def compare(bench: Bench, dimension: int, rates: dict[str, float]) -> Iterator[Row]:
+def compare(bench: Bench, dimension: int) -> Iterator[Row]:
     mixture = mixtures.overlapping(dimension, COMPONENTS)
     points = tables.draw(mixture, bench.size(16384, 256))
     model = mixtures.save(bench.scratch / "model.json", mixture)
     table = tables.save_npy(bench.scratch / "points.npy", points)
-    kernels = time_kernels(bench, "^LogDensity/", model, table)
+    kernels = time_kernels(bench, "^(LogDensity|MultiplyAdds)/", model, table)
     library = bench.run("scenario", "log-density", model, table)
     armadillo = time_armadillo(bench, "log-density", model, points)
 
@@ -82,9 +71,7 @@ def compare(bench: Bench, dimension: int, rates: dict[str, float]) -> Iterator[R
         usual = {name: seconds for name, seconds in peers.items() if name not in TUNED_PEERS}
         yield speedup(f"{work}, library, untuned peers", library[precision]["seconds"], usual)
 
-        # The triangular factor, the squares and the polynomial; additions are not counted.
-        multiplications = dimension * (dimension + 3) // 2 + EXP2_MULTIPLICATIONS[precision]
-        bound = rates[precision] / multiplications
+        bound = kernels[f"MultiplyAdds/{precision}"].items_per_second / kernel.multiplications
         percent = 100 * kernel.items_per_second / bound
         yield Row(
             f"{work}, share of FMA bound",
@@ -97,6 +84,5 @@ def compare(bench: Bench, dimension: int, rates: dict[str, float]) -> Iterator[R
 
 
 def run(bench: Bench) -> Iterator[Row]:
-    rates = fma_rates(bench)
     for dimension in (2, 8):
-        yield from compare(bench, dimension, rates)
+        yield from compare(bench, dimension)

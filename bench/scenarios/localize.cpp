@@ -7,7 +7,7 @@
 
 #include "bench/scenarios/scenarios.hpp"
 #include "tests/localize/carmen_runs.hpp"
-#include "tests/localize/floor_plan.hpp"
+#include "tools/bench/floor_plan.hpp"
 
 namespace credent::bench {
 namespace {
@@ -27,13 +27,13 @@ test::Building building_at(const std::filesystem::path& path) {
 }
 
 Stretch office_stretch(std::size_t steps) {
-  test::FloorPlan plan;
+  FloorPlan plan;
   for (double x = 0; x < 40; x += 8) {
     for (double y = 0; y < 40; y += 8) plan.boxes.push_back({x, y, x + 8, y + 8});
   }
-  Stretch stretch{plan.map(), test::on_circle(0, 19, 21)};
+  Stretch stretch{plan.map(), on_circle(0, 19, 21)};
   for (std::size_t step = 0; step < steps; ++step) {
-    stretch.odometry.push_back(test::on_circle(static_cast<double>(step), 19, 21));
+    stretch.odometry.push_back(on_circle(static_cast<double>(step), 19, 21));
     stretch.scans.push_back(plan.scan(stretch.odometry.back(), timed_beams));
   }
   return stretch;

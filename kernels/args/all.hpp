@@ -8,6 +8,7 @@
 #include "kernels/args/intake.hpp"
 #include "kernels/args/intent.hpp"
 #include "kernels/args/kalman.hpp"
+#include "kernels/args/limits.hpp"
 #include "kernels/args/particles.hpp"
 #include "kernels/args/poses.hpp"
 #include "kernels/args/probes.hpp"
@@ -25,6 +26,7 @@ using Families = List<
     IntakeKernels,
     IntentKernels,
     KalmanKernels,
+    LimitKernels,
     ProgramKernels,
     ParticleKernels,
     PoseKernels,

@@ -13,12 +13,15 @@
 #include <vector>
 
 #include "tests/filter/allocations.hpp"
-#include "tests/localize/floor_plan.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/rejection.hpp"
+#include "tools/bench/floor_plan.hpp"
 
 namespace credent {
 namespace {
+
+using bench::FloorPlan;
+using bench::on_circle;
 
 using test::FloorPlan;
 using testing::HasSubstr;

@@ -1,5 +1,7 @@
 add_executable(credent
   arguments.cpp
+  bench.cpp
+  bench_record.cpp
   devices.cpp
   distance.cpp
   estimate_product.cpp
@@ -59,6 +61,7 @@ target_link_libraries(credent PRIVATE
   credent::localize
   credent::plot
   credent::reduce
+  credent_bench
   credent_common
   CLI11::CLI11
   fmt::fmt

@@ -42,6 +42,7 @@ void run(int count, const char* const* words) {
   line.add_group("world", "Keep a model of a robot's surroundings, from its observations");
   add("plot", plot_command(), "Draw a model's density or a filter's track, as SVG");
   add("devices", devices_command(), "List and check what can run the kernels here");
+  add("bench", bench_command(), "Time the kernels and the main jobs on this machine");
 
   if (const auto name = line.parse(count, words)) {
     commands.at(*name)->prepare(options);

@@ -102,5 +102,6 @@ class Command {
 [[nodiscard]] std::unique_ptr<Command> train_command();
 [[nodiscard]] std::unique_ptr<Command> plot_command();
 [[nodiscard]] std::unique_ptr<Command> devices_command();
+[[nodiscard]] std::unique_ptr<Command> bench_command();
 
 }  // namespace credent::cli

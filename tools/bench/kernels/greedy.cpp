@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "bench/kernels/batches.hpp"
-#include "bench/kernels/cases.hpp"
+#include "tools/bench/kernels/batches.hpp"
+#include "tools/bench/kernels/cases.hpp"
 
 namespace credent::bench {
 namespace {
@@ -48,6 +48,6 @@ struct Case<kernels::MergeOrPrune>
   static constexpr const char* name = "MergeOrPrune";
 };
 
-template void add_family<kernels::GreedyKernels>(kernels::Device&, const Problem&);
+template std::vector<KernelCase> family_cases<kernels::GreedyKernels>();
 
 }  // namespace credent::bench

@@ -13,7 +13,7 @@
 #include "credent/localize/occupancy_map.hpp"
 #include "credent/localize/scan.hpp"
 
-namespace credent::test {
+namespace credent::bench {
 
 /// The outlines of boxes, each as left, bottom, right and top, from the origin on. Multiples of a
 /// cell's side run through the middles of the map's cells.
@@ -74,4 +74,4 @@ inline Pose on_circle(double step, double x, double y) {
   return compose({x, y, 0.05 * step}, {1.5, 0, std::numbers::pi / 2});
 }
 
-}  // namespace credent::test
+}  // namespace credent::bench

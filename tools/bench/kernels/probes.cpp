@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <numeric>
 
-#include "bench/kernels/batches.hpp"
-#include "bench/kernels/cases.hpp"
+#include "tools/bench/kernels/batches.hpp"
+#include "tools/bench/kernels/cases.hpp"
 
 namespace credent::bench {
 
@@ -40,6 +40,6 @@ struct Case<kernels::ProbeSlopes> : OverProbes {
   }
 };
 
-template void add_family<kernels::ProbeKernels>(kernels::Device&, const Problem&);
+template std::vector<KernelCase> family_cases<kernels::ProbeKernels>();
 
 }  // namespace credent::bench

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "bench/kernels/cases.hpp"
+#include "tools/bench/kernels/cases.hpp"
 
 namespace credent::bench {
 
@@ -64,6 +64,6 @@ struct Case<kernels::Whiten> {
   }
 };
 
-template void add_family<kernels::IntakeKernels>(kernels::Device&, const Problem&);
+template std::vector<KernelCase> family_cases<kernels::IntakeKernels>();
 
 }  // namespace credent::bench

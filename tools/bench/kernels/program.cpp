@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <iterator>
 
-#include "bench/kernels/cases.hpp"
+#include "tools/bench/kernels/cases.hpp"
 
 namespace credent::bench {
 
@@ -40,6 +40,6 @@ struct Case<kernels::RunProgram> {
   }
 };
 
-template void add_family<kernels::ProgramKernels>(kernels::Device&, const Problem&);
+template std::vector<KernelCase> family_cases<kernels::ProgramKernels>();
 
 }  // namespace credent::bench

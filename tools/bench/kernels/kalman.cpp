@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <limits>
 
-#include "bench/kernels/cases.hpp"
+#include "tools/bench/kernels/cases.hpp"
 
 namespace credent::bench {
 
@@ -48,6 +48,6 @@ struct Case<kernels::KalmanSteps> {
   }
 };
 
-template void add_family<kernels::KalmanKernels>(kernels::Device&, const Problem&);
+template std::vector<KernelCase> family_cases<kernels::KalmanKernels>();
 
 }  // namespace credent::bench

@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "bench/kernels/batches.hpp"
-#include "bench/kernels/cases.hpp"
 #include "host/mixture/normal_points.hpp"
+#include "tools/bench/kernels/batches.hpp"
+#include "tools/bench/kernels/cases.hpp"
 
 namespace credent::bench {
 namespace {
@@ -148,6 +148,6 @@ struct Case<kernels::ShiftLogWeights> : OverResults {
   }
 };
 
-template void add_family<kernels::AlgebraKernels>(kernels::Device&, const Problem&);
+template std::vector<KernelCase> family_cases<kernels::AlgebraKernels>();
 
 }  // namespace credent::bench

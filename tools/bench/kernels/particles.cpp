@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "bench/kernels/cases.hpp"
+#include "tools/bench/kernels/cases.hpp"
 
 namespace credent::bench {
 namespace {
@@ -125,6 +125,6 @@ struct Case<kernels::MoveParticles> : OverParticles<&ParticleChain::move> {
   static constexpr const char* name = "MoveParticles";
 };
 
-template void add_family<kernels::ParticleKernels>(kernels::Device&, const Problem&);
+template std::vector<KernelCase> family_cases<kernels::ParticleKernels>();
 
 }  // namespace credent::bench

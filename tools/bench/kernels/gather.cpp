@@ -1,6 +1,6 @@
 #include "kernels/args/gather.hpp"
 
-#include "bench/kernels/cases.hpp"
+#include "tools/bench/kernels/cases.hpp"
 
 namespace credent::bench {
 
@@ -20,6 +20,6 @@ struct Case<kernels::Gather> {
   }
 };
 
-template void add_family<kernels::GatherKernels>(kernels::Device&, const Problem&);
+template std::vector<KernelCase> family_cases<kernels::GatherKernels>();
 
 }  // namespace credent::bench

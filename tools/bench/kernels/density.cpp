@@ -3,8 +3,8 @@
 #include <numeric>
 #include <vector>
 
-#include "bench/kernels/cases.hpp"
 #include "kernels/args/density.hpp"
+#include "tools/bench/kernels/cases.hpp"
 
 namespace credent::bench {
 
@@ -13,6 +13,18 @@ struct OverRows {
     return problem.rows * problem.mixture.size();
   }
 };
+
+/// The triangular factor and the squares.
+template <class Args>
+int distance_multiplications(const Args& args) {
+  return args.rows.dimension * (args.rows.dimension + 3) / 2;
+}
+
+/// Those, and the polynomial of a CPU's exp2.
+template <template <class> class Kernel, class T>
+int density_multiplications(const Kernel<T>& args) {
+  return distance_multiplications(args) + (sizeof(T) == 4 ? 5 : 11);
+}
 
 struct OverPairs {
   static std::int64_t items(const Problem& problem) {
@@ -23,6 +35,7 @@ struct OverPairs {
 template <>
 struct Case<kernels::LogDensity> : OverRows {
   static constexpr const char* name = "LogDensity";
+  static int multiplications(const auto& args) { return density_multiplications(args); }
   template <class T>
   static kernels::LogDensity<T> args(Workload<T>& work) {
     return {work.rows(), work.terms(), work.allocate(work.rows().count)};
@@ -38,6 +51,7 @@ struct Case<kernels::LogDensity> : OverRows {
 template <>
 struct Case<kernels::BestTerm> : OverRows {
   static constexpr const char* name = "BestTerm";
+  static int multiplications(const auto& args) { return distance_multiplications(args); }
   template <class T>
   static kernels::BestTerm<T> args(Workload<T>& work) {
     const std::int64_t count = work.rows().count;
@@ -48,6 +62,9 @@ struct Case<kernels::BestTerm> : OverRows {
 template <>
 struct Case<kernels::Moments> : OverRows {
   static constexpr const char* name = "Moments";
+  static int multiplications(const auto& args) {
+    return density_multiplications(args) + kernels::field_count(args.rows.dimension, false);
+  }
   template <class T>
   static kernels::Moments<T> args(Workload<T>& work) {
     return {work.rows(), work.terms(), 1, true, work.sums()};
@@ -65,6 +82,7 @@ struct Case<kernels::Moments> : OverRows {
 template <>
 struct Case<kernels::RowGaps> : OverRows {
   static constexpr const char* name = "RowGaps";
+  static int multiplications(const auto& args) { return density_multiplications(args); }
   template <class T>
   static kernels::RowGaps<T> args(Workload<T>& work) {
     return {work.rows(), work.unit_terms(), work.sums()};
@@ -147,6 +165,6 @@ struct Case<kernels::PickTerm> : OverRows {
   }
 };
 
-template void add_family<kernels::DensityKernels>(kernels::Device&, const Problem&);
+template std::vector<KernelCase> family_cases<kernels::DensityKernels>();
 
 }  // namespace credent::bench

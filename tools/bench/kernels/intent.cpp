@@ -4,7 +4,7 @@
 #include <numeric>
 #include <vector>
 
-#include "bench/kernels/cases.hpp"
+#include "tools/bench/kernels/cases.hpp"
 
 namespace credent::bench {
 namespace {
@@ -142,6 +142,6 @@ struct Case<kernels::SmoothChains> : ChainCase {
   }
 };
 
-template void add_family<kernels::IntentKernels>(kernels::Device&, const Problem&);
+template std::vector<KernelCase> family_cases<kernels::IntentKernels>();
 
 }  // namespace credent::bench

@@ -3,8 +3,8 @@
 #include <cstring>
 #include <vector>
 
-#include "bench/kernels/cases.hpp"
 #include "host/mixture/overlap_records.hpp"
+#include "tools/bench/kernels/cases.hpp"
 
 namespace credent::bench {
 
@@ -40,6 +40,6 @@ struct Case<kernels::Overlaps> {
   }
 };
 
-template void add_family<kernels::WeakKernels>(kernels::Device&, const Problem&);
+template std::vector<KernelCase> family_cases<kernels::WeakKernels>();
 
 }  // namespace credent::bench

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "bench/kernels/cases.hpp"
+#include "tools/bench/kernels/cases.hpp"
 
 namespace credent::bench {
 namespace {
@@ -101,6 +101,6 @@ struct Case<kernels::WeighByRays> : PoseCase<scan_beams> {
   }
 };
 
-template void add_family<kernels::PoseKernels>(kernels::Device&, const Problem&);
+template std::vector<KernelCase> family_cases<kernels::PoseKernels>();
 
 }  // namespace credent::bench

@@ -5,8 +5,8 @@
 #include <Eigen/Core>
 #include <vector>
 
-#include "bench/kernels/workload.hpp"
 #include "kernels/args/mixtures.hpp"
+#include "tools/bench/kernels/workload.hpp"
 
 namespace credent::bench {
 

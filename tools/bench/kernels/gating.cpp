@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "bench/kernels/cases.hpp"
+#include "tools/bench/kernels/cases.hpp"
 
 namespace credent::bench {
 
@@ -40,6 +40,6 @@ struct Case<kernels::GatePairs> {
   }
 };
 
-template void add_family<kernels::GatingKernels>(kernels::Device&, const Problem&);
+template std::vector<KernelCase> family_cases<kernels::GatingKernels>();
 
 }  // namespace credent::bench
