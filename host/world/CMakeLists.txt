@@ -13,7 +13,17 @@ credent_module(world
     belief/scheme_json.cpp
     belief/yaml.cpp
     json.cpp
-  PUBLIC credent::mixture
+    meaning/conditions.cpp
+    meaning/feature_columns.cpp
+    meaning/geometry.cpp
+    meaning/hand_features.cpp
+    meaning/intentions.cpp
+    meaning/placement_grid.cpp
+    meaning/relation_graph.cpp
+    meaning/relations.cpp
+    meaning/scene_rules.cpp
+    meaning/situations.cpp
+  PUBLIC credent::intent credent::mixture
   PRIVATE credent::filter credent::io credent::reduce fmt::fmt simdjson::simdjson)
 
 # GCC unrolls the loops of small_matrix.hpp only from -O3.

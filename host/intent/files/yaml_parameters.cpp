@@ -22,14 +22,6 @@ using Kind = NodeParameters::Kind;
 /// Of all stand-in densities of one node.
 constexpr double max_untrained_numbers = 1e7;
 
-bool flag_in(const Entry& entry, std::string_view key) {
-  const Entry* value = entry.find(key);
-  if (value == nullptr) return false;
-  if (same_letters(value->text, "true") || same_letters(value->text, "yes")) return true;
-  if (same_letters(value->text, "false") || same_letters(value->text, "no")) return false;
-  value->fail("expected true or false");
-}
-
 class ParameterReader {
  public:
   explicit ParameterReader(const ParameterUser& user)
@@ -340,6 +332,14 @@ class ParameterReader {
 
 NodeParameters read_parameters(const Entry& entry, bool initial, const ParameterUser& user) {
   return ParameterReader(user).read(entry, initial);
+}
+
+bool flag_in(const Entry& entry, std::string_view key) {
+  const Entry* value = entry.find(key);
+  if (value == nullptr) return false;
+  if (same_letters(value->text, "true") || same_letters(value->text, "yes")) return true;
+  if (same_letters(value->text, "false") || same_letters(value->text, "no")) return false;
+  value->fail("expected true or false");
 }
 
 double number_in(const Entry& entry) {

@@ -23,6 +23,8 @@ struct ParameterUser {
 [[nodiscard]] NodeParameters read_parameters(const Entry& entry, bool initial,
                                              const ParameterUser& user);
 
+/// False without the key.
+[[nodiscard]] bool flag_in(const Entry& entry, std::string_view key);
 [[nodiscard]] double number_in(const Entry& entry);
 [[nodiscard]] std::vector<double> numbers_in(const Entry& entry);
 [[nodiscard]] std::vector<std::string> names_in(const Entry& entry);

@@ -17,6 +17,7 @@
 
 namespace credent {
 
+class Executor;
 class OutputFile;
 
 enum class FeatureMeasure : std::uint8_t {
@@ -104,8 +105,8 @@ class IntentionBridge {
   std::vector<IntentionRow> update(const SceneView& scene, const RelationStore& relations,
                                    double time, std::span<const std::int64_t> changed);
 
-  /// The exact state, as JSON text. `load` needs the same network and options, and throws
-  /// InvalidArgument for other text.
+  /// The exact state, as bytes. `load` needs the same network and options, and throws
+  /// InvalidArgument for others.
   [[nodiscard]] std::string save() const;
   void load(std::string_view state);
 
@@ -125,6 +126,7 @@ class FeatureWriter {
 
  private:
   OutputFile* file_;
+  std::shared_ptr<Executor> executor_;
   std::vector<std::vector<std::string>> labels_;
 };
 

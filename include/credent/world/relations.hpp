@@ -24,7 +24,7 @@ struct SceneRelation {
   std::int64_t subject = 0;
   std::int64_t object = 0;
   double probability = 1;
-  /// When it was last reported or worked out.
+  /// When it was last reported, or last changed if derived.
   double time = 0;
   /// Whether it comes from geometry.
   bool derived = false;
@@ -42,7 +42,7 @@ enum class RelationGeometry : std::uint8_t {
   near,
   /// The subject's centre is over the object, and its bottom at the object's top.
   on,
-  /// The subject's centre is over the object, and higher than its top.
+  /// The subject's centre is over the object, and its bottom at the object's top or higher.
   above,
   /// The subject's centre is in the object's box, which is the larger one.
   inside,
@@ -133,8 +133,8 @@ class RelationStore {
   /// Relations held, however unlikely.
   [[nodiscard]] std::int64_t size() const;
 
-  /// The exact state, as JSON text. `load` needs the same declared types, and throws
-  /// InvalidArgument for other text.
+  /// The exact state, as bytes. `load` needs the same declared types, and throws
+  /// InvalidArgument for others.
   [[nodiscard]] std::string save() const;
   void load(std::string_view state);
 

@@ -112,8 +112,8 @@ class SituationEngine {
   /// What may begin after the one that last began for `subject`, even if that has ended.
   [[nodiscard]] std::vector<NextSituation> predict(std::int64_t subject) const;
 
-  /// The exact state, as JSON text. `load` needs the same rules, and throws InvalidArgument for
-  /// other text.
+  /// The exact state, as bytes. `load` needs the same rules, and throws InvalidArgument for
+  /// others.
   [[nodiscard]] std::string save() const;
   void load(std::string_view state);
 
