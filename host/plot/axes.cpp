@@ -74,7 +74,7 @@ void draw_x_axis(Svg& svg, const Box& panel, const Axis& axis) {
 void draw_y_axis(Svg& svg, const Box& panel, const Axis& axis) {
   const Ticks ticks = fitting_ticks(axis.range, panel.height, false);
   for (const Tick& tick : ticks.marks) {
-    const Point foot = panel.at({0, axis.range.share(tick.value)});
+    const Point foot = panel.at({0, axis.share(tick.value)});
     svg.line({foot, {panel.right(), foot.y}}, grid_paint);
     if (!axis.labelled) continue;
     svg.line({foot, {foot.x - tick_length, foot.y}}, frame_paint);

@@ -12,6 +12,13 @@ struct Axis {
   std::string name;
   /// Panels that share the axis of a neighbour draw only its grid lines.
   bool labelled = true;
+  /// For a y axis whose values grow towards the bottom, as in a picture.
+  bool downward = false;
+
+  /// Where a value lies along the panel, from 0 at the left or the bottom.
+  [[nodiscard]] double share(double value) const {
+    return downward ? 1 - range.share(value) : range.share(value);
+  }
 };
 
 /// Pixels that labelled axes take beside and below their panel.

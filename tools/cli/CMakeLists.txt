@@ -46,6 +46,8 @@ add_executable(credent
   system_arguments.cpp
   table_product.cpp
   terminal.cpp
+  track.cpp
+  track_arguments.cpp
   train.cpp
   weak_arguments.cpp
 )
@@ -62,6 +64,7 @@ target_link_libraries(credent PRIVATE
   credent::plot
   credent::reduce
   credent_bench
+  credent::track
   credent_common
   CLI11::CLI11
   fmt::fmt

@@ -23,6 +23,10 @@ class EstimateProduct : public EstimateSink {
   void append(const Eigen::MatrixXd& rows) override;
   void note(const std::string& message) override { session_.note(message); }
 
+ protected:
+  /// Once it has started.
+  [[nodiscard]] TableProduct& table() { return *table_; }
+
  private:
   Session& session_;
   Report& report_;

@@ -40,7 +40,8 @@ void run(int count, const char* const* words) {
   add("kitchen", kitchen_command(), "Write the synthetic kitchen network, or data drawn from it");
   add("train", train_command(), "Learn a network's parameters from sequences");
   line.add_group("world", "Keep a model of a robot's surroundings, from its observations");
-  add("plot", plot_command(), "Draw a model's density or a filter's track, as SVG");
+  add("track", track_command(), "Follow many targets through detected points or boxes");
+  add("plot", plot_command(), "Draw a model's density, a filter's estimates or tracks, as SVG");
   add("devices", devices_command(), "List and check what can run the kernels here");
   add("bench", bench_command(), "Time the kernels and the main jobs on this machine");
 

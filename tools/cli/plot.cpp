@@ -6,6 +6,7 @@
 #include "credent/io/input_file.hpp"
 #include "credent/plot/conditional_plot.hpp"
 #include "credent/plot/track_plot.hpp"
+#include "credent/track/paths_plot.hpp"
 #include "tools/cli/given.hpp"
 
 namespace credent::cli {
@@ -21,9 +22,10 @@ bool is_model_file(const std::string& path) {
 class Plot final : public Command {
  public:
   void declare(Arguments& arguments) override {
-    arguments.file("MODEL", model_path_, "A model file, or estimates from credent filter");
+    arguments.file("MODEL", model_path_, "A model file, or the result of credent filter or track");
     arguments.files("TABLE", paths_,
-                    "Rows to draw under the density, and further models to draw over it",
+                    "Rows to draw under the density, and further models to draw over it; "
+                    "or the truth behind tracks",
                     /*required=*/false);
     arguments.option("--columns A,B", table_.columns, "Draw only these columns");
     declare_given(arguments, given_);
@@ -86,16 +88,35 @@ class Plot final : public Command {
   }
 
   void draw_track(Session& session, InputFile& file) const {
+    const Table table = load_table(session, file, {.format = table_.format, .keep_missing = true});
+    if (given_.empty() && holds_objects(table.columns))
+      return draw_paths(session, table, file.name());
     if (!paths_.empty() || !given_.empty()) {
       throw InvalidArgument(file.name() + ": is not a model, and estimates are drawn alone");
     }
-    const Table table = load_table(session, file, {.format = table_.format, .keep_missing = true});
     const TrackPlotOptions options{.title = options_.title,
                                    .states = table_.columns,
                                    .max_states = options_.max_columns,
                                    .path = path_states_};
     Report report{.fields = {{"columns", table.columns}, {"rows", table.values.rows()}}};
     finish(session, report, track_plot(table, file.name(), options));
+  }
+
+  void draw_paths(Session& session, const Table& table, const std::string& source) const {
+    if (paths_.size() > 1) throw InvalidArgument("tracks are drawn over one table of the truth");
+    ObjectTableOptions options{
+        {.text = table_.format,
+         .coordinates = path_states_.empty() ? table_.columns : path_states_}};
+    const ObjectTable tracks = read_objects(table, source, options);
+    ObjectTable truth;
+    if (!paths_.empty()) {
+      InputFile file(paths_[0]);
+      options.truth = true;
+      truth = read_objects(session.context(), file, options);
+      for (const std::string& note : truth.notes) session.note(note);
+    }
+    Report report{.fields = {{"columns", tracks.columns}, {"rows", table.values.rows()}}};
+    finish(session, report, paths_plot(tracks, truth, options_.title));
   }
 
   std::string model_path_;

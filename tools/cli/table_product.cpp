@@ -31,10 +31,11 @@ bool TableProduct::has_room(std::int64_t more_rows) const {
 
 void TableProduct::append(const Eigen::MatrixXd& piece) {
   if (!session_.embeds_product()) {
-    if (rows_ == 0) write_csv_header(session_.product(), columns_);
+    if (rows_ == 0 && has_header_) write_csv_header(session_.product(), columns_);
     write_csv_rows(session_.context(), session_.product(), piece, labels_);
   } else if (has_room(piece.rows())) {
     Json& list = report_.fields["values"];
+    if (list.is_null()) list = Json::array();
     for (const auto& row : piece.rowwise()) {
       Json& cells = list.emplace_back(std::vector(row.begin(), row.end()));
       for (int j = 0; j < std::ssize(labels_); ++j) {

@@ -17,6 +17,8 @@ class TableProduct {
   /// Adds one to the labels of a column.
   void add_label(int column, const std::string& label);
 
+  void omit_header() { has_header_ = false; }
+
   /// Rows that make a piece of moderate size.
   [[nodiscard]] std::int64_t piece_rows() const;
   [[nodiscard]] std::int64_t rows() const { return rows_; }
@@ -34,6 +36,7 @@ class TableProduct {
   std::vector<std::string> columns_;
   std::vector<std::vector<std::string>> labels_;
   std::int64_t rows_ = 0;
+  bool has_header_ = true;
   bool given_up_ = false;
 };
 

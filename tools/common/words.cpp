@@ -8,6 +8,7 @@
 #include "credent/localize/map_file.hpp"
 #include "credent/mixture/distance.hpp"
 #include "credent/reduce/reduce.hpp"
+#include "credent/track/track_table.hpp"
 
 // Defines the words of one enumeration, whose values may be named without their scope.
 #define CREDENT_WORDS(Type, ...)   \
@@ -46,6 +47,12 @@ CREDENT_WORDS(SelectionMode, {"auto", automatic}, {"on", on}, {"off", off})
 CREDENT_WORDS(SelectionCriterion, {"tv", total_variation}, {"js", jensen_shannon},
               {"hmm", hmm_distance})
 CREDENT_WORDS(SituationSource, {"auto", automatic}, {"given", given}, {"found", found})
+CREDENT_WORDS(TrackMethod, {"gnn", gnn}, {"pda", pda}, {"ipda", ipda}, {"jipda", jipda},
+              {"mht", mht})
+CREDENT_WORDS(TrackAttributeKind, {"histogram", histogram}, {"number", number}, {"label", label})
+CREDENT_WORDS(TrackFormat, {"auto", automatic}, {"table", points}, {"mot", mot})
+CREDENT_WORDS(ScoreScale, {"auto", automatic}, {"probability", probability}, {"rank", rank},
+              {"none", none})
 CREDENT_WORDS(Drive, {"differential", differential}, {"omnidirectional", omnidirectional})
 CREDENT_WORDS(BeamModel, {"field", likelihood_field}, {"ray-cast", ray_cast})
 CREDENT_WORDS(MapMode, {"trinary", trinary}, {"scale", scale}, {"raw", raw})

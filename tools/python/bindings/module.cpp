@@ -71,4 +71,5 @@ NB_MODULE(_core, module) {  // NOLINT
   bind_filter(module);
   bind_filter_table(module);
   bind_localize(module);
+  bind_track(module);
 }

@@ -17,5 +17,6 @@ void bind_kalman(nanobind::module_& module);
 void bind_filter(nanobind::module_& module);
 void bind_filter_table(nanobind::module_& module);
 void bind_localize(nanobind::module_& module);
+void bind_track(nanobind::module_& module);
 
 }  // namespace credent::python

@@ -24,12 +24,27 @@ from credent._mixture import (
 from credent._network import BudgetTrial, Inference, Network, TrainSummary
 from credent._recognizers import NetworkBatch, NetworkFilter, NetworkSmoother, NetworkStream
 from credent._system import Accuracy, FilterSummary, InnovationSummary, System, Track
+from credent._tracking import (
+    Attribute,
+    BoxTracker,
+    Gospa,
+    Target,
+    TrackedBox,
+    Tracker,
+    Tracks,
+    TrackScore,
+    gospa,
+    score_tracks,
+    track,
+)
 
 __version__: str = _core.version
 
 __all__ = [
     "Accuracy",
+    "Attribute",
     "Beliefs",
+    "BoxTracker",
     "BudgetTrial",
     "Candidate",
     "ConditionalDensity",
@@ -41,6 +56,7 @@ __all__ = [
     "FilterStream",
     "FilterSummary",
     "FitSummary",
+    "Gospa",
     "Inference",
     "Innovation",
     "InnovationSummary",
@@ -67,11 +83,19 @@ __all__ = [
     "Selection",
     "StatePath",
     "System",
+    "Target",
     "Track",
+    "TrackScore",
+    "TrackedBox",
+    "Tracker",
+    "Tracks",
     "TrainSummary",
     "context",
     "devices",
     "distance",
+    "gospa",
     "optimal_sample",
     "read_scans",
+    "score_tracks",
+    "track",
 ]

@@ -103,3 +103,49 @@ class LocalizerOptions(MountOptions, total=False):
     deviation: float
     independent_beams: float
     range_errors: object
+
+
+class TrackerOptions(TypedDict, total=False):
+    method: Literal["gnn", "pda", "ipda", "jipda", "mht"]
+    reduction: Literal["auto", "prune", "west", "salmond", "runnalls", "williams", "wc", "wd"]
+    components: int
+    detection_probability: float
+    clutter_density: float
+    initial_existence: float
+    gate: float
+    survival: float
+    lifetime: float
+    occlusion: float
+    reappearance: float
+    confirm_existence: float
+    confirm_hits: int
+    delete_existence: float
+    max_misses: int
+
+
+class BoxTrackerOptions(TrackerOptions, total=False):
+    score_scale: Literal["auto", "probability", "rank", "none"]
+    pace: float
+    camera: bool
+    report_probability: float
+
+
+class TrackLayoutOptions(TypedDict, total=False):
+    format: Literal["auto", "table", "mot"]
+    names: Sequence[str]
+    time: str
+    columns: Sequence[str]
+
+
+class TrackTableOptions(BoxTrackerOptions, TrackLayoutOptions, total=False):
+    min_score: float
+    noise: float
+    acceleration: float
+    speed: float
+    period: float
+    report_existence: float
+    numbers: Sequence[str]
+    labels: Sequence[str]
+    histograms: Sequence[str]
+    attributes: bool
+    max_labels: int
