@@ -38,6 +38,7 @@ SECTIONS = (
     "lcd",
     "read-csv",
     "maps",
+    "mot",
     "stream",
     "filter-examples",
     "python-package",

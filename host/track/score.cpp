@@ -139,7 +139,7 @@ Gospa gospa(const Eigen::Ref<const Eigen::MatrixXd>& truth,
 }
 
 TrackScorer::TrackScorer(const TrackScoreOptions& options) : options_(options) {
-  sums_.cutoff = options.cutoff.value_or(options.boxes ? 0.5 : 1);
+  sums_.cutoff = options.cutoff.value_or(options.boxes ? 0.5 : 5);
   check_metric(sums_.cutoff, options.order);
   if (options.boxes && sums_.cutoff > 0.999) {
     throw InvalidArgument("the cutoff of boxes is 1 - IoU, and at most 0.999");

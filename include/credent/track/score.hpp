@@ -56,7 +56,7 @@ struct TrackScoreOptions {
   /// Whether the rows are boxes, whose distance is 1 - IoU. That of points is Euclidean.
   bool boxes = false;
   /// The largest distance at which a track stands for an object, and GOSPA's cutoff. By default 0.5
-  /// for boxes and 1 for points.
+  /// for boxes and 5 for points.
   std::optional<double> cutoff;
   /// GOSPA's exponent.
   double order = 2;

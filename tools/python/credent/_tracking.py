@@ -253,7 +253,7 @@ def score_tracks(
     Args:
         truth: Rows of time, id and coordinates, or MOTChallenge's ground truth.
         tracks: The same, such as the result of `track`.
-        cutoff: The farthest match, and GOSPA's cutoff: by default 1, or 0.5 of IoU for boxes.
+        cutoff: The farthest match, and GOSPA's cutoff: by default 5, or 0.5 of IoU for boxes.
         order: GOSPA's exponent.
         distractors: The truth's classes on which a box is no error; by default 2, 7, 8 and 12.
     """
