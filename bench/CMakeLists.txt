@@ -40,6 +40,8 @@ target_link_libraries(scenario PRIVATE growth_model constant_velocity_model)
 target_sources(scenario PRIVATE scenarios/localize.cpp)
 target_link_libraries(scenario PRIVATE credent::localize)
 target_sources(scenario PRIVATE scenarios/recognition.cpp)
+target_sources(scenario PRIVATE scenarios/tracker.cpp)
+target_link_libraries(scenario PRIVATE credent::track)
 
 credent_benchmark(plain_localizer peers/plain_localizer.cpp)
 target_compile_options(plain_localizer PRIVATE ${for_this_processor})

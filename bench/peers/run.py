@@ -35,6 +35,7 @@ SECTIONS = (
     "localizer-logs",
     "recognition",
     "selection",
+    "tracker",
     "lcd",
     "read-csv",
     "maps",
@@ -49,6 +50,7 @@ SECTIONS = (
     "thesis",
     "thesis-conditional",
     "thesis-reduction",
+    "thesis-tracking",
     "training",
     "other-data",
 )

@@ -44,6 +44,10 @@ int main(int argc, char** argv) {
       {"reduce-auto", {{"MODEL", "K", "BLUR", "MEAN", "VARIANCE"}, time_reduce_auto}},
       {"reduce-greedy", {{"MODEL", "METHOD", "COUNT"}, time_reduce_greedy}},
       {"selection", {{"NODES", "COMPONENTS", "ROWS", "FLAGS"}, time_selection}},
+      {"tracker", {{"TARGETS", "SCANS", "SEED", "METHOD", "START", "DEVICE"}, time_tracker}},
+      {"tracker-crowd", {{"TARGETS", "SCANS", "SEED"}, describe_crowd}},
+      {"tracker-reduction", {{"METHOD", "RUNS", "DENSITY", "WEAK"}, track_with_reduction}},
+      {"tracker-switches", {{"METHOD", "MEETINGS"}, count_identity_switches}},
   };
   if (const auto found = scenarios.find(argc > 1 ? argv[1] : ""); found != scenarios.end()) {
     return run_scenario(argc - 1, argv + 1, found->second.arguments, found->second.measure);

@@ -56,6 +56,15 @@ namespace credent::bench {
 /// hold "unstructured", "combinations" and "variants", which adds other options of selection.
 [[nodiscard]] nlohmann::json time_selection(const std::vector<std::string>& words);
 
+/// The scans and true positions of a simulated crowd in clutter, for the tracker's peers.
+[[nodiscard]] nlohmann::json describe_crowd(const std::vector<std::string>& words);
+/// A scan of that crowd, and the estimates. The start is "known", as is the clutter, or "unknown".
+[[nodiscard]] nlohmann::json time_tracker(const std::vector<std::string>& words);
+/// Of two people who meet again and again, with each attribute and with none.
+[[nodiscard]] nlohmann::json count_identity_switches(const std::vector<std::string>& words);
+/// Table 4.3 of Belkin (2015) for one reduction, whose blur and window are "given" or "open".
+[[nodiscard]] nlohmann::json track_with_reduction(const std::vector<std::string>& words);
+
 /// min αᵀGα on the simplex, for a square matrix G of raw float64 values.
 [[nodiscard]] nlohmann::json time_qp(const std::vector<std::string>& paths);
 

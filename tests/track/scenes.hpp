@@ -22,6 +22,8 @@ struct PlaneScene {
   double detection_probability = 0.9;
   double acceleration = 0.1;
   double speed = 1;
+  /// Whether the clutter's square is centred on the first target.
+  bool around_target = false;
 
   [[nodiscard]] TrackModel model() const {
     return constant_velocity_model(2, 1, acceleration, speed);
@@ -39,7 +41,7 @@ class PlaneSimulation {
   }
 
   /// One row for each target: x, y and their rates.
-  [[nodiscard]] const Eigen::MatrixXd& states() const { return states_; }
+  [[nodiscard]] Eigen::MatrixXd& states() { return states_; }
 
   /// Moves the targets, and detects them with noise of deviation 1.
   Detections next() {
@@ -54,7 +56,9 @@ class PlaneSimulation {
         rows.row(count++) = state.head(2) + draws_.normals(1, 2);
       }
     }
-    for (int i = 0; i < scene_.clutter; ++i) rows.row(count++) = anywhere();
+    Eigen::RowVector2d corner = Eigen::RowVector2d::Zero();
+    if (scene_.around_target) corner = states_.row(0).head(2).array() - scene_.side / 2;
+    for (int i = 0; i < scene_.clutter; ++i) rows.row(count++) = corner + anywhere();
     return {rows.topRows(count)};
   }
 

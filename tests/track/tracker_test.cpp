@@ -360,6 +360,8 @@ TEST(TrackAttributes, ColourOrSizeRemovesNineTenthsOfTheIdentitySwitches) {
     EXPECT_GT(blind, 60);
     EXPECT_LE(switches({{"colour", TrackAttributeKind::histogram, 8}}, 0), blind / 10);
     EXPECT_LE(switches({{"size", TrackAttributeKind::number, 1}}, 8), blind / 10);
+    // A class tells less, since one reading in fifteen names a wrong one.
+    EXPECT_LE(switches({{"class", TrackAttributeKind::label, 3}}, 9), blind / 5);
   }
 }
 

@@ -64,9 +64,10 @@ struct TrackerOptions {
   std::optional<int> max_misses;
 
   AssociationOptions association;
-  /// How `mht` bounds the hypotheses of a track: by default to 8 components.
+  /// How `mht` bounds the hypotheses of a track: by default to 8 components. Until it is
+  /// confirmed, the method is `runnalls`.
   ReduceOptions reduction;
-  /// Sees each mixture that `mht` had to reduce, and what became of it.
+  /// Sees each confirmed mixture that `mht` had to reduce, and what became of it.
   std::function<void(const GaussianMixture& before, const GaussianMixture& after)> on_reduction;
 };
 
@@ -94,7 +95,7 @@ struct Track {
   /// Of the state, given that the target exists.
   Estimate estimate;
   double existence = 0;
-  /// The row of the last scan that is most probably this target's, or −1 if more probably none is.
+  /// The row of the last scan that is most probably this target's, or −1 if it was probably missed.
   int detection = -1;
   /// That it caused that row; 0 without one.
   double probability = 0;
@@ -146,7 +147,8 @@ class Tracker {
 
   /// Predicts to `time`, takes in the scan and returns `tracks()`. Pass empty scans too: they are
   /// misses. Scans of several sensors may share a time. Throws InvalidArgument, and changes
-  /// nothing, for an earlier time, a bad detection (naming its row) or a bad F or Q.
+  /// nothing, for an earlier time, a bad detection (naming its row) or a bad F or Q. It also
+  /// throws if over 2^24 pairs lie close together, which leaves the tracks predicted to `time`.
   const std::vector<Track>& step(double time, const Detections& detections);
 
   /// The first half of `step`: all tracks at `time`, confirmed or not, by serial.
