@@ -49,8 +49,8 @@ nlohmann::json describe_crowd(const std::vector<std::string>& words) {
 }
 
 nlohmann::json time_tracker(const std::vector<std::string>& words) {
-  Context context({.device = words[5] == "cuda" ? DeviceChoice::cuda : DeviceChoice::cpu,
-                   .threads = 1});
+  Context context(
+      {.device = words[5] == "cuda" ? DeviceChoice::cuda : DeviceChoice::cpu, .threads = 1});
   const test::PlaneScene scene = crowd_of(std::stoi(words[0]));
   test::PlaneSimulation simulation(scene, std::stoi(words[2]));
   const Eigen::MatrixXd start = simulation.states();
@@ -102,11 +102,14 @@ nlohmann::json count_identity_switches(const std::vector<std::string>& words) {
 // The thesis gives the noise, the counts, the blur and the window, and follows Williams and Maybeck
 // (2003), whose motion and clutter density fill in the rest.
 nlohmann::json track_with_reduction(const std::vector<std::string>& words) {
-  const std::map<std::string, ReduceMethod> methods = {
-      {"auto", ReduceMethod::automatic},    {"prune", ReduceMethod::prune},
-      {"west", ReduceMethod::west},         {"salmond", ReduceMethod::salmond},
-      {"runnalls", ReduceMethod::runnalls}, {"williams", ReduceMethod::williams},
-      {"wc", ReduceMethod::wc},             {"wd", ReduceMethod::wd}};
+  const std::map<std::string, ReduceMethod> methods = {{"auto", ReduceMethod::automatic},
+                                                       {"prune", ReduceMethod::prune},
+                                                       {"west", ReduceMethod::west},
+                                                       {"salmond", ReduceMethod::salmond},
+                                                       {"runnalls", ReduceMethod::runnalls},
+                                                       {"williams", ReduceMethod::williams},
+                                                       {"wc", ReduceMethod::wc},
+                                                       {"wd", ReduceMethod::wd}};
   Context context({.device = DeviceChoice::cpu, .threads = 1});
   const double density = std::stod(words[2]);
   const test::PlaneScene scene{.side = std::sqrt(100 / density),

@@ -151,6 +151,30 @@ TEST_P(EveryTrackMethod, FollowsTargetsThatCannotMove) {
   }
 }
 
+TEST_P(EveryTrackMethod, StaysFiniteThroughLongGapsRepeatsAndWildValues) {
+  for (int seed = 0; seed < 40; ++seed) {
+    Draws draws(seed);
+    const auto scale = [&](double orders) {
+      return std::pow(10, orders * (2 * draws.uniform() - 1));
+    };
+    TrackerOptions wild = options();
+    wild.detection_probability = seed % 2 == 0 ? 1 : 0.5;
+    wild.gate = seed % 3 == 0 ? 0 : 1e-3;
+    wild.reduction = {.components = 3, .iterations = 5};
+    Tracker tracker(one_core(), constant_velocity_model(2, scale(4), seed % 5 * scale(4)), wild);
+    double time = 0;
+    for (int scan = 0; scan < 25; ++scan) {
+      time += draws.uniform() < 0.2 ? scale(9) : scan % 2;
+      Eigen::MatrixXd places = draws.normals(static_cast<int>(4 * draws.uniform()), 2);
+      places *= draws.uniform() < 0.1 ? scale(30) : scan % 3;
+      for (const Track& track : tracker.step(time, {places})) {
+        ASSERT_TRUE(track.estimate.mean.allFinite() && track.estimate.covariance.allFinite());
+        ASSERT_TRUE(track.existence > 0 && track.existence <= 1) << track.existence;
+      }
+    }
+  }
+}
+
 // Two tracks and two detections have seven joint events.
 TEST(Tracking, OneJipdaStepMatchesTheEventsWrittenOut) {
   constexpr double p = 0.8;
