@@ -36,6 +36,7 @@ SECTIONS = (
     "recognition",
     "selection",
     "tracker",
+    "concepts",
     "lcd",
     "read-csv",
     "maps",

@@ -32,6 +32,8 @@ int main(int argc, char** argv) {
       {"localize-trials", {{"LOG"}, run_localizer_trials}},
       {"log-density", {{"MODEL", "TABLE"}, time_log_density}},
       {"long-sequence", {{"MODEL", "TABLE"}, time_long_sequence}},
+      {"matching", {{"CONCEPTS", "THINGS", "OPTIONS"}, time_matching}},
+      {"ontology", {{"FILE"}, time_ontology}},
       {"network-step", {{"NETWORK", "PEOPLE", "DEVICE"}, time_network_step}},
       {"mixture-filter", {{"SYSTEM", "TABLE"}, time_mixture_filter}},
       {"predictions", {{"SYSTEM", "POINTS", "STEPS"}, predict_densities}},

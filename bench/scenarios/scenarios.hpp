@@ -64,6 +64,10 @@ namespace credent::bench {
 [[nodiscard]] nlohmann::json count_identity_switches(const std::vector<std::string>& words);
 /// Table 4.3 of Belkin (2015) for one reduction, whose blur and window are "given" or "open".
 [[nodiscard]] nlohmann::json track_with_reduction(const std::vector<std::string>& words);
+/// From an OWL file to its concepts.
+[[nodiscard]] nlohmann::json time_ontology(const std::vector<std::string>& paths);
+/// One thing at a time, each a line with the belief about its size.
+[[nodiscard]] nlohmann::json time_matching(const std::vector<std::string>& words);
 
 /// min αᵀGα on the simplex, for a square matrix G of raw float64 values.
 [[nodiscard]] nlohmann::json time_qp(const std::vector<std::string>& paths);

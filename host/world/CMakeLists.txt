@@ -28,3 +28,21 @@ credent_module(world
 
 # GCC unrolls the loops of small_matrix.hpp only from -O3.
 set_source_files_properties(belief/numbers.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+
+# Prior knowledge. Raptor, which reads OWL, is loaded on demand.
+target_sources(credent_world PRIVATE
+  concepts/concept_base.cpp
+  concepts/concept_file.cpp
+  concepts/concept_learner.cpp
+  concepts/decision.cpp
+  concepts/description_length.cpp
+  concepts/distance_search.cpp
+  concepts/formats.cpp
+  concepts/graph.cpp
+  concepts/index.cpp
+  concepts/likelihood_search.cpp
+  concepts/matching.cpp
+  concepts/ontology.cpp
+  concepts/owl_syntax.cpp
+  concepts/raptor.cpp)
+target_link_libraries(credent_world PRIVATE credent::intent EXPAT::EXPAT ${CMAKE_DL_LIBS})

@@ -10,6 +10,11 @@ add_dependencies(filter_command_test credent)
 target_compile_definitions(filter_command_test
                            PRIVATE CREDENT_EXAMPLES="${PROJECT_SOURCE_DIR}/tools/examples")
 add_dependencies(cli_test credent credent_emulated)
+credent_test(ontology_command SOURCES ontology_test.cpp program.cpp
+             LINK nlohmann_json::nlohmann_json credent::world)
+add_dependencies(ontology_command_test credent)
+target_compile_definitions(ontology_command_test
+                           PRIVATE CREDENT_EXAMPLES="${PROJECT_SOURCE_DIR}/tools/examples")
 credent_test(network_command SOURCES infer_test.cpp network_test.cpp program.cpp recognize_test.cpp
                                      selection_test.cpp
              LINK nlohmann_json::nlohmann_json credent::kernels)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <fstream>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,12 @@ inline std::vector<std::string> example_systems() {
   for (const auto& entry :
        std::filesystem::recursive_directory_iterator(CREDENT_EXAMPLES, absent)) {
     if (entry.path().extension() != ".yaml") continue;
+    // Networks, concepts and worlds are YAML too.
+    std::ifstream file(entry.path());
+    std::string line;
+    while (std::getline(file, line) && !line.starts_with("states:")) {
+    }
+    if (!file) continue;
     paths.push_back(entry.path().lexically_relative(CREDENT_EXAMPLES));
   }
   std::sort(paths.begin(), paths.end());

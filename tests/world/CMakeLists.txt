@@ -5,3 +5,8 @@ credent_test(belief SOURCES assessment_test.cpp belief_formats_test.cpp fusion_t
 
 credent_test(meaning SOURCES intentions_test.cpp relations_test.cpp situations_test.cpp
              LINK credent::world)
+credent_test(concepts SOURCES concept_base_test.cpp concept_learning_test.cpp matching_test.cpp
+                              ontology_test.cpp
+             LINK credent::world)
+target_compile_definitions(concepts_test
+                           PRIVATE CREDENT_EXAMPLES="${PROJECT_SOURCE_DIR}/tools/examples")

@@ -27,6 +27,7 @@ add_executable(credent
   model_product.cpp
   multiply.cpp
   network.cpp
+  ontology.cpp
   optimal_sampling.cpp
   particle_arguments.cpp
   plot.cpp
@@ -65,6 +66,7 @@ target_link_libraries(credent PRIVATE
   credent::reduce
   credent_bench
   credent::track
+  credent::world
   credent_common
   CLI11::CLI11
   fmt::fmt

@@ -41,6 +41,7 @@ void run(int count, const char* const* words) {
   add("train", train_command(), "Learn a network's parameters from sequences");
   line.add_group("world", "Keep a model of a robot's surroundings, from its observations");
   add("track", track_command(), "Follow many targets through detected points or boxes");
+  add("ontology", ontology_command(), "Check, convert or try out concepts in OWL or YAML");
   add("plot", plot_command(), "Draw a model's density, a filter's estimates or tracks, as SVG");
   add("devices", devices_command(), "List and check what can run the kernels here");
   add("bench", bench_command(), "Time the kernels and the main jobs on this machine");

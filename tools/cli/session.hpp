@@ -101,6 +101,7 @@ class Command {
 [[nodiscard]] std::unique_ptr<Command> kitchen_command();
 [[nodiscard]] std::unique_ptr<Command> train_command();
 [[nodiscard]] std::unique_ptr<Command> track_command();
+[[nodiscard]] std::unique_ptr<Command> ontology_command();
 [[nodiscard]] std::unique_ptr<Command> plot_command();
 [[nodiscard]] std::unique_ptr<Command> devices_command();
 [[nodiscard]] std::unique_ptr<Command> bench_command();

@@ -8,12 +8,13 @@ need() {
     case $purpose in
       build)
         add_listed compiler tools finders library program
+        packages+=(libraptor2-0)
         ! command -v ompi_info >/dev/null || packages+=(libopenmpi-dev)
         ;;
       demo) packages+=(jq) ;;
       test)
         packages+=(libgmock-dev libgtest-dev librandom123-dev libthrust-dev libopenmpi-dev
-          openmpi-bin python3)
+          openmpi-bin python3 raptor2-utils)
         [[ $HOSTTYPE != x86_64 ]] || packages+=(g++-aarch64-linux-gnu qemu-user)
         ;;
       kernel-bench) packages+=(libbenchmark-dev python3 xz-utils) ;;

@@ -61,8 +61,6 @@ class ConceptLearner {
  private:
   struct Example {
     Attributes attributes;
-    /// Whose dummy it belongs to; empty for the unknown.
-    std::string parent;
     std::int64_t offered = 0;
   };
 

@@ -18,7 +18,7 @@ enum class MatchMethod : std::uint8_t {
   /// P(c | r) ∝ P(c) Π ∫ p_r p_c over the attributes. Its probabilities are calibrated.
   likelihood,
   /// Belkin's blend of a structural and a value distance. Its "probabilities" are only the
-  /// candidates' shares of P(c) (1 − distance).
+  /// candidates' shares of 1 − distance.
   distance
 };
 
@@ -80,6 +80,9 @@ struct MatchOptions {
 
 /// Throws InvalidArgument for a number out of range.
 void check_match_options(const MatchOptions& options);
+/// Throws InvalidArgument for a hierarchy or a concept of `options` that `base` lacks. Matching
+/// itself passes over them, since they may yet be added.
+void check_match_names(const ConceptBase& base, const MatchOptions& options);
 
 enum class MatchOutcome : std::uint8_t {
   /// Too little is known to say.

@@ -49,7 +49,7 @@ struct Ontology {
 };
 
 /// Tells the syntax from the content. Throws InvalidArgument for any other syntax, by its name, for
-/// a file that is broken or has no classes, and for external entities; and Error if Raptor is not
+/// a file that is broken or declares neither an ontology nor a class, and for external entities; and Error if Raptor is not
 /// installed.
 [[nodiscard]] Ontology read_ontology(const std::string& path);
 

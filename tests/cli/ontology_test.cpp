@@ -1,0 +1,45 @@
+#include "credent/world/ontology.hpp"
+
+#include "tests/cli/program.hpp"
+
+namespace credent::test {
+namespace {
+
+using ::testing::HasSubstr;
+
+using OntologyProgram = Program;
+
+const std::string concept_examples = std::string(CREDENT_EXAMPLES) + "/concepts/";
+
+TEST_F(OntologyProgram, CountsAndConverts) {
+  if (!can_read_ontologies()) GTEST_SKIP() << "Raptor 2 is not installed";
+  const std::string file = concept_examples + "tableware.ttl";
+  for (const std::string& arguments :
+       {file + " -o all.yaml", std::string("all.yaml"), "- <" + file, std::string("- <all.yaml")}) {
+    const Json counts = json("ontology " + arguments);
+    EXPECT_EQ(counts["classes"], 5);
+    EXPECT_EQ(counts["subclass_edges"], 4);
+  }
+  save("a.omn", "Prefix: : <http://a#>\nOntology: <http://a>\n");
+  EXPECT_THAT(refusal("ontology a.omn"), HasSubstr("Manchester"));
+}
+
+TEST_F(OntologyProgram, SaysHowToInstallTheLibrary) {
+  const std::string absent = "export CREDENT_RDF_LIBRARY=./absent.so;";
+  const Outcome outcome = run("ontology " + concept_examples + "tableware.ttl", absent);
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, HasSubstr("apt-get install libraptor2-0"));
+  EXPECT_EQ(run("ontology " + concept_examples + "kitchen.yaml", absent).status, 0);
+}
+
+TEST_F(OntologyProgram, DescribesAndMatches) {
+  const std::string kitchen = "ontology " + concept_examples + "kitchen.yaml";
+  EXPECT_EQ(json(kitchen + " --concept mug")["concept"]["ancestors"][0], "cup");
+  const Json found = json(kitchen + R"( --match '{"handle": true, "height": 0.25}')")["match"];
+  EXPECT_EQ(found["concept"], "kettle");
+  EXPECT_TRUE(found["inferred"].contains("mass"));
+  EXPECT_THAT(refusal(kitchen + " --match {} --matching 'hierarchy: size'"), HasSubstr("geometry"));
+}
+
+}  // namespace
+}  // namespace credent::test
