@@ -70,6 +70,8 @@ TEST_F(Fusion, SurvivesOneWrongLabelAndFollowsAChange) {
   EXPECT_EQ(fuse(context_, red, blue).probability("red"),
             fuse(context_, red, blue).probability("blue"));
   EXPECT_GT(fuse(context_, red, blue, {.error_rate = 0}).probability("blue"), 0.49);
+  const Belief rounded = fuse(context_, {}, Belief::categorical({{"red", 0.99999994}}));
+  EXPECT_NEAR(fuse(context_, rounded, blue).probability("blue"), 0.5, 0.01);
   Belief colour;
   for (int i = 0; i < 1000; ++i) colour = fuse(context_, colour, red);
   colour = fuse(context_, colour, blue);
@@ -242,6 +244,7 @@ TEST_F(Fusion, MergingDoesNotCountEvidenceTwice) {
 
 TEST_F(Fusion, BlendingKeepsMomentsAndShares) {
   std::vector<Belief> parts;
+  parts.reserve(100);
   for (int i = 0; i < 100; ++i) parts.push_back(Belief::gaussian(i, 1));
   const Belief blend = blend_beliefs(context_, parts, std::vector<double>(100, 2));
   EXPECT_LE(blend.size(), 8);

@@ -228,7 +228,8 @@ GroupAssessment assess(std::vector<GroupMember> members, int requests) {
     total += member.weight;
   }
   if (total == 0 && !members.empty()) throw InvalidArgument("every representative has weight 0");
-  GroupAssessment group{.sufficient = !members.empty(), .members = std::move(members)};
+  GroupAssessment group{.members = std::move(members)};
+  group.sufficient = !group.members.empty();
   for (GroupMember& member : group.members) {
     member.weight /= total;
     group.bestimmtheit += member.weight * member.assessment.bestimmtheit;

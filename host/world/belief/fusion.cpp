@@ -34,6 +34,15 @@ Belief within_sizes(Context& context, const Belief& belief, const AttributeSchem
               : settled(std::move(shares), std::move(cases), belief.unlisted(), scheme);
 }
 
+/// What a sensor's rounding leaves of one would pass for strong evidence against all other labels.
+Belief without_rounding(const Belief& observation) {
+  const double rest = observation.unlisted();
+  if (observation.kind() != BeliefKind::categorical || rest == 0 || rest > 1e-5) return observation;
+  std::vector<LabelShare> shares(observation.labels().begin(), observation.labels().end());
+  for (LabelShare& share : shares) share.probability /= 1 - rest;
+  return Belief::categorical(std::move(shares));
+}
+
 /// Fusing multiplies a belief with a likelihood. Merging takes a geometric mean of two beliefs.
 class BeliefCombiner {
  public:
@@ -45,7 +54,7 @@ class BeliefCombiner {
   [[nodiscard]] Belief combine(const Belief& a, const Belief& b) const {
     check_comparable(a, b);
     if (b.blank()) return a;
-    if (a.blank()) return within_sizes(context_, b, scheme_);
+    if (a.blank()) return within_sizes(context_, merging_ ? b : without_rounding(b), scheme_);
     if (!a.has_labels() && !b.has_labels()) return numbers(a, b);
     return a.dimension() + b.dimension() == 0 ? labels(a, b) : joints(a, b);
   }
@@ -216,7 +225,8 @@ Belief blend_beliefs(Context& context, std::span<const Belief> parts,
     vocabulary = std::max(vocabulary, vocabulary_of(parts[i], {}, scheme).size);
   }
   // A part without labels comes last, and takes those of the others.
-  std::ranges::stable_partition(used, [&](std::size_t i) { return parts[i].has_labels(); });
+  std::stable_partition(used.begin(), used.end(),
+                        [&](std::size_t i) { return parts[i].has_labels(); });
   std::map<std::string_view, NumberPool> pools;
   for (const std::size_t i : used) {
     const Belief& part = parts[i];
