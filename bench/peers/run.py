@@ -41,6 +41,7 @@ SECTIONS = (
     "read-csv",
     "maps",
     "mot",
+    "world",
     "stream",
     "filter-examples",
     "python-package",

@@ -50,6 +50,8 @@ int main(int argc, char** argv) {
       {"tracker-crowd", {{"TARGETS", "SCANS", "SEED"}, describe_crowd}},
       {"tracker-reduction", {{"METHOD", "RUNS", "DENSITY", "WEAK"}, track_with_reduction}},
       {"tracker-switches", {{"METHOD", "MEETINGS"}, count_identity_switches}},
+      {"world", {{"THINGS", "DIMENSION", "FORM", "OBSERVATIONS"}, time_world}},
+      {"world-memory", {{"OBSERVATIONS"}, measure_world_memory}},
   };
   if (const auto found = scenarios.find(argc > 1 ? argv[1] : ""); found != scenarios.end()) {
     return run_scenario(argc - 1, argv + 1, found->second.arguments, found->second.measure);

@@ -72,6 +72,12 @@ namespace credent::bench {
 /// min αᵀGα on the simplex, for a square matrix G of raw float64 values.
 [[nodiscard]] nlohmann::json time_qp(const std::vector<std::string>& paths);
 
+/// An observation of one of so many things, from its line to its events' JSON, as "singles" or in
+/// "scans"; and saving and loading that world.
+[[nodiscard]] nlohmann::json time_world(const std::vector<std::string>& words);
+/// The resident memory after each tenth of a log of 1,000 things and clutter.
+[[nodiscard]] nlohmann::json measure_world_memory(const std::vector<std::string>& words);
+
 [[nodiscard]] nlohmann::json time_read_table(const std::vector<std::string>& paths);
 
 /// All scans of a laser log, and the map of them once they are read.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "host/core/base64.hpp"
 #include "host/io/utf8.hpp"
 
 namespace credent::plot {
@@ -37,23 +38,6 @@ std::string through(const Polyline& points) {
   std::string commands;
   for (const Point point : points) commands += (commands.empty() ? 'M' : 'L') + coordinates(point);
   return commands;
-}
-
-std::string base64(std::string_view bytes) {
-  constexpr std::string_view digits =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string text;
-  for (std::size_t first = 0; first < bytes.size(); first += 3) {
-    const std::string_view group = bytes.substr(first, 3);
-    unsigned bits = 0;
-    for (std::size_t i = 0; i < group.size(); ++i) {
-      bits |= static_cast<unsigned char>(group[i]) << (16 - 8 * i);
-    }
-    for (std::size_t i = 0; i < 4; ++i) {
-      text += i <= group.size() ? digits[bits >> (18 - 6 * i) & 63U] : '=';
-    }
-  }
-  return text;
 }
 
 }  // namespace
@@ -107,7 +91,7 @@ void Svg::image(const Box& box, std::string_view png) {
                        R"(width="{:g}" height="{:g}" preserveAspectRatio="none" )"
                        R"(xlink:href="data:image/png;base64,{}"/>)"
                        "\n",
-                       box.left, box.top, box.width, box.height, base64(png));
+                       box.left, box.top, box.width, box.height, encode_base64(png));
 }
 
 void Svg::text(Point baseline, std::string_view content, const TextStyle& style) {

@@ -12,6 +12,27 @@ credent_module(world
     belief/scheme.cpp
     belief/scheme_json.cpp
     belief/yaml.cpp
+    dynamic/history.cpp
+    dynamic/hypothesis.cpp
+    dynamic/identity.cpp
+    dynamic/knowledge.cpp
+    dynamic/lifecycle.cpp
+    dynamic/meaning.cpp
+    dynamic/model.cpp
+    dynamic/motion.cpp
+    dynamic/observing.cpp
+    dynamic/pairing.cpp
+    dynamic/population.cpp
+    dynamic/queries.cpp
+    dynamic/record_reader.cpp
+    dynamic/region.cpp
+    dynamic/replay.cpp
+    dynamic/scene_json.cpp
+    dynamic/settings.cpp
+    dynamic/sighting.cpp
+    dynamic/spatial_index.cpp
+    dynamic/topology.cpp
+    dynamic/world.cpp
     json.cpp
     meaning/conditions.cpp
     meaning/feature_columns.cpp
@@ -24,7 +45,8 @@ credent_module(world
     meaning/scene_rules.cpp
     meaning/situations.cpp
   PUBLIC credent::intent credent::mixture
-  PRIVATE credent::filter credent::io credent::reduce fmt::fmt simdjson::simdjson)
+  PRIVATE credent::filter credent::io credent::localize credent::reduce credent::track
+          fmt::fmt simdjson::simdjson ZLIB::ZLIB)
 
 # GCC unrolls the loops of small_matrix.hpp only from -O3.
 set_source_files_properties(belief/numbers.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

@@ -27,6 +27,15 @@ class StateWriter {
     bytes_->append(reinterpret_cast<const char*>(&value), sizeof value);
     return *this;
   }
+  /// As one `put` after the other, but faster.
+  template <StateScalar... T>
+  StateWriter& put_all(T... values) {
+    char bytes[(sizeof(T) + ...)];
+    char* end = bytes;
+    ((std::memcpy(end, &values, sizeof values), end += sizeof values), ...);
+    bytes_->append(bytes, sizeof bytes);
+    return *this;
+  }
   StateWriter& put_count(std::size_t count) { return put(static_cast<std::uint32_t>(count)); }
   StateWriter& put_text(std::string_view text) {
     put_count(text.size()).bytes_->append(text);

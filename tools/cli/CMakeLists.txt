@@ -51,6 +51,7 @@ add_executable(credent
   track_arguments.cpp
   train.cpp
   weak_arguments.cpp
+  world_replay.cpp
 )
 target_include_directories(credent PRIVATE "${PROJECT_SOURCE_DIR}")
 target_compile_definitions(credent PRIVATE CREDENT_VERSION="${PROJECT_VERSION}")

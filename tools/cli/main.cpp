@@ -6,6 +6,7 @@
 #include "tools/cli/session.hpp"
 #include "tools/cli/signals.hpp"
 #include "tools/cli/terminal.hpp"
+#include "tools/cli/world_arguments.hpp"
 
 namespace credent::cli {
 namespace {
@@ -39,9 +40,10 @@ void run(int count, const char* const* words) {
   add("network", network_command(), "Check, convert, draw or simulate a Bayesian network");
   add("kitchen", kitchen_command(), "Write the synthetic kitchen network, or data drawn from it");
   add("train", train_command(), "Learn a network's parameters from sequences");
-  line.add_group("world", "Keep a model of a robot's surroundings, from its observations");
   add("track", track_command(), "Follow many targets through detected points or boxes");
   add("ontology", ontology_command(), "Check, convert or try out concepts in OWL or YAML");
+  line.add_group("world", "Keep a model of a robot's surroundings, from its observations");
+  add("world replay", world_replay_command(), "Run a log of observations, and write its events");
   add("plot", plot_command(), "Draw a model's density, a filter's estimates or tracks, as SVG");
   add("devices", devices_command(), "List and check what can run the kernels here");
   add("bench", bench_command(), "Time the kernels and the main jobs on this machine");

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "credent/world/world.hpp"
-#include "tools/cli/arguments.hpp"
+#include "tools/cli/session.hpp"
 
 namespace credent::cli {
 
@@ -37,5 +38,7 @@ struct WorldArguments {
     return config;
   }
 };
+
+[[nodiscard]] std::unique_ptr<Command> world_replay_command();
 
 }  // namespace credent::cli

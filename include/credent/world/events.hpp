@@ -14,8 +14,8 @@ enum class WorldEventKind : std::uint8_t {
   /// It entered the scene: "existence", "position", and "cause": "returned" if it was there before,
   /// under the same id.
   created,
-  /// "existence", "position", and unless it was observed "cause": "missed", "merged", "labelled" or
-  /// "intention".
+  /// "existence", "position", and unless it was observed "cause": "missed", "merged", "returned",
+  /// "labelled", or "intention" with the likeliest as "intention".
   updated,
   /// "type", which is null for unknown, "probability", and "cause": "contradiction" if it stepped
   /// back to a more general concept.
@@ -47,7 +47,7 @@ struct WorldEvent {
   /// Refers to a literal.
   std::string_view cause = {};
   std::int64_t into = 0;
-  /// Of the type or the situation.
+  /// Of the type, the intention or the situation.
   std::string name = {};
   std::vector<std::int64_t> participants = {};
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 // What changes a `World`. A log has one record on each line, as JSON. Times are in seconds.
+// Any record may have a "note", which is not read.
 
 #include <cstddef>
 #include <cstdint>
@@ -9,7 +10,7 @@
 #include <variant>
 #include <vector>
 
-#include "credent/world/belief.hpp"
+#include "credent/world/concepts.hpp"
 #include "credent/world/region.hpp"
 
 namespace credent {
@@ -22,9 +23,8 @@ inline constexpr std::size_t max_name_bytes = 256;
 /// In size. Unix time in milliseconds is beyond it.
 inline constexpr double max_record_time = 1e11;
 inline constexpr double max_coordinate = 1e9;
-/// The distinct attribute names of one representative, and of a whole world.
-inline constexpr int max_representative_attributes = 256;
-inline constexpr int max_world_attributes = 4096;
+/// The distinct attribute names of a whole world.
+inline constexpr int max_world_attributes = 256;
 
 /// A representative by its id, which JSON gives as a number, or by the name that observations gave
 /// its entity, as a string.
@@ -89,10 +89,12 @@ struct LabelRecord {
   std::optional<std::string> type = {};
 };
 
-/// {"concepts": ...}, with the text of a concept file as a string, or its section `concepts`.
+/// {"concepts": {"Cup": {"is_a": "Vessel", ...}}, "module": "crockery"}, or with the text of a
+/// concept file as a string. With "module" they replace that module. Otherwise they join the module
+/// "added", and replace those of it that have their ids.
 struct ConceptsRecord {
-  /// A whole concept file.
-  std::string text;
+  /// Its name may be empty.
+  ConceptModule module;
 };
 
 /// {"learn": true} learns concepts from the representatives that match none.

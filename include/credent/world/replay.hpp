@@ -31,6 +31,8 @@ struct WorldReplaySummary {
 
 /// Applies the lines of a log as they arrive, until it ends or is interrupted. Blank lines are
 /// skipped, and a bad one is rejected alone. Throws InvalidArgument only if `log` cannot be read.
-WorldReplaySummary replay_log(World& world, InputFile& log, const ReplayListener& listener = {});
+/// `lines_before` were taken off it earlier.
+WorldReplaySummary replay_log(World& world, InputFile& log, const ReplayListener& listener = {},
+                              std::int64_t lines_before = 0);
 
 }  // namespace credent

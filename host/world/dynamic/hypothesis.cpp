@@ -1,0 +1,44 @@
+#include "host/world/dynamic/hypothesis.hpp"
+
+#include "host/world/belief/formats.hpp"
+#include "host/world/concepts/formats.hpp"
+
+namespace credent::dynamic {
+namespace {
+
+template <class Self, class Visit>
+void each_scalar(Self& h, const Visit& visit) {
+  visit(h.id, h.status, h.mobile, h.missed, h.motion_rule, h.passed_over, h.existence,
+        h.existence_time, h.half_life, h.aging_rate, h.first_seen, h.last_seen, h.observations,
+        h.announced, h.recorded, h.listed, h.next_match, h.matched_revision, h.apart[0], h.apart[1],
+        h.apart[2], h.apart[3]);
+}
+
+}  // namespace
+
+void Hypothesis::save(StateWriter& state) const {
+  each_scalar(*this, [&](auto... values) { state.put_all(values...); });
+  motion.save(state);
+  save_attributes(state, attributes);
+  const bool plain = entity.empty() && label.empty() && declared_type.empty() && type.empty() &&
+                     spread.blank() && intention.blank() && match == Match();
+  state.put(plain);
+  if (plain) return;
+  state.put_text(entity).put_text(label).put_text(declared_type).put_text(type);
+  save_belief(state, spread);
+  save_belief(state, intention);
+  credent::save(state, match);
+}
+
+void Hypothesis::load(StateReader& state) {
+  each_scalar(*this, [&](auto&... values) { (state.get(values), ...); });
+  motion.load(state);
+  attributes = load_attributes(state);
+  if (state.get<bool>()) return;
+  for (std::string* text : {&entity, &label, &declared_type, &type}) *text = state.get_text();
+  spread = load_belief(state);
+  intention = load_belief(state);
+  match = load_match(state);
+}
+
+}  // namespace credent::dynamic

@@ -1,0 +1,247 @@
+// Finds hypotheses that are of one entity, and merges them (Belkin 3.3.6): duplicates side by side,
+// an entity that has returned, and the trail that a fast one leaves.
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "host/world/dynamic/model.hpp"
+
+namespace credent::dynamic {
+namespace {
+
+/// The longest time between two fixes of a trail.
+constexpr double trail_seconds = 0.35;
+
+bool may_be_one(const Hypothesis& a, const Hypothesis& b) {
+  const auto differ = [](const std::string& x, const std::string& y) {
+    return !x.empty() && !y.empty() && x != y;
+  };
+  return a.id != b.id && !differ(a.entity, b.entity) && !differ(a.label, b.label) &&
+         !differ(a.declared_type, b.declared_type) && std::ranges::count(a.apart, b.id) == 0 &&
+         std::ranges::count(b.apart, a.id) == 0;
+}
+
+/// The likeliest of some alternatives, against all the others and one more of odds 1.
+template <class T>
+class Contest {
+ public:
+  void enter(T* entrant, double odds) {
+    total_ += odds;
+    if (odds <= best_) return;
+    best_ = odds;
+    winner_ = entrant;
+  }
+  [[nodiscard]] T* winner(double probability) const {
+    return best_ >= probability * total_ ? winner_ : nullptr;
+  }
+
+ private:
+  T* winner_ = nullptr;
+  double best_ = 0;
+  double total_ = 1;
+};
+
+}  // namespace
+
+Hypothesis& DynamicModel::merge(Hypothesis& a, Hypothesis& b, bool moved) {
+  // The id that has been known the longest stays.
+  const auto rank = [](const Hypothesis& h) { return std::pair(!h.ever_in_scene(), h.id); };
+  Hypothesis& kept = rank(a) < rank(b) ? a : b;
+  Hypothesis& other = &kept == &a ? b : a;
+  const bool returned = !kept.in_scene() && kept.ever_in_scene();
+  record_past(kept, true);
+
+  const bool other_is_better =
+      moved ? other.last_seen >= kept.last_seen : other.observations > kept.observations;
+  if (other.motion.placed() && (other_is_better || !kept.motion.placed())) {
+    kept.motion = other.motion;
+    kept.spread = other.spread;
+  }
+  const double last_seen = std::max(kept.last_seen, other.last_seen);
+  for (Hypothesis* each : {&kept, &other}) {
+    for (auto& [name, belief] : each->attributes) {
+      belief =
+          aged(belief, (last_seen - each->last_seen) * each->aging_rate, settings_.scheme[name]);
+    }
+  }
+  for (const auto& [name, belief] : other.attributes) {
+    Belief& own = attribute_slot(kept.attributes, name);
+    own = own.blank() || !comparable(own, belief)
+              ? belief
+              : merge_beliefs(knowledge_.context(), own, belief, settings_.scheme[name]);
+  }
+  kept.existence = std::max(kept.existence_at(now_), other.existence_at(now_));
+  kept.existence_time = now_;
+  kept.missed = other.last_seen > kept.last_seen ? other.missed : kept.missed;
+  kept.first_seen = std::min(kept.first_seen, other.first_seen);
+  kept.last_seen = last_seen;
+  kept.observations += other.observations;
+  kept.mobile = kept.mobile || other.mobile;
+  kept.passed_over = 0;
+  kept.next_match = 0;
+  kept.enriched = false;
+  if (kept.label.empty()) kept.label = other.label;
+  if (kept.declared_type.empty()) kept.declared_type = other.declared_type;
+  // What was in the scene does not drop out of it.
+  if (other.in_scene() && !kept.in_scene()) {
+    kept.existence = std::max(kept.existence, settings_.existence.creation);
+  }
+
+  const std::string entity = other.entity;
+  std::ranges::replace(changes_.representatives, other.id, kept.id);
+  if (other.in_scene()) meaning_.merge(other.id, kept.id);
+  if (returned) announce(kept, "returned");
+  const bool shown = other.in_scene();
+  remove(other, "merged", kept.id);
+  if (kept.entity.empty() && !entity.empty()) population_.name(kept, entity);
+  if (!returned) announce(kept, shown ? "merged" : "");
+  population_.note_seen(kept);
+  match_and_classify(kept);
+  return kept;
+}
+
+void DynamicModel::merge_if_duplicates(std::int64_t seen, std::int64_t other) {
+  Hypothesis* a = population_.find(seen);
+  Hypothesis* b = population_.find(other);
+  if (a == nullptr || b == nullptr || !may_be_one(*a, *b)) return;
+  // A stray observation next to an entity that is seen again and again, where the stray is not.
+  const bool stray = b->observations <= 3 && b->passed_over >= 10 && a->observations >= 10;
+  // What passes by is not what it passes.
+  const bool passing = a->motion.under_way() != b->motion.under_way();
+  if (passing && !stray) return;
+  if (a->motion.under_way() && (b->passed_over < 3 || now_ - b->last_seen > 1)) return;
+
+  const Gaussian3 here = a->motion.position(a->last_seen, population_.motion_model(*a));
+  const Gaussian3 there = b->motion.position(a->last_seen, population_.motion_model(*b));
+  Eigen::Matrix3d covariance = here.covariance + there.covariance;
+  const int dimension = a->motion.dimension();
+  if (!stray) {
+    // Two that share one entity's observations stay 1.6 of their deviations apart.
+    covariance = Eigen::Matrix3d::Zero();
+    covariance.diagonal().head(dimension).setConstant(
+        std::min(a->motion.fix_variance(), b->motion.fix_variance()));
+  }
+  if (Misfit(here.mean - there.mean, covariance, dimension).squared > (stray ? rest_gate : 4))
+    return;
+  const Likeness alike = likeness(*b, a->attributes, a->last_seen, settings_.scheme);
+  if (!alike.contradicted && alike.log_ratio > -1) merge(*a, *b, false);
+}
+
+bool DynamicModel::lost(const Hypothesis& hypothesis, double time) const {
+  const Motion& motion = hypothesis.motion;
+  if (!hypothesis.in_scene()) return false;
+  if (hypothesis.missed && hypothesis.status == RepresentativeStatus::needs_reconfirmation) {
+    return true;
+  }
+  const MotionModel model = population_.motion_model(hypothesis);
+  return (model.mobile || motion.under_way()) && time - hypothesis.last_seen > model.horizon;
+}
+
+double DynamicModel::return_odds(const Hypothesis& old, const Hypothesis& young) const {
+  const bool placed = old.motion.placed();
+  if (placed && (!young.motion.placed() || old.last_seen >= young.first_seen)) return 0;
+  if (!may_be_one(old, young)) return 0;
+  const Likeness alike = likeness(old, young.attributes, young.last_seen, settings_.scheme);
+  if (alike.shared == 0 || alike.contradicted) return 0;
+  // Anywhere, a colour alone is not enough. Where the old one was, it is.
+  double odds = 0.25;
+  if (placed) {
+    const MotionModel model = population_.motion_model(old);
+    const Gaussian3 was = old.motion.position(old.motion.time(), model);
+    const Gaussian3 is = young.motion.position(young.motion.time(), model);
+    const Misfit fit(is.mean - was.mean, was.covariance + is.covariance, old.motion.dimension());
+    if (fit.squared < 16) odds = 10;
+  }
+  return odds * std::exp(std::min(alike.log_ratio, 200.0));
+}
+
+bool DynamicModel::recognise(Hypothesis& young) {
+  if (young.attributes.empty()) return false;
+  Contest<const Hypothesis> contest;
+  for (const Hypothesis& old : population_.remembered())
+    contest.enter(&old, return_odds(old, young));
+  // Nothing is more like it than itself. If even that is too little, the scene need not be
+  // searched.
+  const double recognition = settings_.association.recognition;
+  const Likeness most = likeness(young, young.attributes, young.last_seen, settings_.scheme);
+  if (std::exp(std::min(most.log_ratio, 200.0)) * 10 * (1 - recognition) < recognition)
+    return false;
+  for (const Hypothesis* old : population_.recently_seen()) {
+    const bool vague = !old->motion.placed() && young.motion.placed() && old->in_scene();
+    if (vague || lost(*old, young.first_seen)) contest.enter(old, return_odds(*old, young));
+  }
+  const Hypothesis* winner = contest.winner(recognition);
+  if (winner == nullptr) return false;
+  Hypothesis* old = population_.find(winner->id);
+  merge(old != nullptr ? *old : population_.recall(winner->id), young, true);
+  return true;
+}
+
+bool DynamicModel::look_for_successor(std::int64_t id) {
+  Hypothesis& old = *population_.find(id);
+  if (old.attributes.empty() || !lost(old, now_)) return false;
+  Contest<Hypothesis> contest;
+  for (Hypothesis* young : population_.recently_seen()) {
+    if (young->status == RepresentativeStatus::confirmed && young->motion.placed()) {
+      contest.enter(young, return_odds(old, *young));
+    }
+  }
+  Hypothesis* young = contest.winner(settings_.association.recognition);
+  if (young != nullptr) merge(old, *young, true);
+  return young != nullptr;
+}
+
+bool DynamicModel::follow_trail(Hypothesis& newest) {
+  const MotionModel model = population_.motion_model(newest);
+  const Motion& end = newest.motion;
+  if (!end.placed() || model.start_rate == 0 || !newest.spread.blank()) return false;
+  const double fastest = 3 * model.speed;
+  // The latest fixes of at most eight others that could have come just before `after`.
+  const auto before = [&](const Hypothesis& after) {
+    const Eigen::Vector3d& point = after.motion.last_fix();
+    population_.index().find(point, fastest * trail_seconds, after.motion.time(), found_);
+    std::vector<Hypothesis*> steps;
+    for (const auto& [other, squared_distance] : found_) {
+      const double seconds = after.motion.time() - other->motion.time();
+      if (seconds > 0 && seconds <= trail_seconds &&
+          (point - other->motion.last_fix()).norm() <= fastest * seconds &&
+          may_be_one(*other, newest) && may_be_one(*other, after) &&
+          !likeness(*other, newest.attributes, newest.last_seen, settings_.scheme).contradicted) {
+        steps.push_back(other);
+      }
+    }
+    std::ranges::sort(steps, {}, [](const auto* h) { return std::pair(-h->last_seen, h->id); });
+    steps.resize(std::min<std::size_t>(steps.size(), 8));
+    return steps;
+  };
+  for (Hypothesis* second : before(newest)) {
+    if (second->observations > 3) continue;
+    for (Hypothesis* first : before(*second)) {
+      const Motion& start = first->motion;
+      const Motion& middle = second->motion;
+      const double seconds = end.time() - start.time();
+      const double share = (middle.time() - start.time()) / seconds;
+      const Eigen::Vector3d way = end.last_fix() - start.last_fix();
+      const double off = (start.last_fix() + share * way - middle.last_fix()).squaredNorm();
+      const double noise =
+          std::max({start.fix_variance(), middle.fix_variance(), end.fix_variance()});
+      if (second->first_seen < start.time() || off > 12 * noise + 0.01 * way.squaredNorm())
+        continue;
+
+      const int dimension = end.dimension();
+      Fix fix{
+          .time = end.time(), .dimension = dimension, .position = end.position(end.time(), model)};
+      fix.has_velocity = true;
+      fix.velocity.mean = way / seconds;
+      fix.velocity.covariance.diagonal().head(dimension).setConstant(2 * noise /
+                                                                     (seconds * seconds));
+      newest.motion = Motion(fix, model);
+      merge(merge(*first, *second, true), newest, true);
+      return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace credent::dynamic

@@ -1,0 +1,237 @@
+// What a scan does to the hypotheses: those that it sees, those that it starts, those that it
+// misses.
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "host/world/dynamic/model.hpp"
+#include "host/world/dynamic/record_reader.hpp"
+
+namespace credent::dynamic {
+namespace {
+
+void note_apart(Hypothesis& hypothesis, std::int64_t other) {
+  if (std::ranges::count(hypothesis.apart, other) > 0) return;
+  std::shift_right(hypothesis.apart.begin(), hypothesis.apart.end(), 1);
+  hypothesis.apart[0] = other;
+}
+
+/// Whether one Gaussian holds nearly all of it.
+bool nearly_gaussian(const Belief& belief) {
+  if (belief.kind() != BeliefKind::mixture) return belief.kind() == BeliefKind::gaussian;
+  for (int i = 0; i < belief.size(); ++i) {
+    if (belief.weight(i) > 0.999) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+void DynamicModel::bind_named(Sighting& sighting) {
+  const EntityReference& entity = sighting.observation->entity;
+  if (entity.empty()) return;
+  sighting.hypothesis = population_.find(population_.id_of(entity));
+  if (sighting.hypothesis == nullptr) {
+    const Hypothesis* earlier = population_.find_remembered(entity);
+    if (earlier != nullptr) sighting.hypothesis = &population_.recall(earlier->id);
+  }
+  sighting.fix.certain = sighting.hypothesis != nullptr;
+}
+
+void DynamicModel::update_position(Hypothesis& hypothesis, const Sighting& sighting) {
+  const MotionModel model = population_.motion_model(hypothesis);
+  Motion& motion = hypothesis.motion;
+  const bool gaussian = sighting.position->kind() == BeliefKind::gaussian;
+  // What moves is followed by its moments.
+  if ((gaussian && hypothesis.spread.blank()) || model.mobile || motion.under_way()) {
+    hypothesis.spread = {};
+    motion.update(sighting.fix, model);
+    return;
+  }
+  Belief before = hypothesis.spread;
+  if (before.blank() && motion.placed()) {
+    before = motion.position(sighting.fix.time, model).belief(motion.dimension());
+  }
+  const Belief after =
+      fuse(knowledge_.context(), before, *sighting.position, settings_.scheme[position_attribute]);
+  Fix fix = sighting.fix;
+  fix.time = std::max(fix.time, motion.placed() ? motion.time() : fix.time);
+  fix.position = Gaussian3::of(after);
+  motion = Motion(fix, model);
+  hypothesis.spread = nearly_gaussian(after) ? Belief() : after;
+}
+
+void DynamicModel::update_attributes(Hypothesis& hypothesis, const Sighting& sighting) {
+  const Scheme& scheme = settings_.scheme;
+  const double elapsed = (sighting.fix.time - hypothesis.last_seen) * hypothesis.aging_rate;
+  if (elapsed > 0 && !scheme.attributes.empty()) {
+    for (auto& [name, belief] : hypothesis.attributes) {
+      if (ages(scheme[name])) belief = aged(belief, elapsed, scheme[name]);
+    }
+  }
+  if (!sighting.described) return;
+  const Attributes& observed = sighting.observation->attributes;
+  if (!knowledge_.concepts().empty() &&
+      likeness(hypothesis, observed, hypothesis.last_seen, scheme).contradicted) {
+    hypothesis.next_match = 0;
+  }
+  for (const auto& [name, observation] : observed) {
+    if (name == position_attribute || name == velocity_attribute) continue;
+    const AttributeScheme& declared = scheme[name];
+    Belief& belief = attribute_slot(hypothesis.attributes, name);
+    if (belief.blank() || !comparable(belief, observation)) {
+      belief = {};
+      hypothesis.enriched = true;
+      hypothesis.next_match = 0;
+    }
+    belief =
+        elapsed < 0 && ages(declared)
+            ? fuse(knowledge_.context(), belief, aged(observation, -elapsed, declared), declared)
+            : fuse(knowledge_.context(), belief, observation, declared);
+  }
+}
+
+void DynamicModel::raise_existence(Hypothesis& hypothesis, const Sighting& sighting,
+                                   const Look& look, double confidence) const {
+  const double before = hypothesis.existence_at(now_);
+  double after = 0;
+  if (sighting.ratio > 0) {
+    // In clutter of a known density, as in IPDA.
+    const double detected = before * look.detection_probability;
+    const double present = detected * sighting.ratio + before - detected;
+    after = present / (present + 1 - before);
+    // Two false detections in a row often fit each other.
+    if (hypothesis.observations == 1) after = std::min(after, 0.9 * settings_.existence.creation);
+    after = std::max(after, before);
+  } else {
+    // A late observation has aged, but only so far that a clock which is behind still shows its
+    // things.
+    const double halvings = std::min((now_ - look.time) / hypothesis.half_life, 0.25);
+    after = 1 - (1 - before) * (1 - confidence * (halvings > 0 ? std::exp2(-halvings) : 1));
+  }
+  hypothesis.existence = std::min(after, max_existence);
+  hypothesis.existence_time = now_;
+}
+
+std::int64_t DynamicModel::absorb(const Sighting& sighting, const Look& look) {
+  const EntityObservation& observation = *sighting.observation;
+  double confidence = observation.confidence.value_or(look.confidence);
+  Hypothesis* hypothesis = sighting.hypothesis;
+  if (hypothesis == nullptr) {
+    if (sighting.position != nullptr) {
+      const double real =
+          confidence * settings_.topology.prior(sighting.fix.position.mean, sighting.fix.dimension);
+      if (real != confidence) confidence = real > 0 ? real / (real + 1 - confidence) : 0;
+    }
+    if (confidence <= settings_.existence.deletion) return 0;
+    hypothesis = &population_.add({.existence_time = now_,
+                                   .half_life = settings_.existence.half_life,
+                                   .first_seen = look.time,
+                                   .last_seen = look.time});
+  }
+  record_past(*hypothesis);
+  raise_existence(*hypothesis, sighting, look, confidence);
+  if (hypothesis->entity.empty() && !observation.entity.name.empty()) {
+    population_.name(*hypothesis, observation.entity.name);
+  }
+  hypothesis->mobile = hypothesis->mobile || observation.moving;
+  update_attributes(*hypothesis, sighting);
+  if (sighting.hypothesis == nullptr) knowledge_.adapt(*hypothesis, context_);
+  if (sighting.position != nullptr) update_position(*hypothesis, sighting);
+  hypothesis->first_seen = std::min(hypothesis->first_seen, look.time);
+  hypothesis->last_seen = std::max(hypothesis->last_seen, look.time);
+  hypothesis->missed = false;
+  hypothesis->passed_over = 0;
+  ++hypothesis->observations;
+  population_.note_seen(*hypothesis);
+  return hypothesis->id;
+}
+
+void DynamicModel::conclude(std::int64_t id, bool single) {
+  Hypothesis* hypothesis = population_.find(id);
+  if (hypothesis == nullptr) return;
+  const std::int64_t count = hypothesis->observations;
+  const bool enriched = std::exchange(hypothesis->enriched, false);
+  if (single && count == 1 && follow_trail(*hypothesis)) return;
+  const bool returning = !hypothesis->in_scene() && hypothesis->ever_in_scene();
+  const bool worth_a_look =
+      hypothesis->in_scene() ? enriched || count == 4 || count == 16
+                             : !returning && hypothesis->existence >= settings_.existence.creation;
+  if (worth_a_look && recognise(*hypothesis)) return;
+  announce(*hypothesis, returning ? "returned" : "");
+  match_and_classify(*hypothesis);
+}
+
+void DynamicModel::note_neighbours() {
+  neighbours_.clear();
+  const std::vector<std::int64_t>& seen = changes_.representatives;
+  for (const Pairing::Candidate& candidate : pairing_.candidates()) {
+    Hypothesis& other = *candidate.hypothesis;
+    const std::int64_t id = seen[candidate.sighting];
+    if (id == 0 || id == other.id || candidate.log_ratio < -7) continue;
+    if (std::ranges::binary_search(ids_, other.id)) {
+      note_apart(other, id);
+      note_apart(*population_.find(id), other.id);
+    } else {
+      ++other.passed_over;
+      neighbours_.emplace_back(id, other.id);
+    }
+  }
+}
+
+void DynamicModel::miss_the_rest(const Look& look) {
+  population_.index().find_in(*look.scan->view, status().dimension, found_);
+  std::vector<std::pair<std::int64_t, double>> missed;
+  for (const auto& [hypothesis, squared_distance] : found_) {
+    if (std::ranges::binary_search(ids_, hypothesis->id)) continue;
+    const double chance = look.chance_of_detecting(
+        *hypothesis, population_.motion_model(*hypothesis), settings_.topology);
+    if (chance > 0) missed.emplace_back(hypothesis->id, chance);
+  }
+  std::ranges::sort(missed);
+  for (const auto& [id, chance] : missed) {
+    Hypothesis* hypothesis = population_.find(id);
+    if (hypothesis == nullptr) continue;
+    record_past(*hypothesis);
+    hypothesis->age_to(now_);
+    hypothesis->existence *= (1 - chance) / (1 - chance * hypothesis->existence);
+    hypothesis->missed = true;
+    if (hypothesis->in_scene() && hypothesis->existence >= settings_.existence.deletion) {
+      emit(WorldEventKind::updated, *hypothesis, "missed");
+    }
+    cross_thresholds(*hypothesis, "missed", false);
+  }
+}
+
+void DynamicModel::observe(const ScanRecord& scan, double time) {
+  const auto declared = settings_.sensors.find(scan.sensor);
+  const SensorSettings& sensor =
+      declared != settings_.sensors.end() ? declared->second : settings_.any_sensor;
+  Look look{&scan, time, scan.detection_probability.value_or(sensor.detection_probability),
+            scan.clutter.value_or(sensor.clutter)};
+  look.confidence =
+      scan.confidence.value_or(sensor.confidence.value_or(look.clutter > 0 ? 0.3 : 0.8));
+
+  sightings_.clear();
+  for (const EntityObservation& observation : scan.detections) {
+    bind_named(sightings_.emplace_back(observation, time, !scan.single));
+  }
+  pairing_.assign(sightings_, look);
+  std::vector<std::int64_t>& seen = changes_.representatives;
+  for (const Sighting& sighting : sightings_) seen.push_back(absorb(sighting, look));
+  ids_ = seen;
+  std::ranges::sort(ids_);
+  note_neighbours();
+
+  // From here on hypotheses may be merged, which `seen` follows.
+  for (std::size_t i = 0; i < sightings_.size(); ++i) conclude(seen[i], scan.single);
+  for (const auto& [id, other] : neighbours_) merge_if_duplicates(id, other);
+  if (scan.view) {
+    ids_ = seen;
+    std::ranges::sort(ids_);
+    miss_the_rest(look);
+  }
+}
+
+}  // namespace credent::dynamic

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <set>
+#include <string>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "host/world/dynamic/hypothesis.hpp"
+#include "host/world/dynamic/settings.hpp"
+
+namespace credent::dynamic {
+
+/// The hypotheses, found by id, name, place or the time of their next threshold; and the memory of
+/// deleted ones. A hypothesis stays where it is until it is taken out.
+class Population {
+ public:
+  /// How many of the recently seen are listed, for observations that do not say where to look.
+  static constexpr int recent_count = 256;
+
+  /// `settings` must last.
+  explicit Population(const Settings& settings) : settings_(&settings) {}
+
+  [[nodiscard]] std::int64_t size() const { return static_cast<std::int64_t>(all_.size()); }
+  [[nodiscard]] std::int64_t next_id() const { return next_id_; }
+  [[nodiscard]] Hypothesis* find(std::int64_t id);
+  [[nodiscard]] const Hypothesis* find(std::int64_t id) const;
+  /// 0 for a name that none has.
+  [[nodiscard]] std::int64_t id_of(const EntityReference& entity) const;
+  /// By ascending id.
+  [[nodiscard]] std::vector<const Hypothesis*> sorted() const;
+  [[nodiscard]] const SpatialIndex& index() const { return index_; }
+  [[nodiscard]] MotionModel motion_model(const Hypothesis& hypothesis) const;
+
+  /// Gives it an id unless it has one. Call `refresh` next.
+  Hypothesis& add(Hypothesis hypothesis);
+  [[nodiscard]] Hypothesis take(std::int64_t id);
+  /// For one without a name, and a name that none has.
+  void name(Hypothesis& hypothesis, const std::string& entity);
+  /// After any change of its motion, existence or status.
+  void refresh(Hypothesis& hypothesis);
+
+  /// The one whose existence next crosses a threshold, if that is before `time`, and when.
+  [[nodiscard]] std::pair<Hypothesis*, double> next_crossing(double time);
+  /// The same at whatever time, even an endless one.
+  [[nodiscard]] Hypothesis& nearest_crossing();
+
+  void note_seen(Hypothesis& hypothesis);
+  /// By ascending id.
+  [[nodiscard]] std::vector<Hypothesis*> recently_seen();
+
+  void remember(Hypothesis hypothesis);
+  [[nodiscard]] const std::deque<Hypothesis>& remembered() const { return remembered_; }
+  [[nodiscard]] const Hypothesis* find_remembered(const EntityReference& entity) const;
+  /// Moves a remembered one back among the others, outside the scene.
+  Hypothesis& recall(std::int64_t id);
+
+  void save(StateWriter& state) const;
+  void load(StateReader& state);
+
+ private:
+  [[nodiscard]] double crossing_time(const Hypothesis& hypothesis) const;
+  void enqueue(Hypothesis& hypothesis, double time);
+  /// Whether the head of the queue is at its true time. Otherwise it is moved there.
+  bool settle_head();
+
+  const Settings* settings_;
+  std::int64_t next_id_ = 1;
+  std::unordered_map<std::int64_t, Hypothesis> all_;
+  std::unordered_map<std::string, std::int64_t> names_;
+  SpatialIndex index_;
+  /// Times and ids. A time may be too early: an observation, which puts a crossing off, then costs
+  /// nothing here.
+  std::set<std::pair<double, std::int64_t>> queue_;
+  std::vector<std::int64_t> recent_ = std::vector<std::int64_t>(recent_count);
+  std::int64_t listings_ = 0;
+  std::deque<Hypothesis> remembered_;
+};
+
+}  // namespace credent::dynamic
