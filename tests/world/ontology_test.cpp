@@ -108,6 +108,10 @@ TEST_F(Owl, TakesDistributionsFromASideFile) {
   EXPECT_EQ(side("mine: {is_a: ':Cup'}")[0].concepts[2].parents[0].id, "http://example.org/a#Cup");
   EXPECT_REJECTED(side("Cup: {prior: 2}"), "side.yaml:3:3: several concepts");
   EXPECT_REJECTED(side("Cupp: {prior: 2}"), "no concept \"Cupp\"");
+
+  save("b.ttl", turtle_prefixes + ":Cup a owl:Class ; rdfs:subClassOf :Vessel .");
+  load_concepts(base, save("both.yaml", "ontology: [a.ttl, b.ttl]"));
+  EXPECT_TRUE(base.is_a("http://example.org/a#Cup", "Vessel"));
 }
 
 TEST_F(Owl, KeepsIndividualsAndLabelsAndCutsCycles) {

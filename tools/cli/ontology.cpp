@@ -92,7 +92,7 @@ class OntologyCommand final : public Command {
     for (const std::string& warning : ontology.warnings) session.note(warning);
     if (!ontology.imports.empty()) {
       session.note(count_of(std::ssize(ontology.imports), "import") +
-                   " not followed; a concept file can include local copies");
+                   " not followed; a side file can list local copies under \"ontology\"");
     }
   }
 

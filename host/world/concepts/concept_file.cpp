@@ -152,11 +152,16 @@ class ConceptFiles {
     if (const Entry* included = root.find("include")) {
       for (const Entry& each : included->each()) read(path_named_by(each));
     }
-    const Entry* ontology = root.find("ontology");
+    std::vector<OntologyText> ontologies;
+    if (const Entry* named = root.find("ontology")) {
+      for (const Entry& each : named->each()) {
+        ontologies.push_back(read_ontology_text(path_named_by(each)));
+      }
+    }
+    const Entry* listed = root.find("concepts");
     return {module_name_in(root, std::filesystem::path(file.name).stem()),
-            ontology == nullptr ? listed_concepts(root.find("concepts"), scheme_)
-                                : annotated_concepts(read_ontology(path_named_by(*ontology)),
-                                                     root.find("concepts"), scheme_)};
+            ontologies.empty() ? listed_concepts(listed, scheme_)
+                               : annotated_concepts(import_owl(ontologies), listed, scheme_)};
   }
 
   const Scheme& scheme_;

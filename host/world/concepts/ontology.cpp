@@ -23,6 +23,7 @@ class TripleSet {
     if (term.kind == RdfTerm::Kind::literal) {
       key_.append(1, '\0').append(term.datatype).append(1, '\0').append(term.language);
     }
+    if (term.kind == RdfTerm::Kind::blank) key_.append(1, '\0').append(std::to_string(files_));
     const auto [entry, is_new] = numbers_.try_emplace(key_, static_cast<int>(keys_.size()));
     if (is_new) keys_.emplace_back(entry->first);
     return entry->second;
@@ -33,6 +34,8 @@ class TripleSet {
   void add(const RdfTerm& subject, const RdfTerm& predicate, const RdfTerm& object) {
     triples_.push_back({number(subject), number(predicate), number(object)});
   }
+  /// The names of blank nodes hold within one file.
+  void end_file() { ++files_; }
   const std::vector<Triple>& distinct() {
     std::ranges::sort(triples_);
     triples_.erase(std::unique(triples_.begin(), triples_.end()), triples_.end());
@@ -52,6 +55,7 @@ class TripleSet {
   }
 
  private:
+  int files_ = 0;
   std::string key_;
   std::unordered_map<std::string, int> numbers_;
   std::vector<std::string_view> keys_;
@@ -70,15 +74,21 @@ struct OwlEntity {
 
 class OwlImport {
  public:
-  Ontology run(const OntologyText& file) {
-    result_.syntax = require_readable_syntax(file);
-    parse_rdf(file, result_.syntax,
-              {[&](const RdfTerm& subject, const RdfTerm& predicate, const RdfTerm& object) {
-                 triples_.add(subject, predicate, object);
-               },
-               [&](std::string_view prefix, std::string_view iri) {
-                 result_.prefixes.emplace(prefix, iri);
-               }});
+  Ontology run(std::span<const OntologyText> files) {
+    const RdfHandlers handlers{
+        [&](const RdfTerm& subject, const RdfTerm& predicate, const RdfTerm& object) {
+          triples_.add(subject, predicate, object);
+        },
+        [&](std::string_view prefix, std::string_view iri) {
+          result_.prefixes.emplace(prefix, iri);
+        }};
+    for (const OntologyText& each : files) {
+      const std::string_view syntax = require_readable_syntax(each);
+      if (result_.syntax.empty()) result_.syntax = syntax;
+      parse_rdf(each, syntax, handlers);
+      triples_.end_file();
+    }
+    const OntologyText& file = files.front();
     for (const TripleSet::Triple& triple : triples_.distinct()) take(triple);
     std::ranges::sort(result_.imports);
     make_concepts();
@@ -217,7 +227,9 @@ class OwlImport {
 
 }  // namespace
 
-Ontology import_owl(const OntologyText& file) { return OwlImport().run(file); }
+Ontology import_owl(std::span<const OntologyText> files) { return OwlImport().run(files); }
+
+Ontology import_owl(const OntologyText& file) { return import_owl(std::span(&file, 1)); }
 
 Ontology read_ontology(const std::string& path) { return import_owl(read_ontology_text(path)); }
 

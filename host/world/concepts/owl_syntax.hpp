@@ -2,6 +2,7 @@
 
 // What is settled about a file before the RDF library sees it.
 
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -32,5 +33,8 @@ struct OntologyText {
 /// `read_ontology` and `load_concepts`, for a file that has been read.
 [[nodiscard]] Ontology import_owl(const OntologyText& file);
 void load_concepts(ConceptBase& base, const OntologyText& file);
+
+/// The union of several files, which may declare the same classes. The first one names it.
+[[nodiscard]] Ontology import_owl(std::span<const OntologyText> files);
 
 }  // namespace credent
