@@ -23,6 +23,8 @@ auto with_square_sizes(int states, const Action& action) {
     if (states == States) return action(root::Sizes<States, States, true>{});
     return with_square_sizes<States + 1>(states, action);
   } else {
+    // A box and its rates.
+    if (states == 8) return action(root::Sizes<8, 8, true>{});
     return action(AnySizes{states, states});
   }
 }
@@ -136,6 +138,25 @@ void widen(int rows, int count, const double* columns, double* factor) {
   with_square_sizes(rows, [&](auto sizes) { widen_sized(sizes, columns, factor); });
 }
 
+/// Cholesky's method without pivoting. It gives up unless each entry keeps so much variance of its
+/// own that the order cannot matter.
+bool plain_factor(const Eigen::Ref<const Eigen::MatrixXd>& covariance, Square& factor) {
+  const auto n = static_cast<int>(covariance.rows());
+  auto& lower = factor.matrix;
+  for (int j = 0; j < n; ++j) {
+    for (int i = 0; i < j; ++i) lower(i, j) = 0;
+    for (int i = j; i < n; ++i) {
+      if (covariance(i, j) != covariance(j, i)) return false;
+      double rest = covariance(i, j);
+      for (int k = 0; k < j; ++k) rest -= lower(i, k) * lower(j, k);
+      if (i == j && !(rest > 1e-2 * covariance(j, j) && rest > 1e-100 && rest < 1e100))
+        return false;
+      lower(i, j) = i == j ? std::sqrt(rest) : rest / lower(j, j);
+    }
+  }
+  return true;
+}
+
 }  // namespace
 
 AngleMask angle_mask(const std::vector<bool>& angles) {
@@ -178,9 +199,9 @@ void update_gaussian(const Linearisation& reading, std::span<const double> measu
   const auto outputs = static_cast<int>(measured.size());
   innovation.residual.resize(outputs);
   innovation.deviation.resize(outputs);
-  root::with_sizes<AnySizes, root::Sizes<6, 3, true>>(states, outputs, [&](auto sizes) {
-    update_sized(sizes, reading, measured.data(), gate, belief, innovation);
-  });
+  root::with_sizes<AnySizes, root::Sizes<6, 3, true>, root::Sizes<8, 4, true>>(
+      states, outputs,
+      [&](auto sizes) { update_sized(sizes, reading, measured.data(), gate, belief, innovation); });
 }
 
 // The later state is a measurement of this one whose value is itself uncertain, so its mean and
@@ -258,6 +279,10 @@ bool factor_of(const Eigen::Ref<const Eigen::MatrixXd>& covariance, Eigen::Matri
   // Forgives a singular matrix that was typed or stored with seven digits.
   constexpr double tolerance = 1e-6;
   const auto n = static_cast<int>(covariance.rows());
+  if (Square plain(n); plain_factor(covariance, plain)) {
+    factor = plain.matrix;
+    return true;
+  }
   double deviation[max_states];
   for (int i = 0; i < n; ++i) {
     deviation[i] = std::sqrt(covariance(i, i) == 0 ? root::least_variance : covariance(i, i));

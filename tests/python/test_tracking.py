@@ -176,7 +176,7 @@ def test_scores_on_any_scale_count_by_their_rank() -> None:
     results = []
     for scores in (100 * seen[:, 6], np.log(seen[:, 6])):
         results.append(as_rows(credent.track(np.c_[seen[:, :6], scores])))
-    assert_array_equal(*results)
+    assert_array_equal(results[0], results[1])
     for scores in (np.log(seen[:, 6]), 0 * seen[:, 6], -np.ones(len(seen))):
         assert credent.score_tracks(truth, credent.track(np.c_[seen[:, :6], scores])).mota > 0.9
     with pytest.raises(ValueError, match=r"frame 1: the score .* is no probability"):
@@ -270,6 +270,7 @@ def test_a_run_without_a_track_writes_an_empty_table() -> None:
 @pytest.mark.parametrize("kept", [["colour_0", "colour_1"], ["class"]])
 def test_attributes_keep_two_targets_apart(kept: list[str]) -> None:
     seen, truth = meeting()
+    seen.loc[seen["time"] > 20, "class"] = seen["class"].str.upper()
     tracks = credent.track(seen[["time", "x", "y", *kept]], noise=0.1, acceleration=0.5, speed=1)
     frame = pandas.DataFrame(tracks)
     first, last = frame.groupby("id").first(), frame.groupby("id").last()

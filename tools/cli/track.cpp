@@ -70,7 +70,7 @@ class TrackCommand final : public Command {
  public:
   void declare(Arguments& arguments) override {
     arguments.file("DETECTIONS", path_, "A table of points or boxes; - is standard input");
-    declare_track_options(arguments, options_);
+    declare_track_options(arguments, options_, reduction_);
     arguments.section("Scoring");
     arguments.option("--truth FILE", truth_path_, "Report MOTA, IDF1 and GOSPA against this");
     arguments.flag("--score-only", score_only_, "DETECTIONS holds finished tracks");
@@ -90,7 +90,11 @@ class TrackCommand final : public Command {
       throw InvalidArgument("the detections and the truth cannot both come from standard input");
     }
     options_.boxes.tracker.method = options_.points.tracker.method;
-    options_.boxes.tracker.reduction = options_.points.tracker.reduction;
+    options_.boxes.tracker.reduction.components = options_.points.tracker.reduction.components;
+    if (reduction_) {
+      options_.boxes.tracker.reduction.method = *reduction_;
+      options_.points.tracker.reduction.method = *reduction_;
+    }
     options_.keep = !truth_path_.empty();
   }
 
@@ -149,6 +153,7 @@ class TrackCommand final : public Command {
   std::string truth_path_;
   bool score_only_ = false;
   TrackTableOptions options_;
+  std::optional<ReduceMethod> reduction_;
   ObjectTableOptions reading_;
   TrackScoreOptions scoring_;
 };

@@ -68,14 +68,17 @@ void declare_boxes(Arguments& arguments, BoxTrackerOptions& boxes) {
 
 }  // namespace
 
-void declare_track_options(Arguments& arguments, TrackTableOptions& options) {
+void declare_track_options(Arguments& arguments, TrackTableOptions& options,
+                           std::optional<ReduceMethod>& reduction) {
   TrackerOptions& points = options.points.tracker;
   arguments.choice("--format", options.layout.format, words_of<TrackFormat>(),
                    "Points under named columns, or MOTChallenge boxes");
   arguments.section("Tracker");
   arguments.choice("--method", points.method, words_of<TrackMethod>(), "How to associate");
-  arguments.choice("--reduction", points.reduction.method, words_of<ReduceMethod>(),
-                   "How mht reduces a track's hypotheses");
+  Choices<std::optional<ReduceMethod>> reductions;
+  for (const auto& [word, method] : words_of<ReduceMethod>()) reductions.emplace_back(word, method);
+  arguments.choice("--reduction", reduction, reductions,
+                   "How mht reduces a track's hypotheses [auto; boxes runnalls]");
   arguments.option("--components K", points.reduction.components, "And to how many [8]");
   arguments.option("--min-score S", options.min_score, "Leave out detections with a lower score");
   declare_tracker(arguments, points, options.boxes.tracker);

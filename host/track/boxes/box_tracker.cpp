@@ -108,6 +108,8 @@ TrackerOptions box_tracker_defaults() {
   options.reappearance = 0.2;
   options.confirm_existence = 0.8;
   options.delete_existence = 0.01;
+  // Optimising hypotheses of eight dimensions would not keep up with a video.
+  options.reduction.method = ReduceMethod::runnalls;
   return options;
 }
 

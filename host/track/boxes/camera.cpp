@@ -51,6 +51,8 @@ void Camera::follow(std::span<TrackForecast> forecasts, std::span<const Measured
     sum_ = fading * sum_ + (pull.square() - own_pull) / shared;
     frames_ = fading * frames_ + 1;
   }
+  // The tracks could not tell so small a shift from none.
+  if ((prior * precision < 0.1).all() && (precision > 0).all()) return;
   if ((prior == 0).all()) return;
   const Eigen::Array2d posterior = prior / (1 + prior * precision);
   for (TrackForecast& forecast : forecasts) {

@@ -2,13 +2,20 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cmath>
 #include <locale>
 
 #include "credent/core/error.hpp"
 
 namespace credent::tracking {
+namespace {
+
+std::string without_case(std::string text) {
+  for (char& letter : text) letter = std::tolower(letter, std::locale::classic());
+  return text;
+}
+
+}  // namespace
 
 AttributeColumns::AttributeColumns(ColumnPicker& columns, const PointTrackOptions& options,
                                    std::vector<std::string>& results, EstimateSink& sink)
@@ -37,11 +44,10 @@ AttributeColumns::AttributeColumns(ColumnPicker& columns, const PointTrackOption
 }
 
 std::vector<int> AttributeColumns::bins(const std::string& prefix) const {
-  const auto lower = [](char letter) { return std::tolower(letter, std::locale::classic()); };
   std::vector<int> positions;
   for (int j = 0; j < std::ssize(columns_.names()); ++j) {
-    const std::string start = columns_.names()[j].substr(0, prefix.size());
-    if (!columns_.is_picked(j) && std::ranges::equal(start, prefix, {}, lower, lower)) {
+    if (!columns_.is_picked(j) &&
+        without_case(columns_.names()[j]).starts_with(without_case(prefix))) {
       positions.push_back(j);
     }
   }
@@ -69,7 +75,8 @@ void AttributeColumns::add(const std::string& name, TrackAttributeKind kind,
 
 double AttributeColumns::code(const std::string& name, int result, const std::string& label) {
   std::map<std::string, int>& known = labels_[result];
-  const auto [entry, is_new] = known.try_emplace(label, static_cast<int>(known.size()));
+  const auto [entry, is_new] =
+      known.try_emplace(without_case(label), static_cast<int>(known.size()));
   if (entry->second >= max_labels_) {
     throw InvalidArgument(fmt::format(
         "{}: column \"{}\" has more than {} labels; raise --max-labels, or list it in --numbers",

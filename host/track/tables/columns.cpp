@@ -98,7 +98,7 @@ void ColumnPicker::find_point(const TrackTableLayout& layout, bool ids) {
     if (j != *time && !(ids && j == 1)) coordinates_.push_back(j);
   }
   // A table of tracks tells its coordinates by their velocities.
-  for (int j = 0; ids && j < std::ssize(names_); ++j) {
+  for (int j = 0; ids && find({"existence"}) && j < std::ssize(names_); ++j) {
     if (find({names_[j] + "_velocity"})) coordinates_.push_back(j);
   }
   if (!coordinates_.empty()) return;
