@@ -54,14 +54,18 @@ class Target(NamedTuple):
 
     @property
     def position(self) -> Array:
+        """The first half of the mean."""
         return self.mean[: len(self.mean) // 2]
 
     @property
     def velocity(self) -> Array:
+        """The second half of the mean."""
         return self.mean[len(self.mean) // 2 :]
 
 
 class TrackedBox(NamedTuple):
+    """A box to report in one frame."""
+
     id: int
     #: Left, top, width and height.
     box: Array
