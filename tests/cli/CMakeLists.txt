@@ -21,7 +21,8 @@ credent_test(network_command SOURCES infer_test.cpp network_test.cpp program.cpp
 add_dependencies(network_command_test credent)
 target_compile_definitions(network_command_test
                            PRIVATE CREDENT_EXAMPLES="${PROJECT_SOURCE_DIR}/tools/examples")
-credent_test(world_replay SOURCES program.cpp world_replay_test.cpp LINK nlohmann_json::nlohmann_json)
+credent_test(world_replay SOURCES program.cpp world_replay_test.cpp
+             LINK nlohmann_json::nlohmann_json credent::kernels)
 add_dependencies(world_replay_test credent)
 target_compile_definitions(world_replay_test
                            PRIVATE CREDENT_EXAMPLES="${PROJECT_SOURCE_DIR}/tools/examples")
