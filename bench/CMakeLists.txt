@@ -47,6 +47,8 @@ target_sources(scenario PRIVATE scenarios/recognition.cpp)
 target_sources(scenario PRIVATE scenarios/tracker.cpp)
 target_link_libraries(scenario PRIVATE credent::track)
 
+credent_benchmark(service_load peers/service_load.cpp)
+
 credent_benchmark(plain_localizer peers/plain_localizer.cpp)
 target_compile_options(plain_localizer PRIVATE ${for_this_processor})
 

@@ -44,6 +44,7 @@ SECTIONS = (
     "world",
     "stream",
     "filter-examples",
+    "service",
     "python-package",
     "inference",
     "threads",

@@ -107,7 +107,7 @@ def owner(file: Path) -> str:
 
 
 def check_program(program: Path, folder: Path) -> None:
-    """A fit and a filter, against their closed forms."""
+    """A fit and a filter, against their closed forms, and the service's plug-in."""
     (folder / "rows.csv").write_text("y\n" + "1\n3\n0\n4\n" * 25)
     (folder / "level.yaml").write_text(
         "states: [x]\nprior: {mean: 0, variance: 1}\ntransition: {noise: {variance: 0}}\n"
@@ -120,3 +120,5 @@ def check_program(program: Path, folder: Path) -> None:
     run(*credent, "filter", "level.yaml", "rows.csv", "-o", "track.csv", cwd=folder)
     *_, last = csv.DictReader((folder / "track.csv").read_text().splitlines())
     assert float(last["x"]) == pytest.approx(200 / 101)
+    refusal = run(*credent, "world", "export", "--store", "rows.csv", cwd=folder, fails=True)
+    assert "not a credent world store" in refusal

@@ -24,6 +24,7 @@ from outside import (
 
 #: What manylinux expects of every system.
 SYSTEM = re.compile(r"ld-linux|lib(c|dl|gcc_s|m|pthread|rt|stdc\+\+|z)\.so")
+SERVICE_PLUGIN = "lib/libcredent_service.so"
 USE = """
 import credent, numpy
 rows = numpy.array([[1.0], [3], [0], [4]] * 25)
@@ -109,6 +110,10 @@ def test_the_wheel_carries_its_libraries(venv: Path) -> None:
     assert any(name.startswith("libtbb") for name, _ in found)
     for name, path in found:
         assert SYSTEM.match(name) or Path(path).is_relative_to(venv), f"{name} is {path}"
+    service = dict(re.findall(r"(\S+) => (\S+)", run("ldd", package / SERVICE_PLUGIN, cwd=venv)))
+    for name, path in service.items():
+        outside = SYSTEM.match(name) or name.startswith(("libssl.so", "libcrypto.so"))
+        assert outside or Path(path).is_relative_to(venv), f"{name} is {path}"
 
 
 def test_each_carried_library_has_its_notice() -> None:
@@ -128,7 +133,7 @@ def test_each_carried_library_has_its_notice() -> None:
     ("lack", "packages"),
     [
         ({"CMAKE_ARGS": "-DCMAKE_DISABLE_FIND_PACKAGE_fmt=ON"}, "libfmt-dev\n"),
-        ({"PKG_CONFIG_LIBDIR": "/nonexistent"}, "liblbfgs-dev libsleef-dev\n"),
+        ({"PKG_CONFIG_LIBDIR": "/nonexistent"}, "liblbfgs-dev libsleef-dev libcpp-httplib-dev\n"),
         ({"CMAKE_ARGS": "", "CXX": "absent++"}, "g++ pkg-config "),
     ],
 )

@@ -52,6 +52,7 @@ add_executable(credent
   train.cpp
   weak_arguments.cpp
   world_replay.cpp
+  world_serve.cpp
 )
 target_include_directories(credent PRIVATE "${PROJECT_SOURCE_DIR}")
 target_compile_definitions(credent PRIVATE CREDENT_VERSION="${PROJECT_VERSION}")
@@ -68,6 +69,7 @@ target_link_libraries(credent PRIVATE
   credent_bench
   credent::track
   credent::world
+  credent::serve
   credent_common
   CLI11::CLI11
   fmt::fmt

@@ -7,6 +7,7 @@
 #include "tools/cli/signals.hpp"
 #include "tools/cli/terminal.hpp"
 #include "tools/cli/world_arguments.hpp"
+#include "tools/cli/world_serve.hpp"
 
 namespace credent::cli {
 namespace {
@@ -44,6 +45,8 @@ void run(int count, const char* const* words) {
   add("ontology", ontology_command(), "Check, convert or try out concepts in OWL or YAML");
   line.add_group("world", "Keep a model of a robot's surroundings, from its observations");
   add("world replay", world_replay_command(), "Run a log of observations, and write its events");
+  add("world serve", world_serve_command(), "Serve a durable world model over HTTP");
+  add("world export", world_export_command(), "Write a store as a log that replay reads");
   add("plot", plot_command(), "Draw a model's density, a filter's estimates or tracks, as SVG");
   add("devices", devices_command(), "List and check what can run the kernels here");
   add("bench", bench_command(), "Time the kernels and the main jobs on this machine");

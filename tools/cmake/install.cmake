@@ -16,6 +16,7 @@ function(install_binary target folder component)
 endfunction()
 install_binary(credent bin program)
 install_binary(credent_cuda lib program)
+install_binary(credent_service lib program)
 install_binary(credent_mpi lib mpi)
 
 include("${CMAKE_CURRENT_LIST_DIR}/notices.cmake")

@@ -2,7 +2,8 @@
 # or that a wheel carries. Those of system packages are taken from Debian's documentation folders.
 function(install_notices folder)
   credent_packages(packages library program)
-  foreach(package ${packages})
+  # cpp-httplib links Brotli.
+  foreach(package ${packages} libbrotli-dev)
     file(REAL_PATH /usr/share/doc/${package}/copyright notice)
     install(FILES "${notice}" DESTINATION "${folder}" RENAME ${package}.txt COMPONENT program
             OPTIONAL)
