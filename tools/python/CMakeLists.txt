@@ -13,6 +13,8 @@ set_property(TARGET Python::NumPy
 
 nanobind_add_module(credent_python NB_SUPPRESS_WARNINGS NOMINSIZE PROTECT_STACK
   bindings/arrays.cpp
+  bindings/beliefs.cpp
+  bindings/concepts.cpp
   bindings/engine.cpp
   bindings/evaluate.cpp
   bindings/filter.cpp
@@ -26,15 +28,16 @@ nanobind_add_module(credent_python NB_SUPPRESS_WARNINGS NOMINSIZE PROTECT_STACK
   bindings/network_tables.cpp
   bindings/options.cpp
   bindings/plot.cpp
+  bindings/recognizers.cpp
   bindings/track.cpp
-  bindings/recognizers.cpp)
+  bindings/world.cpp)
 target_compile_options(nanobind-static-ps PRIVATE -w)
 target_compile_definitions(credent_python PRIVATE CREDENT_VERSION="${PROJECT_VERSION}")
 # The work is done in the library, so this layer is built for a short compile.
 target_compile_options(credent_python PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(credent_python PRIVATE credent_common credent::filter credent::intent credent::io
-                      credent::learn credent::localize credent::plot credent::reduce credent::track fmt::fmt
-                      Python::NumPy)
+                      credent::learn credent::localize credent::plot credent::reduce credent::track
+                      credent::world fmt::fmt Python::NumPy)
 
 set(package "${PROJECT_BINARY_DIR}/python/credent")
 set_target_properties(credent_python PROPERTIES OUTPUT_NAME _core

@@ -62,6 +62,9 @@ NB_MODULE(_core, module) {  // NOLINT
   bind_basics(module);
   bind_mixture(module);
   bind_evaluate(module);
+  bind_beliefs(module);
+  bind_concepts(module);
+  bind_world(module);
   bind_learn(module);
   bind_network(module);
   bind_network_tables(module);

@@ -8,6 +8,9 @@ namespace credent::python {
 
 void bind_mixture(nanobind::module_& module);
 void bind_evaluate(nanobind::module_& module);
+void bind_beliefs(nanobind::module_& module);
+void bind_concepts(nanobind::module_& module);
+void bind_world(nanobind::module_& module);
 void bind_learn(nanobind::module_& module);
 void bind_network(nanobind::module_& module);
 void bind_network_tables(nanobind::module_& module);

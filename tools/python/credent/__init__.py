@@ -4,7 +4,7 @@
 >>> density.score_samples(rows)
 """
 
-from credent import _core
+from credent import _core, world
 from credent._beliefs import Beliefs, Recognition, Scores, Selection, StatePath
 from credent._context import DeviceInfo, context, devices
 from credent._core import DeviceError, Innovation
@@ -37,6 +37,7 @@ from credent._tracking import (
     score_tracks,
     track,
 )
+from credent._world import World
 
 __version__: str = _core.version
 
@@ -90,6 +91,7 @@ __all__ = [
     "Tracker",
     "Tracks",
     "TrainSummary",
+    "World",
     "context",
     "devices",
     "distance",
@@ -98,4 +100,5 @@ __all__ = [
     "read_scans",
     "score_tracks",
     "track",
+    "world",
 ]

@@ -1,7 +1,7 @@
 """The keyword options of calls, for type checkers. The library holds their defaults."""
 
 from collections.abc import Sequence
-from typing import Literal, TypedDict
+from typing import Any, Literal, TypedDict
 
 from numpy.typing import ArrayLike
 
@@ -78,6 +78,24 @@ class MapOptions(MountOptions, total=False):
     max_range: float
     hit_share: float
     every: int
+
+
+class SceneQuery(TypedDict, total=False):
+    time: float | None
+    entity: int | str | None
+    label: str | None
+    type: str | None
+    region: dict[str, Any] | None
+    place: str | None
+    relation: str | None
+    subject: int | str | None
+    object: int | str | None
+    level: int | None
+    attributes: Sequence[str] | None
+    task: str | None
+    tentative: bool
+    after: int
+    limit: int | None
 
 
 class LocalizerOptions(MountOptions, total=False):

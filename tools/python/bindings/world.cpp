@@ -1,0 +1,241 @@
+// The world model. Records and queries come as JSON text, and most answers go back as such.
+
+#include "credent/world/world.hpp"
+
+#include <optional>
+#include <utility>
+
+#include "credent/io/output_file.hpp"
+#include "credent/world/replay.hpp"
+#include "tools/python/bindings/beliefs.hpp"
+#include "tools/python/bindings/engine.hpp"
+#include "tools/python/bindings/module.hpp"
+
+namespace credent::python {
+namespace {
+
+using Text = const std::string&;
+
+/// As the items of a JSON array.
+void append_events(std::string& text, const WorldChanges& changes) {
+  for (const WorldEvent& event : changes.events) {
+    if (!text.empty()) text += ',';
+    append_json(text, event);
+  }
+}
+
+nb::object text_or_none(Text text) { return text.empty() ? nb::none() : nb::cast(text); }
+
+nb::dict representative_fields(const Representative& one) {
+  constexpr const char* statuses[] = {"tentative", "confirmed", "needs_reconfirmation"};
+  return Fields()
+      .set("id", one.id)
+      .set("entity", text_or_none(one.entity))
+      .set("label", text_or_none(one.label))
+      .set("status", statuses[static_cast<int>(one.status)])
+      .set("existence", one.existence)
+      .set("first_seen", one.first_seen)
+      .set("last_seen", one.last_seen)
+      .set("observations", one.observations)
+      .set("moving", one.moving)
+      .set("place", text_or_none(one.place))
+      .set("type", text_or_none(one.type))
+      .set("types", shares_dict(one.types))
+      .set("bestimmtheit", one.bestimmtheit)
+      .set("attributes", attributes_dict(one.attributes))
+      .set("inferred", attributes_dict(one.inferred))
+      .done();
+}
+
+std::optional<double> time_of(nb::handle time) {
+  if (time.is_none()) return {};
+  return parsed<double>("time", time);
+}
+
+class HeldWorld {
+ public:
+  HeldWorld(Text text, const nb::dict& given) {
+    WorldConfig config{.text = text};
+    std::optional<std::string> path;
+    Options(given)
+        .read("config", path)
+        .read("concepts", config.concept_files)
+        .read("intentions", config.intention_file)
+        .finish();
+    engine_.run([&](Context&) {
+      if (path) {
+        WorldConfig file = load_world_config(*path);
+        config.text = std::move(file.text);
+        config.path = std::move(file.path);
+      }
+      world_.emplace(config);
+    });
+  }
+
+  nb::tuple apply(Text line) {
+    std::string events;
+    std::vector<std::int64_t> representatives;
+    bool suspect_time = false;
+    const auto work = [&](Context&) {
+      const WorldChanges& changes = world_->apply(line);
+      append_events(events, changes);
+      representatives = changes.representatives;
+      suspect_time = changes.suspect_time;
+    };
+    constexpr std::size_t short_line = 4096;
+    line.size() <= short_line ? engine_.run_briefly(work) : engine_.run(work);
+    return nb::make_tuple(events, representatives, suspect_time);
+  }
+
+  /// The counts, the first `most` rejected lines with their causes, and the events if wanted.
+  nb::tuple replay(nb::handle path, bool with_events, nb::handle features_path, std::size_t most) {
+    const auto name = parsed<std::string>("the path", path);
+    const auto table =
+        features_path.is_none() ? "" : parsed<std::string>("features", features_path);
+    std::string events;
+    std::vector<std::pair<std::int64_t, std::string>> rejected;
+    const WorldReplaySummary summary = engine_.compute([&](Context& context) {
+      InputFile log(name);
+      std::optional<World> saved = read_state_line(log);
+      const int lines_before = saved ? 1 : 0;
+      if (saved) world_ = std::move(saved);
+      std::optional<OutputFile> file;
+      std::optional<FeatureWriter> features;
+      if (!table.empty()) {
+        if (world_->intentions() == nullptr) {
+          throw InvalidArgument("features need a network; give the world its intentions");
+        }
+        features.emplace(file.emplace(table), *world_->intentions());
+      }
+      const auto accepted = [&](std::int64_t, const WorldChanges& changes) {
+        if (with_events) append_events(events, changes);
+        if (features) features->write(changes.intentions);
+        context.report("replaying", log.fraction());
+      };
+      const auto refused = [&](std::int64_t line, std::string_view cause) {
+        if (rejected.size() < most) rejected.emplace_back(line, cause);
+        context.report("replaying", log.fraction());
+      };
+      const auto done =
+          replay_log(*world_, log, {.accepted = accepted, .rejected = refused}, lines_before);
+      if (file) file->commit();
+      return done;
+    });
+    nb::list problems;
+    for (const auto& [line, cause] : rejected) {
+      problems.append(nb::make_tuple(line, nb::bytes(cause.data(), cause.size())));
+    }
+    return nb::make_tuple(summary.accepted, summary.rejected, problems, events);
+  }
+
+  nb::tuple scene(Text query) {
+    const Scene found = ask([&](const World& own) { return own.scene(parse_scene_query(query)); });
+    nb::list representatives;
+    for (const Representative& one : found.representatives) {
+      representatives.append(representative_fields(one));
+    }
+    return nb::make_tuple(found.time, found.last_event, found.count, representatives,
+                          format_json(found.relations), format_json(found.situations));
+  }
+
+  std::string snapshot(Text query) {
+    return ask([&](const World& own) { return format_json(own.scene(parse_scene_query(query))); });
+  }
+
+  /// `query` has the entity and the time.
+  nb::object find(Text query) {
+    const SceneQuery wanted = parse_scene_query(query);
+    const auto found = ask([&](const World& own) { return own.find(wanted.entity, wanted.time); });
+    return found ? nb::object(representative_fields(*found)) : nb::none();
+  }
+
+  std::string relations(const nb::dict& given) {
+    RelationQuery query;
+    std::optional<double> time;
+    Options(given)
+        .read("type", query.type)
+        .read("network", query.network)
+        .read("subject", query.subject)
+        .read("object", query.object)
+        .read("entity", query.entity)
+        .read("min_probability", query.min_probability)
+        .read("time", time)
+        .finish();
+    return ask([&](const World& own) { return format_json(own.relations(query, time)); });
+  }
+
+  std::string situations(nb::handle given) {
+    const std::optional<double> time = time_of(given);
+    return ask([&](const World& own) { return format_json(own.situations(time)); });
+  }
+
+  /// An empty `task` leaves it to the query.
+  std::string assessment(Text query, Text task, nb::handle given) {
+    const int requests = parsed<int>("requests", given);
+    const Task demands = task.empty() ? Task{} : task_from(task);
+    return ask([&](const World& own) {
+      return format_json(
+          own.assess(parse_scene_query(query), requests, task.empty() ? nullptr : &demands));
+    });
+  }
+
+  std::string status() {
+    return ask([](const World& own) { return format_json(own.status()); });
+  }
+  std::string concepts() {
+    return ask([](const World& own) { return own.concepts_json(); });
+  }
+  std::string places() {
+    return ask([](const World& own) { return own.places_json(); });
+  }
+
+  nb::bytes state() {
+    const std::string bytes = ask([](const World& own) { return own.save(); });
+    return nb::bytes(bytes.data(), bytes.size());
+  }
+  void restore(const nb::bytes& bytes) {
+    const std::string_view state(bytes.c_str(), bytes.size());
+    engine_.run([&](Context&) { world_ = World::load(state); });
+  }
+
+  void save(nb::handle path) {
+    const auto name = parsed<std::string>("the path", path);
+    engine_.run([&](Context&) {
+      OutputFile file(name);
+      file.write(state_line(world_->save()) + '\n');
+      file.commit();
+    });
+  }
+
+ private:
+  template <class Question>
+  std::invoke_result_t<Question, const World&> ask(const Question& question) {
+    return engine_.compute([&](Context&) { return question(*world_); });
+  }
+
+  std::optional<World> world_;
+  Engine engine_;
+};
+
+}  // namespace
+
+void bind_world(nb::module_& module) {
+  nb::class_<HeldWorld>(module, "World")
+      .def(nb::init<Text, const nb::dict&>())
+      .def("apply", &HeldWorld::apply)
+      .def("replay", &HeldWorld::replay, nb::arg(), nb::arg(), nb::arg().none(), nb::arg())
+      .def("scene", &HeldWorld::scene)
+      .def("snapshot", &HeldWorld::snapshot)
+      .def("find", &HeldWorld::find)
+      .def("relations", &HeldWorld::relations)
+      .def("situations", &HeldWorld::situations, nb::arg().none())
+      .def("assess", &HeldWorld::assessment)
+      .def("status", &HeldWorld::status)
+      .def("concepts", &HeldWorld::concepts)
+      .def("places", &HeldWorld::places)
+      .def("state", &HeldWorld::state)
+      .def("restore", &HeldWorld::restore)
+      .def("save", &HeldWorld::save);
+}
+
+}  // namespace credent::python
