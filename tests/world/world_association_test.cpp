@@ -86,6 +86,19 @@ TEST(WorldAssociation, TwoNeighboursSeenInTurnAreNoMover) {
   EXPECT_THAT(world.news(), ElementsAre("created 1", "created 2"));
 }
 
+TEST(WorldAssociation, AGridSeenRowByRowIsNoMover) {
+  for (const double spacing : {0.2, 0.5, 1.0}) {
+    for (const double step : {0.001, 0.01}) {
+      LoggedWorld world;
+      for (int i = 0; i < 900; ++i) {
+        const int row = i / 30;
+        world.feed(seen(step * i, spacing * (i % 30), spacing * row, "", 0.01));
+      }
+      EXPECT_EQ(world.count(), 900) << spacing << " m, " << step << " s";
+    }
+  }
+}
+
 TEST(WorldAssociation, FollowsAHandThatItsTypeMakesMobile) {
   LoggedWorld world("motion: [{type: hand, mobile: true, acceleration: 4}]");
   Noise noise;

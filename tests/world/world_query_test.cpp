@@ -105,6 +105,8 @@ situations: {company: {subject: person, when: {relation: near, to: person}}}
   world.feed(named(10, "Ben", 0.3, 0));
   EXPECT_THAT(world.ids(R"({"relation": "near", "object": "Ben"})"), ElementsAre(1));
   EXPECT_THAT(world.ids(R"({"relation": "part_of", "object": "Anna"})"), ElementsAre(3));
+  EXPECT_THAT(world.at(1).parts, ElementsAre(3));
+  EXPECT_EQ(world.at(1).assembly.value().size.y(), 5);
   EXPECT_EQ(world.situations().size(), 2);
   static_cast<void>(world.news());
   world.feed(named(20, "Ben", 9, 0));

@@ -130,6 +130,56 @@ TEST(WorldState, EventsTellWhatIsInTheSceneAndARejectionChangesNothing) {
   EXPECT_LT(rejected, 100);
 }
 
+TEST(WorldState, ExtremeNumbersAreRejectedWholeOrLeaveASoundScene) {
+  Noise noise;
+  const auto number = [&] {
+    return noise.below(2) == 0 ? 0 : (noise.below(2) - 0.5) * std::pow(10, noise.uniform(20) - 10);
+  };
+  const auto point = [&] { return fmt::format("[{}, {}]", number(), number()); };
+  const auto covariance = [&] {
+    const double x = std::pow(10, noise.uniform(26) - 17);
+    const double y = noise.below(2) == 0 ? x : std::pow(10, noise.uniform(26) - 17);
+    const double both = x * y * (1 - std::pow(10, -noise.below(14)));
+    return fmt::format("[[{}, {}], [{}, {}]]", x * x, both, both, y * y);
+  };
+  const auto belief = [&] {
+    const std::string gaussian =
+        fmt::format(R"({{"mean": {}, "covariance": {}}})", point(), covariance());
+    switch (noise.below(12)) {
+      case 0:
+        return fmt::format(R"({{"particles": [{}, {}]}})", point(), point());
+      case 1:
+        return fmt::format(R"({{"means": [{}, {}], "covariances": [{}, {}]}})", point(), point(),
+                           covariance(), covariance());
+      case 2:
+        return fmt::format(R"({{"joint": {{"a": {{"probability": 1, "value": {}}}}}}})", gaussian);
+      default:
+        return std::string(gaussian);
+    }
+  };
+  for (int round = 0; round < 30; ++round) {
+    World world(
+        {"history: {seconds: 0}\nconcepts: {A: {attributes: {size: [1, 1]}}}\n"
+         "relations: {near: {geometry: near}}"});
+    double time = 0;
+    for (int i = 0; i < 60; ++i) {
+      time += std::pow(10, noise.uniform(10) - 9) * (noise.below(5) == 0 ? -1 : 1);
+      const std::string record = fmt::format(
+          R"({{"time": {}, "moving": {}, {}"attributes": {{"position": {}, "{}": {}}}}})", time,
+          round % 3 == 0, round % 2 == 0 ? R"("entity": "x", )" : "", belief(),
+          noise.below(3) == 0 ? "velocity" : "size", belief());
+      const std::string before = world.save();
+      const std::string outcome = outcome_of(world, record);
+      ASSERT_TRUE(!outcome.starts_with("rejected") || world.save() == before) << outcome << record;
+      std::string scene;
+      ASSERT_EQ(rejection_of([&] { scene = format_json(world.scene()); }), "accepted") << record;
+      for (const char* unsound : {"[null", ",null", R"("existence":null)", R"(heit":null)"}) {
+        ASSERT_EQ(scene.find(unsound), std::string::npos) << record << scene;
+      }
+    }
+  }
+}
+
 TEST(WorldState, RefusesDamagedAndNewerStates) {
   LoggedWorld world;
   world.feed(seen(0, 0, 0));

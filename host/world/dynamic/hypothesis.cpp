@@ -10,8 +10,8 @@ template <class Self, class Visit>
 void each_scalar(Self& h, const Visit& visit) {
   visit(h.id, h.status, h.mobile, h.missed, h.motion_rule, h.passed_over, h.existence,
         h.existence_time, h.half_life, h.aging_rate, h.first_seen, h.last_seen, h.observations,
-        h.announced, h.recorded, h.listed, h.next_match, h.matched_revision, h.apart[0], h.apart[1],
-        h.apart[2], h.apart[3]);
+        h.announced, h.recorded, h.listed_seen, h.listed_elusive, h.next_match, h.matched_revision,
+        h.apart[0], h.apart[1], h.apart[2], h.apart[3]);
 }
 
 }  // namespace

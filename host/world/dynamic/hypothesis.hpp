@@ -37,8 +37,9 @@ struct Hypothesis {
   /// When its last `updated` event was sent, and its state last put in the history.
   double announced = -1e300;
   double recorded = -1e300;
-  /// Its place in the list of the recently seen; 0 for none.
-  std::int64_t listed = 0;
+  /// Its places in the lists of the recently seen and of the elusive; 0 for none.
+  std::int64_t listed_seen = 0;
+  std::int64_t listed_elusive = 0;
   /// The count of observations at which it is matched again, and the concepts' revision when it
   /// was.
   std::int64_t next_match = 0;

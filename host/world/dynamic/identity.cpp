@@ -161,17 +161,11 @@ bool DynamicModel::recognise(Hypothesis& young) {
   Contest<const Hypothesis> contest;
   for (const Hypothesis& old : population_.remembered())
     contest.enter(&old, return_odds(old, young));
-  // Nothing is more like it than itself. If even that is too little, the scene need not be
-  // searched.
-  const double recognition = settings_.association.recognition;
-  const Likeness most = likeness(young, young.attributes, young.last_seen, settings_.scheme);
-  if (std::exp(std::min(most.log_ratio, 200.0)) * 10 * (1 - recognition) < recognition)
-    return false;
-  for (const Hypothesis* old : population_.recently_seen()) {
+  for (const Hypothesis* old : population_.elusive()) {
     const bool vague = !old->motion.placed() && young.motion.placed() && old->in_scene();
     if (vague || lost(*old, young.first_seen)) contest.enter(old, return_odds(*old, young));
   }
-  const Hypothesis* winner = contest.winner(recognition);
+  const Hypothesis* winner = contest.winner(settings_.association.recognition);
   if (winner == nullptr) return false;
   Hypothesis* old = population_.find(winner->id);
   merge(old != nullptr ? *old : population_.recall(winner->id), young, true);
@@ -196,16 +190,17 @@ bool DynamicModel::follow_trail(Hypothesis& newest) {
   const MotionModel model = population_.motion_model(newest);
   const Motion& end = newest.motion;
   if (!end.placed() || model.start_rate == 0 || !newest.spread.blank()) return false;
-  const double fastest = 3 * model.speed;
+  const double fastest = 2.5 * model.speed;
+  const double longest_step = 0.4 * model.speed;
   // The latest fixes of at most eight others that could have come just before `after`.
   const auto before = [&](const Hypothesis& after) {
     const Eigen::Vector3d& point = after.motion.last_fix();
-    population_.index().find(point, fastest * trail_seconds, after.motion.time(), found_);
+    population_.index().find(point, longest_step, after.motion.time(), found_);
     std::vector<Hypothesis*> steps;
     for (const auto& [other, squared_distance] : found_) {
       const double seconds = after.motion.time() - other->motion.time();
       if (seconds > 0 && seconds <= trail_seconds &&
-          (point - other->motion.last_fix()).norm() <= fastest * seconds &&
+          (point - other->motion.last_fix()).norm() <= std::min(fastest * seconds, longest_step) &&
           may_be_one(*other, newest) && may_be_one(*other, after) &&
           !likeness(*other, newest.attributes, newest.last_seen, settings_.scheme).contradicted) {
         steps.push_back(other);
@@ -214,6 +209,15 @@ bool DynamicModel::follow_trail(Hypothesis& newest) {
     std::ranges::sort(steps, {}, [](const auto* h) { return std::pair(-h->last_seen, h->id); });
     steps.resize(std::min<std::size_t>(steps.size(), 8));
     return steps;
+  };
+  // In a crowd of things that are all new, any three may line up.
+  const auto amid_news = [&](const Hypothesis& first, const Hypothesis& second, double radius) {
+    population_.index().find(second.motion.last_fix(), radius, end.time(), found_);
+    return std::ranges::any_of(found_, [&](const SpatialIndex::Found& each) {
+      const Hypothesis* other = each.hypothesis;
+      return other != &first && other != &second && other != &newest && other->in_scene() &&
+             other->first_seen >= first.last_seen;
+    });
   };
   for (Hypothesis* second : before(newest)) {
     if (second->observations > 3) continue;
@@ -228,6 +232,8 @@ bool DynamicModel::follow_trail(Hypothesis& newest) {
           std::max({start.fix_variance(), middle.fix_variance(), end.fix_variance()});
       if (second->first_seen < start.time() || off > 12 * noise + 0.01 * way.squaredNorm())
         continue;
+
+      if (amid_news(*first, *second, 1.5 * way.norm())) continue;
 
       const int dimension = end.dimension();
       Fix fix{

@@ -64,7 +64,7 @@ void DynamicModel::cross_thresholds(Hypothesis& hypothesis, std::string_view cau
     record_past(hypothesis, true);
     hypothesis.status = RepresentativeStatus::needs_reconfirmation;
     emit(WorldEventKind::needs_reconfirmation, hypothesis);
-    population_.note_seen(hypothesis);
+    population_.note_if_elusive(hypothesis);
     population_.refresh(hypothesis);
     if (look_for_successor(id)) return;
   }
@@ -135,6 +135,7 @@ void DynamicModel::classify(Hypothesis& hypothesis) {
   }
   hypothesis.age_to(now_);
   knowledge_.adapt(hypothesis, context_);
+  population_.note_if_elusive(hypothesis);
   population_.refresh(hypothesis);
 }
 

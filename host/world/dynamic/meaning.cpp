@@ -125,6 +125,12 @@ bool Meaning::symmetric(std::string_view type) const {
   return found != types.end() && found->symmetric;
 }
 
+void Meaning::add_parts(Representative& whole) const {
+  if (!active_) return;
+  for (const RelatedEntity& part : relations_.parts(whole.id)) whole.parts.push_back(part.id);
+  if (!whole.parts.empty()) whole.assembly = relations_.assembly(*this, whole.id);
+}
+
 void Meaning::relate(const SceneRelation& relation) {
   relations_.observe(relation);
   active_ = true;

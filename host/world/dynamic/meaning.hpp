@@ -40,6 +40,7 @@ class Meaning final : private SceneView {
   [[nodiscard]] std::vector<SceneRelation> relations(const RelationQuery& query,
                                                      std::optional<double> earlier) const;
   [[nodiscard]] std::vector<SceneSituation> situations(std::optional<double> earlier) const;
+  void add_parts(Representative& whole) const;
   [[nodiscard]] bool symmetric(std::string_view type) const;
 
   void save(StateWriter& state) const;

@@ -26,14 +26,19 @@ Matrix3d symmetric_part(const Matrix3d& matrix) { return 0.5 * (matrix + matrix.
 /// L D Lᵀ of a covariance, whose unused axes count as of variance one. A pivot that rounding has
 /// spoilt is raised.
 struct Pivots {
-  Pivots(Matrix3d a, int dimension) {
-    for (int i = dimension; i < 3; ++i) a(i, i) = 1;
+  Pivots(const Matrix3d& a, int dimension) {
     d[0] = pivot(a(0, 0), a(0, 0));
-    l10 = a(1, 0) / d[0];
-    l20 = a(2, 0) / d[0];
+    inverse[0] = 1 / d[0];
+    if (dimension < 2) return;
+    l10 = a(1, 0) * inverse[0];
     d[1] = pivot(a(1, 1) - l10 * a(1, 0), a(1, 1));
-    l21 = (a(2, 1) - l20 * a(1, 0)) / d[1];
-    d[2] = pivot(a(2, 2) - l20 * a(2, 0) - l21 * l21 * d[1], a(2, 2));
+    inverse[1] = 1 / d[1];
+    if (dimension < 3) return;
+    l20 = a(2, 0) * inverse[0];
+    const double reduced = a(2, 1) - l20 * a(1, 0);
+    l21 = reduced * inverse[1];
+    d[2] = pivot(a(2, 2) - l20 * a(2, 0) - l21 * reduced, a(2, 2));
+    inverse[2] = 1 / d[2];
   }
 
   double pivot(double value, double diagonal) {
@@ -43,7 +48,8 @@ struct Pivots {
     return least;
   }
 
-  Vector3d d;
+  std::array<double, 3> d = {1, 1, 1};
+  std::array<double, 3> inverse = {1, 1, 1};
   double l10 = 0;
   double l20 = 0;
   double l21 = 0;
@@ -106,18 +112,29 @@ Belief Gaussian3::belief(int dimension) const {
 
 Misfit::Misfit(const Vector3d& difference, const Matrix3d& covariance, int dimension) {
   constexpr double turn = 2 * std::numbers::pi;
-  constexpr std::array<double, 4> volume = {1, turn, turn * turn, turn * turn * turn};
+  constexpr std::array<double, 4> per_volume = {1, 1 / turn, 1 / (turn * turn),
+                                                1 / (turn * turn * turn)};
   const Pivots factors(covariance, dimension);
-  Matrix3d inverse_factor;
-  inverse_factor << 1, 0, 0, -factors.l10, 1, 0, factors.l10 * factors.l21 - factors.l20,
-      -factors.l21, 1;
-  precision = inverse_factor.transpose() * (factors.d.cwiseInverse().asDiagonal() * inverse_factor);
-  pull = precision * difference;
-  squared = difference.dot(pull);
-  peak = 1 / std::sqrt(volume[dimension] * factors.d.prod());
+  // The rows of L⁻¹ are (1, 0, 0), (a, 1, 0) and (b, c, 1).
+  const double a = -factors.l10;
+  const double b = factors.l10 * factors.l21 - factors.l20;
+  const double c = -factors.l21;
+  const auto [w0, w1, w2] = factors.inverse;
+  precision(0, 0) = w0 + a * a * w1 + b * b * w2;
+  precision(1, 1) = w1 + c * c * w2;
+  precision(2, 2) = w2;
+  precision(1, 0) = precision(0, 1) = a * w1 + b * c * w2;
+  precision(2, 0) = precision(0, 2) = b * w2;
+  precision(2, 1) = precision(1, 2) = c * w2;
+  const double x = difference.x();
+  const double y = a * x + difference.y();
+  const double z = b * x + c * difference.y() + difference.z();
+  pull = {w0 * x + a * w1 * y + b * w2 * z, w1 * y + c * w2 * z, w2 * z};
+  squared = w0 * x * x + w1 * y * y + w2 * z * z;
+  peak = std::sqrt(per_volume[dimension] * w0 * w1 * w2);
 }
 
-double Misfit::density() const { return peak * std::exp(-0.5 * std::max(squared, 0.0)); }
+double Misfit::density() const { return peak * std::exp(-0.5 * squared); }
 
 void Motion::Course::advance(double seconds, double acceleration, int dimension) {
   const double gained = acceleration * acceleration * seconds;

@@ -60,10 +60,19 @@ void Pairing::gather(const Sighting& sighting, int index, const Look& look) {
     });
     found_.resize(max_candidates);
   }
+  for (const SpatialIndex::Found& each : found_) fetch_ahead(each.hypothesis, sizeof(Hypothesis));
+  for (const SpatialIndex::Found& each : found_) {
+    const Attributes& attributes = each.hypothesis->attributes;
+    fetch_ahead(attributes.data(), attributes.size() * sizeof(Attribute));
+  }
   const std::size_t first = candidates_.size();
   double background = 0;
   for (const auto& [hypothesis, squared_distance] : found_) {
     if (!available(*hypothesis, sighting)) continue;
+    for (const Attribute& attribute : hypothesis->attributes) {
+      const std::span<const LabelShare> labels = attribute.belief.labels();
+      fetch_ahead(labels.data(), labels.size_bytes());
+    }
     const Motion& motion = hypothesis->motion;
     const MotionModel model = population_->motion_model(*hypothesis);
     FixDensity density =

@@ -6,11 +6,12 @@
 namespace credent::dynamic {
 
 Hypothesis* Population::find(std::int64_t id) {
-  const auto found = all_.find(id);
-  return found == all_.end() ? nullptr : &found->second;
+  return const_cast<Hypothesis*>(std::as_const(*this).find(id));
 }
 
 const Hypothesis* Population::find(std::int64_t id) const {
+  const auto& [held, hypothesis] = at_hand_[static_cast<std::size_t>(id) % at_hand_.size()];
+  if (held == id) return hypothesis;
   const auto found = all_.find(id);
   return found == all_.end() ? nullptr : &found->second;
 }
@@ -47,6 +48,7 @@ Hypothesis& Population::add(Hypothesis hypothesis) {
 }
 
 Hypothesis Population::take(std::int64_t id) {
+  at_hand_[id % at_hand_.size()] = {};
   auto node = all_.extract(id);
   Hypothesis& hypothesis = node.mapped();
   index_.remove(&hypothesis, hypothesis.cell);
@@ -105,24 +107,34 @@ Hypothesis& Population::nearest_crossing() {
 }
 
 void Population::note_seen(Hypothesis& hypothesis) {
-  // Listed anew when half way out, so that in a small scene none drops off.
-  if (hypothesis.listed > 0 && listings_ - hypothesis.listed < recent_count / 2) return;
-  hypothesis.listed = ++listings_;
-  recent_[listings_ % recent_count] = hypothesis.id;
+  seen_.note(hypothesis.id, hypothesis.listed_seen);
+  at_hand_[hypothesis.id % at_hand_.size()] = {hypothesis.id, &hypothesis};
+}
+
+void Population::note_if_elusive(Hypothesis& hypothesis) {
+  const Motion& motion = hypothesis.motion;
+  if (hypothesis.in_scene() && (!motion.placed() || hypothesis.missed || motion.under_way() ||
+                                motion_model(hypothesis).mobile)) {
+    elusive_.note(hypothesis.id, hypothesis.listed_elusive);
+  }
+}
+
+std::vector<Hypothesis*> Population::present(std::vector<std::int64_t> ids) {
+  std::ranges::sort(ids);
+  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+  std::vector<Hypothesis*> list;
+  for (const std::int64_t id : ids) {
+    if (Hypothesis* hypothesis = find(id)) list.push_back(hypothesis);
+  }
+  return list;
 }
 
 std::vector<Hypothesis*> Population::recently_seen() {
-  std::vector<Hypothesis*> list;
-  if (size() <= recent_count) {
-    for (auto& entry : all_) list.push_back(&entry.second);
-  } else {
-    for (const std::int64_t id : recent_) {
-      if (Hypothesis* hypothesis = find(id)) list.push_back(hypothesis);
-    }
-  }
-  std::ranges::sort(list, {}, &Hypothesis::id);
-  list.erase(std::unique(list.begin(), list.end()), list.end());
-  return list;
+  if (size() > RecentIds::capacity) return present(seen_.ids());
+  std::vector<std::int64_t> ids;
+  ids.reserve(all_.size());
+  for (const auto& entry : all_) ids.push_back(entry.first);
+  return present(std::move(ids));
 }
 
 void Population::remember(Hypothesis hypothesis) {
@@ -154,16 +166,18 @@ Hypothesis& Population::recall(std::int64_t id) {
 }
 
 void Population::save(StateWriter& state) const {
-  state.put(next_id_).put(listings_).put_list(recent_).put_count(all_.size());
+  seen_.save(state);
+  elusive_.save(state);
+  state.put(next_id_).put_count(all_.size());
   for (const Hypothesis* hypothesis : sorted()) hypothesis->save(state);
   state.put_count(remembered_.size());
   for (const Hypothesis& hypothesis : remembered_) hypothesis.save(state);
 }
 
 void Population::load(StateReader& state) {
-  state.get(next_id_).get(listings_);
-  recent_ = state.get_list<std::int64_t>();
-  StateReader::require(recent_.size() == recent_count);
+  seen_.load(state);
+  elusive_.load(state);
+  state.get(next_id_);
   const auto read = [&] {
     Hypothesis hypothesis;
     hypothesis.load(state);

@@ -1,8 +1,9 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <deque>
-#include <map>
 #include <set>
 #include <string>
 #include <unordered_map>
@@ -14,13 +15,36 @@
 
 namespace credent::dynamic {
 
+/// The ids that were noted last, up to a fixed number.
+class RecentIds {
+ public:
+  static constexpr int capacity = 256;
+
+  /// `listed` is kept for each id, and starts at 0.
+  void note(std::int64_t id, std::int64_t& listed) {
+    if (listed > 0 && count_ - listed < capacity / 2) return;
+    listed = ++count_;
+    if (ids_.size() < capacity) ids_.emplace_back();
+    ids_[(count_ - 1) % capacity] = id;
+  }
+  /// Some may be there twice.
+  [[nodiscard]] const std::vector<std::int64_t>& ids() const { return ids_; }
+
+  void save(StateWriter& state) const { state.put(count_).put_list(ids_); }
+  void load(StateReader& state) {
+    ids_ = state.get(count_).get_list<std::int64_t>();
+    StateReader::require(std::ssize(ids_) == std::min<std::int64_t>(count_, capacity));
+  }
+
+ private:
+  std::int64_t count_ = 0;
+  std::vector<std::int64_t> ids_;
+};
+
 /// The hypotheses, found by id, name, place or the time of their next threshold; and the memory of
 /// deleted ones. A hypothesis stays where it is until it is taken out.
 class Population {
  public:
-  /// How many of the recently seen are listed, for observations that do not say where to look.
-  static constexpr int recent_count = 256;
-
   /// `settings` must last.
   explicit Population(const Settings& settings) : settings_(&settings) {}
 
@@ -48,9 +72,12 @@ class Population {
   /// The same at whatever time, even an endless one.
   [[nodiscard]] Hypothesis& nearest_crossing();
 
+  /// Two short lists, for what must be found by its attributes. The elusive are those that have no
+  /// position, or may well not be there any more. Both come by ascending id.
   void note_seen(Hypothesis& hypothesis);
-  /// By ascending id.
+  void note_if_elusive(Hypothesis& hypothesis);
   [[nodiscard]] std::vector<Hypothesis*> recently_seen();
+  [[nodiscard]] std::vector<Hypothesis*> elusive() { return present(elusive_.ids()); }
 
   void remember(Hypothesis hypothesis);
   [[nodiscard]] const std::deque<Hypothesis>& remembered() const { return remembered_; }
@@ -63,6 +90,7 @@ class Population {
 
  private:
   [[nodiscard]] double crossing_time(const Hypothesis& hypothesis) const;
+  [[nodiscard]] std::vector<Hypothesis*> present(std::vector<std::int64_t> ids);
   void enqueue(Hypothesis& hypothesis, double time);
   /// Whether the head of the queue is at its true time. Otherwise it is moved there.
   bool settle_head();
@@ -75,8 +103,10 @@ class Population {
   /// Times and ids. A time may be too early: an observation, which puts a crossing off, then costs
   /// nothing here.
   std::set<std::pair<double, std::int64_t>> queue_;
-  std::vector<std::int64_t> recent_ = std::vector<std::int64_t>(recent_count);
-  std::int64_t listings_ = 0;
+  RecentIds seen_;
+  RecentIds elusive_;
+  /// Spares the table's scattered memory for those that were just seen. By id modulo its size.
+  std::array<std::pair<std::int64_t, Hypothesis*>, 256> at_hand_{};
   std::deque<Hypothesis> remembered_;
 };
 

@@ -225,6 +225,7 @@ Representative describe(const DynamicModel& model, const Selection& selection, c
                                 .inferred = model.knowledge().inferred(h)};
   representative.bestimmtheit =
       assess(representative.attributes, model.settings().scheme, task).bestimmtheit;
+  if (selection.time() >= clock.now()) model.meaning().add_parts(representative);
   if (query.level) abstract_to(representative, h, model.knowledge(), *query.level);
   if (!query.attributes.empty()) {
     keep_attributes(representative, [&](const std::string& name) {

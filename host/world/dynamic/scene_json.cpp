@@ -36,6 +36,12 @@ void write_item(JsonWriter& json, const Representative& r) {
   json.end_object().field("bestimmtheit", r.bestimmtheit);
   write_json(json.key("attributes"), r.attributes);
   write_json(json.key("inferred"), r.inferred);
+  if (!r.parts.empty()) write_ids(json, "parts", r.parts);
+  if (r.assembly) {
+    json.key("assembly").begin_object();
+    json.field("centre", std::span<const double>(r.assembly->position.data(), 3));
+    json.field("size", std::span<const double>(r.assembly->size.data(), 3)).end_object();
+  }
   json.end_object();
 }
 

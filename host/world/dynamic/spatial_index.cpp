@@ -1,7 +1,10 @@
 #include "host/world/dynamic/spatial_index.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <span>
+#include <utility>
 
 namespace credent::dynamic {
 namespace {
@@ -85,28 +88,44 @@ void SpatialIndex::search(const Eigen::Vector3d& lower, const Eigen::Vector3d& u
     if (elapsed <= reach.seconds) radius += std::min<double>(reach.rate * elapsed, reach.growth);
     if (squared <= radius * radius + margin * margin) found.push_back({entry.hypothesis, squared});
   };
-  for (const auto& [exponent, level] : levels_) {
+  for (const auto& each : levels_) {
+    const Level& level = each.second;
     const double widening = 1.001 * std::sqrt(level.radius * level.radius + margin * margin);
     const Eigen::Vector3d from = (lower.array() - widening).max(level.lower.array());
     const Eigen::Vector3d to = (upper.array() + widening).min(level.upper.array());
     if ((from.array() > to.array()).any()) continue;
-    const double cells_per_unit = std::ldexp(1.0, -exponent);
+    const double cells_per_unit = std::ldexp(1.0, -each.first);
     const GridCell first = grid_cell(from, cells_per_unit);
     const GridCell last = grid_cell(to, cells_per_unit);
     if ((last - first + 1).cast<double>().prod() > static_cast<double>(level.buckets.size())) {
       for (const std::vector<Entry>& entries : level.buckets) std::ranges::for_each(entries, test);
       continue;
     }
+    // In a large scene each cell is far from the last in memory, so several are fetched at once.
+    std::array<std::uint64_t, 32> hashes;
+    std::size_t count = 0;
+    const auto visit_cells = [&] {
+      const std::span waiting(hashes.data(), std::exchange(count, 0));
+      for (const std::uint64_t hash : waiting) {
+        const std::vector<Entry>& entries = level.bucket(hash);
+        fetch_ahead(entries.data(), std::min<std::size_t>(entries.size(), 8) * sizeof(Entry));
+      }
+      for (const std::uint64_t hash : waiting) {
+        for (const Entry& entry : level.bucket(hash)) {
+          if (entry.hash == hash) test(entry);
+        }
+      }
+    };
     for (std::int64_t z = first.z(); z <= last.z(); ++z) {
       for (std::int64_t y = first.y(); y <= last.y(); ++y) {
         for (std::int64_t x = first.x(); x <= last.x(); ++x) {
-          const std::uint64_t hash = cell_hash(x, y, z);
-          for (const Entry& entry : level.buckets[hash & (level.buckets.size() - 1)]) {
-            if (entry.hash == hash) test(entry);
-          }
+          hashes[count] = cell_hash(x, y, z);
+          fetch_ahead(&level.bucket(hashes[count]), 1);
+          if (++count == hashes.size()) visit_cells();
         }
       }
     }
+    visit_cells();
   }
 }
 

@@ -12,6 +12,13 @@ namespace credent::dynamic {
 
 struct Hypothesis;
 
+/// Starts to bring memory into the cache.
+inline void fetch_ahead(const void* start, std::size_t bytes) {
+  for (std::size_t offset = 0; offset < bytes; offset += 64) {
+    __builtin_prefetch(static_cast<const char*>(start) + offset);
+  }
+}
+
 /// Finds the hypotheses that are within reach of a place, in a time that does not grow with their
 /// number. Each lies in one cell of a hashed grid, whose cells are as wide as its reach needs. What
 /// is found depends only on the reaches, but its order depends on the past.
@@ -58,6 +65,9 @@ class SpatialIndex {
     Eigen::Vector3d upper = Eigen::Vector3d::Constant(-1e300);
 
     std::vector<Entry>& bucket(std::uint64_t hash) { return buckets[hash & (buckets.size() - 1)]; }
+    [[nodiscard]] const std::vector<Entry>& bucket(std::uint64_t hash) const {
+      return buckets[hash & (buckets.size() - 1)];
+    }
     void grow();
   };
 

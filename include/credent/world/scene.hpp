@@ -52,6 +52,10 @@ struct Representative {
   Attributes attributes;
   /// What was never observed, but follows from its concepts.
   Attributes inferred;
+  /// Only for a whole, and not at an earlier time: its parts, their parts and so on, and the box
+  /// around them all. In JSON "parts": [ID, ...] and "assembly": {"centre": [...], "size": [...]}.
+  std::vector<std::int64_t> parts = {};
+  std::optional<Placement> assembly = {};
 };
 
 /// Empty fields match everything. `parse_scene_query` reads an object with these names.
