@@ -13,9 +13,6 @@
 namespace credent {
 namespace {
 
-/// A branch of less weight is not worth its Kalman update.
-constexpr double least_branch = 1e-8;
-
 void check_chance(const char* name, double value) {
   if (value >= 0 && value <= 1) return;
   throw InvalidArgument(fmt::format("{} is {}, but must lie from 0 to 1", name, value));
@@ -27,6 +24,7 @@ class Tracker::State {
  public:
   State(Context& context, const TrackModel& model, const TrackerOptions& options)
       : method_(options.method),
+        least_branch_(options.least_branch),
         detection_probability_(options.detection_probability),
         kinematics_(model),
         appearance_(model.attributes),
@@ -34,7 +32,11 @@ class Tracker::State {
         pairs_(context, options, kinematics_.measured()),
         reducer_(context, options, kinematics_.states()),
         clutter_(kinematics_.measured()),
-        next_clutter_(clutter_) {}
+        next_clutter_(clutter_) {
+    if (!(least_branch_ >= 0 && least_branch_ <= 1e-3)) {
+      throw InvalidArgument("least_branch must lie from 0 to 0.001");
+    }
+  }
 
   void read(const Detections& detections) {
     kinematics_.read(detections, scan_);
@@ -216,7 +218,7 @@ class Tracker::State {
       }
       appearance_.update(shares_, target.appearance);
     }
-    if (detected > least_branch) branch(index, 1 - detected);
+    if (detected > least_branch_) branch(index, 1 - detected);
   }
 
   /// Gives each hypothesis a child for the miss and for each detection in its gate.
@@ -232,13 +234,14 @@ class Tracker::State {
       return child.belief = parent.belief;
     };
     for (const Hypothesis& parent : target.hypotheses) {
-      if (missed * parent.weight > least_branch) add_child(missed * parent.weight, parent);
+      if (missed * parent.weight > least_branch_) add_child(missed * parent.weight, parent);
     }
     for (const auto& [parent, pair, part] : pairs_.branches(index)) {
       const auto [row, share] = shares_[pair - pairs_.first_pair(index)];
-      if (share * part <= least_branch) continue;
+      if (share * part <= least_branch_) continue;
       kinematics_.update(scan_, row, add_child(share * part, target.hypotheses[parent]));
     }
+    if (count == 0) return;
     const auto children = std::span(children_).first(count);
     for (Hypothesis& child : children) child.weight /= total;
 
@@ -320,6 +323,7 @@ class Tracker::State {
   }
 
   TrackMethod method_;
+  double least_branch_;
   double detection_probability_;
   Kinematics kinematics_;
   AppearanceModel appearance_;

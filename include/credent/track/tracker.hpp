@@ -63,6 +63,10 @@ struct TrackerOptions {
   double delete_existence = 0.002;
   std::optional<int> max_misses;
 
+  /// A detection or miss of less probability is left out of a track's update; at most 1e-3. More is
+  /// quicker, but forgets unlikely explanations.
+  double least_branch = 1e-8;
+
   AssociationOptions association;
   /// How `mht` bounds the hypotheses of a track: by default to 8 components. Until it is
   /// confirmed, the method is `runnalls`.
