@@ -43,7 +43,7 @@ Hub::~Hub() { end_threads(); }
 
 void Hub::recover() {
   const std::vector<SnapshotMark> marks = store_->snapshots();
-  const std::string damaged = options_.store + ": the store is damaged; restore it from a copy";
+  const std::string damaged = damaged_store(options_.store);
   auto snapshot = marks.empty() ? std::nullopt : store_->snapshot(marks.back().batch);
   if (!snapshot) throw InvalidArgument(damaged);
   try {
@@ -67,7 +67,8 @@ void Hub::recover() {
 
 BatchReceipt Hub::submit(RecordBatch& batch, std::string_view key) {
   const std::string digest = key.empty() ? "" : body_digest(batch.text());
-  Submission submission{&batch, {.lines = batch.text(), .key = key, .digest = digest}};
+  const std::string packed = store_->pack(batch.text());
+  Submission submission{&batch, {.packed_lines = packed, .key = key, .digest = digest}};
   std::future<BatchReceipt> receipt = submission.done.get_future();
   hand_to_store(submission);
   return receipt.get();

@@ -95,7 +95,7 @@ void export_store(const std::string& store, const std::function<void(std::string
     write(bytes);
     return true;
   });
-  if (!whole) throw InvalidArgument(store + ": the store is damaged; restore it from a copy");
+  if (!whole) throw InvalidArgument(damaged_store(store));
 }
 
 }  // namespace credent

@@ -19,10 +19,15 @@ class StoreFailure : public Error {
   using Error::Error;
 };
 
+[[nodiscard]] inline std::string damaged_store(const std::string& path) {
+  return path + ": the store is damaged; restore it from a copy";
+}
+
 /// The lines of one request. Batches are numbered from 1 without gaps.
 struct NewBatch {
   std::int64_t number = 0;
-  std::string_view lines;
+  /// From `Store::pack`.
+  std::string_view packed_lines;
   /// Empty if the sender gave none.
   std::string_view key;
   std::string_view digest;
@@ -74,11 +79,14 @@ class Store {
   /// That first state, which outlasts retention. Nothing before `create`.
   [[nodiscard]] virtual std::optional<std::string> origin() = 0;
 
+  /// Takes no lock, so that each sender's thread can do this work for its own batch.
+  [[nodiscard]] virtual std::string pack(std::string_view lines) const = 0;
   /// Forgets all but the latest `keep_keys` receipts. A receipt keeps its first answer.
   virtual void append(std::span<const NewBatch> batches, std::span<const BatchSettlement> settled,
                       std::int64_t keep_keys) = 0;
   /// Adds one after `log_bytes` more of the log. Then drops the oldest snapshots, each with the
-  /// batches up to the next, until the rest takes at most `retain_bytes` or only this one is left.
+  /// batches up to the next, until the rest takes at most `retain_bytes` unpacked, or only this one
+  /// is left.
   virtual void add_snapshot(const StoredSnapshot& snapshot, std::int64_t log_bytes,
                             std::int64_t retain_bytes) = 0;
 

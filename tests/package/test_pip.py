@@ -133,7 +133,7 @@ def test_each_carried_library_has_its_notice() -> None:
     ("lack", "packages"),
     [
         ({"CMAKE_ARGS": "-DCMAKE_DISABLE_FIND_PACKAGE_fmt=ON"}, "libfmt-dev\n"),
-        ({"PKG_CONFIG_LIBDIR": "/nonexistent"}, "liblbfgs-dev libsleef-dev libcpp-httplib-dev\n"),
+        ({"PKG_CONFIG_LIBDIR": "/nonexistent"}, "liblbfgs-dev libsleef-dev libcpp-httplib-dev libzstd-dev\n"),
         ({"CMAKE_ARGS": "", "CXX": "absent++"}, "g++ pkg-config "),
     ],
 )

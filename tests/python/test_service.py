@@ -39,7 +39,7 @@ def test_the_description_is_valid_and_served(serve: Serve) -> None:
     validate(DESCRIPTION)
     assert serve().get("/openapi.json") == DESCRIPTION
     for kind in Receipt, Representative, Scene:
-        assert set(kind.__annotations__) == set(SCHEMAS[kind.__name__]["required"])
+        assert set(kind.__required_keys__) == set(SCHEMAS[kind.__name__]["required"])
 
 
 def test_every_described_operation_and_parameter_works(serve: Serve, tmp_path: Path) -> None:

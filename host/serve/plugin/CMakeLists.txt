@@ -15,8 +15,8 @@ set(table "${CMAKE_CURRENT_BINARY_DIR}/files.cpp")
 set_source_files_properties("${table}" PROPERTIES OBJECT_DEPENDS "${page_files}")
 
 add_library(credent_service MODULE connection.cpp database.cpp entry.cpp listener.cpp
-                                   sqlite_store.cpp timed_socket.cpp "${table}")
+                                   packing.cpp sqlite_store.cpp timed_socket.cpp "${table}")
 target_include_directories(credent_service PRIVATE "${PROJECT_SOURCE_DIR}"
                            "${PROJECT_SOURCE_DIR}/include")
 target_compile_definitions(credent_service PRIVATE CREDENT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(credent_service PRIVATE PkgConfig::httplib SQLite::SQLite3)
+target_link_libraries(credent_service PRIVATE PkgConfig::httplib PkgConfig::zstd SQLite::SQLite3)

@@ -75,7 +75,7 @@ void Database::check(int code) const {
   if (code == SQLITE_OK) return;
   if (code == SQLITE_BUSY) throw InvalidArgument(path_ + ": is in use by another program");
   if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) {
-    throw InvalidArgument(path_ + ": the store is damaged; restore it from a copy");
+    throw InvalidArgument(damaged_store(path_));
   }
   std::string cause = sqlite3_errmsg(connection_.get());
   const int system_error = sqlite3_system_errno(connection_.get());

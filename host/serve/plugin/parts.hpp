@@ -33,6 +33,10 @@ class Descriptor {
 [[nodiscard]] std::unique_ptr<HttpListener> listen_on_socket(HttpSettings settings);
 [[nodiscard]] std::span<const EmbeddedFile> embedded_files();
 
+/// Zstandard, with a checksum. Unpacking gives nothing for damaged bytes.
+[[nodiscard]] std::string pack_bytes(std::string_view bytes);
+[[nodiscard]] std::optional<std::string> unpack_bytes(std::string_view packed);
+
 /// Answers the requests on a non-blocking socket, until `stopping` becomes readable.
 void serve_connection(int socket, int stopping, const HttpSettings& settings);
 /// A whole answer that closes the connection, for a request that was not read.

@@ -17,12 +17,13 @@ namespace {
 constexpr std::int64_t store_application_id = 0x43524457;
 constexpr std::int64_t store_version = 1;
 
-// Small columns come first, so that reading them does not walk a large one's pages.
+// `lines`, `state` and `text` are packed. Small columns come first, so that reading them does not
+// walk a large one's pages.
 constexpr const char* store_schema = R"(
   CREATE TABLE origin (format TEXT NOT NULL, state BLOB NOT NULL);
   CREATE TABLE log (batch INTEGER PRIMARY KEY, key BLOB NOT NULL, lines BLOB NOT NULL);
   CREATE TABLE snapshots (batch INTEGER PRIMARY KEY, time REAL, log_bytes INTEGER NOT NULL,
-                          state BLOB NOT NULL);
+                          state_bytes INTEGER NOT NULL, state BLOB NOT NULL);
   CREATE TABLE events (batch INTEGER PRIMARY KEY, text BLOB NOT NULL);
   CREATE TABLE receipts (number INTEGER PRIMARY KEY, key BLOB NOT NULL UNIQUE,
                          batch INTEGER NOT NULL, digest BLOB NOT NULL, answer BLOB);
@@ -68,13 +69,13 @@ Descriptor claim_store_file(const std::string& path, bool may_create) {
 class SqliteStore : public Store {
  public:
   SqliteStore(const std::string& path, bool may_create)
-      : file_(claim_store_file(path, may_create)), database_(path) {
+      : path_(path), file_(claim_store_file(path, may_create)), database_(path) {
     // FULL syncs the write-ahead log at every commit. Debian builds with secure_delete, which
-    // would overwrite all that retention drops.
+    // would overwrite all that retention drops. Checkpoints are small, since commits wait for them.
     database_.execute(
         "PRAGMA locking_mode = EXCLUSIVE; PRAGMA page_size = 16384; PRAGMA synchronous = FULL;"
         "PRAGMA secure_delete = OFF; PRAGMA trusted_schema = OFF; PRAGMA temp_store = MEMORY;"
-        "PRAGMA wal_autocheckpoint = 1024; PRAGMA journal_size_limit = 33554432;");
+        "PRAGMA wal_autocheckpoint = 192; PRAGMA journal_size_limit = 8388608;");
     created_ = database_.integer("SELECT count(*) FROM sqlite_master") > 0;
     if (created_) {
       check_store_marks(path, database_.integer("PRAGMA application_id"),
@@ -84,14 +85,15 @@ class SqliteStore : public Store {
   }
 
   void create(std::string_view state) override {
+    const std::string packed = pack_bytes(state);
     const std::lock_guard lock(mutex_);
     // Not yet through the write-ahead log, so that a kill leaves the file empty or marked.
     database_.transaction([&] {
       database_.execute("PRAGMA application_id = " + std::to_string(store_application_id) +
                         "; PRAGMA user_version = " + std::to_string(store_version) + ";" +
                         store_schema);
-      database_.run("INSERT INTO origin VALUES ('credent-world-store', ?)", state);
-      database_.run("INSERT INTO snapshots VALUES (0, NULL, 0, ?)", state);
+      database_.run("INSERT INTO origin VALUES ('credent-world-store', ?)", packed);
+      database_.run("INSERT INTO snapshots VALUES (0, NULL, 0, ?, ?)", std::ssize(state), packed);
     });
     database_.execute("PRAGMA journal_mode = WAL");
     created_ = true;
@@ -101,6 +103,8 @@ class SqliteStore : public Store {
     const std::lock_guard lock(mutex_);
     return created_ ? first_bytes("SELECT state FROM origin") : std::nullopt;
   }
+
+  std::string pack(std::string_view lines) const override { return pack_bytes(lines); }
 
   void append(std::span<const NewBatch> batches, std::span<const BatchSettlement> settled,
               std::int64_t keep_keys) override {
@@ -113,12 +117,13 @@ class SqliteStore : public Store {
               batch.answer, batch.key, batch.number);
         }
         if (batch.accepted_lines) {
-          database_.run("UPDATE log SET lines = ? WHERE batch = ?", *batch.accepted_lines,
-                        batch.number);
+          database_.run("UPDATE log SET lines = ? WHERE batch = ?",
+                        pack_bytes(*batch.accepted_lines), batch.number);
         }
       }
       for (const NewBatch& batch : batches) {
-        database_.run("INSERT INTO log VALUES (?, ?, ?)", batch.number, batch.key, batch.lines);
+        database_.run("INSERT INTO log VALUES (?, ?, ?)", batch.number, batch.key,
+                      batch.packed_lines);
         if (!batch.key.empty()) {
           database_.run("INSERT INTO receipts (key, batch, digest) VALUES (?, ?, ?)", batch.key,
                         batch.number, batch.digest);
@@ -131,6 +136,8 @@ class SqliteStore : public Store {
 
   void add_snapshot(const StoredSnapshot& snapshot, std::int64_t log_bytes,
                     std::int64_t retain_bytes) override {
+    const std::string state = pack_bytes(snapshot.state);
+    const std::string events = pack_bytes(snapshot.events);
     const std::lock_guard lock(mutex_);
     const std::int64_t batch = snapshot.mark.batch;
     database_.transaction([&] {
@@ -138,16 +145,16 @@ class SqliteStore : public Store {
       std::int64_t first = batch;
       std::int64_t room = retain_bytes - std::ssize(snapshot.state) - log_bytes;
       for (auto older = database_.query(
-               "SELECT batch, length(state), log_bytes FROM snapshots ORDER BY batch DESC");
+               "SELECT batch, state_bytes, log_bytes FROM snapshots ORDER BY batch DESC");
            older.next() && (room -= older.integer(1)) >= 0; room -= older.integer(2)) {
         first = older.integer(0);
       }
       database_.run("DELETE FROM snapshots WHERE batch < ?", first);
       database_.run("DELETE FROM log WHERE batch <= ?", first);
       database_.run("DELETE FROM events");
-      database_.run("INSERT INTO snapshots VALUES (?, ?, ?, ?)", batch, snapshot.mark.time,
-                    log_bytes, snapshot.state);
-      database_.run("INSERT INTO events VALUES (?, ?)", batch, snapshot.events);
+      database_.run("INSERT INTO snapshots VALUES (?, ?, ?, ?, ?)", batch, snapshot.mark.time,
+                    log_bytes, std::ssize(snapshot.state), state);
+      database_.run("INSERT INTO events VALUES (?, ?)", batch, events);
     });
   }
 
@@ -162,7 +169,7 @@ class SqliteStore : public Store {
     const std::lock_guard lock(mutex_);
     auto row = database_.query("SELECT key, lines FROM log WHERE batch = ?", number);
     if (!row.next()) return std::nullopt;
-    return StoredBatch{row.bytes(0), row.bytes(1)};
+    return StoredBatch{row.bytes(0), unpacked(row.bytes(1))};
   }
 
   std::int64_t last_batch() override {
@@ -187,7 +194,7 @@ class SqliteStore : public Store {
     if (!row.next()) return std::nullopt;
     return StoredSnapshot{
         {batch, row.number(0)},
-        row.bytes(1),
+        unpacked(row.bytes(1)),
         first_bytes("SELECT text FROM events WHERE batch = ?", batch).value_or("")};
   }
 
@@ -195,9 +202,16 @@ class SqliteStore : public Store {
   template <class... Values>
   std::optional<std::string> first_bytes(const char* sql, const Values&... values) {
     auto row = database_.query(sql, values...);
-    return row.next() ? std::optional(row.bytes(0)) : std::nullopt;
+    return row.next() ? std::optional(unpacked(row.bytes(0))) : std::nullopt;
   }
 
+  std::string unpacked(std::string_view packed) const {
+    std::optional<std::string> bytes = unpack_bytes(packed);
+    if (!bytes) throw InvalidArgument(damaged_store(path_));
+    return std::move(*bytes);
+  }
+
+  std::string path_;
   /// Outlives the connection, since closing any descriptor of a file gives up SQLite's lock on it.
   Descriptor file_;
   std::mutex mutex_;

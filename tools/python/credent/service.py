@@ -40,7 +40,12 @@ class Receipt(TypedDict):
     last_event: int
 
 
-class Representative(TypedDict):
+class _Assembly(TypedDict, total=False):
+    parts: list[int]
+    assembly: dict[str, list[float]]
+
+
+class Representative(_Assembly):
     id: int
     entity: str | None
     label: str | None
