@@ -202,6 +202,7 @@ TEST(WorldRecords, NameTheCauseOfARejection) {
   const std::string before = world.save();
   for (const auto& [line, cause] : std::vector<std::pair<std::string, std::string>>{
            {"{", "not JSON"},
+           {tick(1) + "\r" + tick(2), "carriage return"},
            {"[1]", "one JSON object"},
            {R"({"time": NaN, "attributes": {"a": 1}})", "NaN"},
            {R"({"attributes": {"a": 1}})", R"("time" is missing)"},

@@ -241,6 +241,9 @@ WorldRecord parse_record(std::string_view line, const Scheme& scheme) {
     throw InvalidArgument(fmt::format("a record is longer than {} bytes", max_record_bytes));
   }
   if (line.starts_with("\xEF\xBB\xBF")) line.remove_prefix(3);
+  if (line.find("}\r{") != std::string_view::npos) {
+    throw InvalidArgument("lines end in a carriage return alone; save the log with LF or CRLF");
+  }
   // A thread keeps its parser's memory, so a long line gets another.
   thread_local JsonParser kept;
   std::optional<JsonParser> passing;

@@ -16,7 +16,7 @@ double Topology::prior(const Eigen::Vector3d& point, int dimension) const {
   const double factor = place != nullptr ? place->prior : elsewhere;
   if (!map) return factor;
   const auto cell = map->cell_of(point.x(), point.y());
-  const int value = cell ? map->at(cell->column, cell->row) : OccupancyMap::unknown;
+  const std::int8_t value = cell ? map->at(cell->column, cell->row) : OccupancyMap::unknown;
   return factor * (value < 0 ? unknown : std::lerp(1.0, occupied, value / 100.0));
 }
 
