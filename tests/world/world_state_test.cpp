@@ -200,7 +200,7 @@ TEST(WorldRecords, NameTheCauseOfARejection) {
   LoggedWorld world;
   world.feed(named(0, "cup", 0, 0, R"(, "colour": "red")"));
   const std::string before = world.save();
-  for (const auto& [line, cause] : std::vector<std::pair<std::string, std::string>>{
+  for (const auto& bad : std::vector<std::pair<std::string, std::string>>{
            {"{", "not JSON"},
            {tick(1) + "\r" + tick(2), "carriage return"},
            {"[1]", "one JSON object"},
@@ -229,7 +229,7 @@ TEST(WorldRecords, NameTheCauseOfARejection) {
            {R"({"time": 900, "concepts": {"A": {"is_a": "Nothing"}}})", "Nothing"},
            {std::string(40, '[') + std::string(40, ']'), "nested"},
            {std::string(max_record_bytes + 1, ' '), "longer than"}}) {
-    EXPECT_REJECTED(world.apply(line), cause) << line.substr(0, 100);
+    EXPECT_REJECTED(world.apply(bad.first), bad.second) << bad.first.substr(0, 100);
   }
   EXPECT_TRUE(world.save() == before);
 }
