@@ -12,6 +12,9 @@ need() {
         ! command -v ompi_info >/dev/null || packages+=(libopenmpi-dev)
         ;;
       demo) packages+=(jq) ;;
+      demo-world) packages+=(python3) ;;
+      # Ubuntu has Chromium only as a snap.
+      browser) ! grep -qsx ID=debian /etc/os-release || packages+=(chromium fonts-dejavu-core) ;;
       test)
         packages+=(libgmock-dev libgtest-dev librandom123-dev libthrust-dev libopenmpi-dev
           openmpi-bin python3 raptor2-utils)

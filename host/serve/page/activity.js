@@ -4,21 +4,29 @@ import { byId, dim, html, link, patch, text } from "./dom.js";
 import { clock, duration, percent, whole } from "./format.js";
 
 const MOST_SITUATIONS = 50;
+const MOST_PARTICIPANTS = 6;
 export const MOST_EVENTS = 50;
 
 const remark = (content) => html("li", {}, dim(content));
 
 export function showSituations(scene) {
   const { situations, time } = scene;
-  const line = ({ name, subject, participants, probability, since, next: [next] }) =>
+  const named = (id) => link(id, scene.name(id));
+  const line = ({ name, subject, participants, probability, since, next: [next] }) => [
     html(
       "li",
       {},
       text(name),
-      [...new Set([subject, ...participants])].slice(0, 3).map((id) => link(id, scene.name(id))),
-      next && text(`then ${next.name}`, "dim"),
-      dim(`${percent(probability)} · ${duration(time - since)}`),
-    );
+      named(subject),
+      dim(`${probability < 0.5 ? "lingers" : percent(probability)} · ${duration(time - since)}`),
+    ),
+    html(
+      "li",
+      { class: "more" },
+      participants.filter((id) => id !== subject).slice(0, MOST_PARTICIPANTS).map(named),
+      next && text(`next: ${next.name}`, "dim"),
+    ),
+  ];
   patch(
     byId("situations"),
     situations.slice(0, MOST_SITUATIONS).map(line),
@@ -48,6 +56,6 @@ export function showEvents(events, scene) {
   patch(
     byId("events"),
     events.map(line),
-    events.length === 0 && remark("None since this page was opened."),
+    events.length === 0 && remark("None lately."),
   );
 }

@@ -8,7 +8,7 @@ import { duration, percent, whole } from "./format.js";
 import { nameOf } from "./scene.js";
 
 const MOST_RELATIONS = 30;
-const SPATIAL = ["position", "velocity"];
+const SPATIAL = ["position", "size", "velocity"];
 
 const heading = (title) => html("h2", {}, title);
 const gauge = (share, title) => [meter(share, title), html("span", { title }, percent(share))];

@@ -13,7 +13,7 @@ const REACH = 3.2;
 
 /** `shares` are [label, probability]. What they leave goes under the name `rest`. */
 export function bars(shares, rest, colourOf = () => "") {
-  const shown = shares.slice(0, MOST_BARS).map((
+  const shown = shares.filter(([, share], i) => i < 2 || (i < MOST_BARS && share >= 0.005)).map((
     [label, share],
     i,
   ) => [label, share, colourOf(label, i)]);
@@ -159,7 +159,9 @@ function pair(groups, names, isotropic) {
 function densities(groups, spatial) {
   const moments = momentsOf(groups.flatMap(({ components }) => components));
   const { length } = moments.mean;
-  const names = moments.mean.map((_, i) => spatial ? "xyz"[i] : length > 1 ? `[${i + 1}]` : "");
+  const names = moments.mean.map((_, i) =>
+    spatial && length <= 3 ? "xyz"[i] : length > 1 ? `[${i + 1}]` : ""
+  );
   return [
     length > 1 && pair(groups, names, spatial),
     names.slice(0, MOST_COORDINATES).map((name, axis) => marginal(groups, axis, name, moments)),

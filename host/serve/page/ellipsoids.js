@@ -93,7 +93,7 @@ export class Ellipsoids {
         const channels = [1, 3, 5].map((i) => parseInt(colour.slice(i, i + 2), 16) / 255);
         shapes.push({
           matrix: [thick(xx), yx, zx, 0, 0, thick(yy), zy, 0, 0, 0, thick(zz), 0, ...offset, 1],
-          tint: [...channels, 0.15 + 0.85 * weight * Math.min(1, 40 / size)],
+          tint: [...channels, (0.15 + 0.85 * weight) * Math.min(1, 30 / size)],
         });
       }
     }

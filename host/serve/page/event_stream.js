@@ -1,10 +1,12 @@
 // Follows the server-sent events. EventSource cannot send the token, so this reads them itself.
 
-import { pause, request } from "./api.js";
+import { get, pause, request } from "./api.js";
 
 // Updates are far too many to list.
 const KINDS = "created,classified,needs_reconfirmation,deleted,situation_begun,situation_ended";
 const RETRY_PAUSE_MS = 1000;
+/** How far back a new page starts, counting updates. */
+const RECENT_EVENTS = 10_000;
 
 /** Calls `receive` with each batch of events, for as long as `ready()`, and again whenever it is. */
 export async function followEvents(ready, receive) {
@@ -13,6 +15,7 @@ export async function followEvents(ready, receive) {
     if (!ready()) continue;
     const stream = new AbortController();
     try {
+      after ??= Math.max(0, (await get("status")).last_event - RECENT_EVENTS);
       const response = await request("events", { after, kinds: KINDS }, stream.signal);
       const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
       for (let rest = ""; ready();) {
@@ -20,10 +23,10 @@ export async function followEvents(ready, receive) {
         if (done) break;
         const lines = (rest + value).split("\n");
         rest = lines.pop();
-        const field = (name) =>
-          lines.filter((line) => line.startsWith(name)).map((line) => line.slice(name.length));
-        const events = field("data: ").map((data) => JSON.parse(data));
-        after = events.at(-1)?.id ?? after ?? field("id: ")[0] ?? null;
+        const events = lines.filter((line) => line.startsWith("data: ")).map((line) =>
+          JSON.parse(line.slice(6))
+        );
+        after = events.at(-1)?.id ?? after;
         receive(events.filter(({ event }) => event !== "reset"));
       }
     } catch {

@@ -7,7 +7,7 @@ const LEAST_PAUSE_MS = 80;
 const IDLE_PAUSE_MS = 300;
 const RETRY_PAUSE_MS = 1000;
 /** The pause after a request, in multiples of its duration: a monitor must not slow the sensors. */
-export const REST = 4;
+const REST = 4;
 
 export const intentionName = (status) => status.intention ?? "intention";
 
@@ -76,7 +76,7 @@ export class Feed {
     const news = { status, connection: "connected", problem: status.store_problem ?? "" };
     if (!this.#asked.scene) news.places = await get("places");
     if (asked.scene !== this.#asked.scene) {
-      const attributes = `position,${intentionName(status)}`;
+      const attributes = `position,size,${intentionName(status)}`;
       const limit = MOST_REPRESENTATIVES;
       news.answer = await get("representatives", { time, tentative, attributes, limit });
     }

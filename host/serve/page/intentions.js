@@ -41,13 +41,14 @@ function plot(runs, labels, { end, span, width, height }) {
       svg("line", { class: "axis", x1: LEFT, x2: width, y1: y(share), y2: y(share) }),
       svg("text", { x: LEFT - 4, y: y(share), dy: 3, "text-anchor": "end" }, percent(share)),
     ]),
-    multiples(end - 0.95 * span, end - 0.08 * span, span / 3).map((time) =>
-      svg(
-        "text",
-        { x: x(time), y: height - 3, "text-anchor": "middle" },
-        clock(time, { tenths: false }),
-      )
-    ),
+    multiples(end - 0.95 * span, end - 0.08 * span, span / 3).filter((time) => time >= 0 || end < 0)
+      .map((time) =>
+        svg(
+          "text",
+          { x: x(time), y: height - 3, "text-anchor": "middle" },
+          clock(time, { tenths: false }),
+        )
+      ),
     runs.filter((run) => run.length > 1).map((run) => labels.map((label) => band(run, label))),
   );
 }
@@ -62,7 +63,7 @@ export function showIntentions(person, samples, span) {
       html(
         "p",
         { class: "note" },
-        "Nobody in the scene has an intention. The option --intentions gives the service a network that recognises them.",
+        "Nobody in the scene has one. Recognising them takes the option --intentions, and a person.",
       ),
     );
   }

@@ -67,13 +67,19 @@ function select(selected) {
   want({ selected });
 }
 
+function forgetSamples() {
+  trails.clear();
+  intentions.clear();
+}
+
 function receive({ answer, ...news }) {
   // The server that comes back may have another store.
   if (state.connection !== "connected") {
-    trails.clear();
-    intentions.clear();
+    forgetSamples();
     state.earliest = Infinity;
   }
+  // Predictions must not pass for the past once their time has come.
+  if (answer && state.scene?.time > state.status?.time) forgetSamples();
   Object.assign(state, news);
   if (answer) state.scene = prepareScene(answer);
   showConnection(state.connection, state.problem);

@@ -1,4 +1,4 @@
-// What both views draw alike, once it is projected: places, trails, relations, marks and names.
+// What both views draw alike, once it is projected: places, boxes, trails, relations, marks and names.
 
 import { NEUTRAL } from "./colours.js";
 
@@ -30,6 +30,24 @@ function drawPlaces(context, view, places, captions) {
         rank: 4,
       });
     }
+  }
+}
+
+function drawBoxes(context, view, marks) {
+  context.globalAlpha = 0.35;
+  for (const { thing: { point, size, colour } } of marks) {
+    if (!size || Math.max(...size) * view.scale < 10) continue;
+    const [bottom, top] = [-1, 1].map((z) =>
+      [[-1, -1, z], [1, -1, z], [1, 1, z], [-1, 1, z], [-1, -1, z]].map((corner) =>
+        view.project(point.map((value, i) => value + corner[i] * size[i] / 2))
+      )
+    );
+    context.strokeStyle = colour;
+    context.beginPath();
+    for (const line of [bottom, top, ...bottom.map((corner, i) => [corner, top[i]])]) {
+      trace(context, line);
+    }
+    context.stroke();
   }
 }
 
@@ -118,9 +136,9 @@ function drawMarks(context, { marks, selected, hovered, names }, captions) {
   for (const { thing, at } of marks) if (thing.id === selected) ring(at, 7, "#fff");
 }
 
-/** By rank, each to the right or left of its point, and left out where both are taken. */
+/** By rank, each beside its point, and left out where there is no room. */
 function drawCaptions(context, view, captions) {
-  const taken = [];
+  const taken = captions.map(({ at: [x, y] }) => ({ left: x - 2, right: x + 2, y, reach: 8 }));
   Object.assign(context, {
     textBaseline: "middle",
     textAlign: "left",
@@ -134,17 +152,20 @@ function drawCaptions(context, view, captions) {
       ? `${letters.slice(0, MOST_LETTERS - 1).join("")}…`
       : text;
     const { width } = context.measureText(short);
-    const left = [x + 10, x - 10 - width].find((left) =>
-      left > 0 && left + width < view.width &&
+    const spots = [0, -13, 13].flatMap((dy) =>
+      [x + 9, x - 9 - width].map((left) => ({ left, right: left + width, y: y + dy }))
+    );
+    const spot = spots.find(({ left, right, y }) =>
+      left > 0 && right < view.width &&
       !taken.some((box) =>
-        Math.abs(box.y - y) < 13 && left < box.right + 4 && box.left < left + width + 4
+        Math.abs(box.y - y) < (box.reach ?? 13) && left < box.right + 3 && box.left < right + 3
       )
     );
-    if (left === undefined) continue;
-    taken.push({ left, right: left + width, y });
+    if (!spot) continue;
+    taken.push(spot);
     context.fillStyle = colour;
-    context.strokeText(short, left, y);
-    context.fillText(short, left, y);
+    context.strokeText(short, spot.left, spot.y);
+    context.fillText(short, spot.left, spot.y);
   }
 }
 
@@ -152,6 +173,7 @@ function drawCaptions(context, view, captions) {
 export function drawOverlay(context, view, picture) {
   const captions = [];
   drawPlaces(context, view, picture.places, captions);
+  if (picture.marks.length <= CROWD) drawBoxes(context, view, picture.marks);
   drawTrails(context, view, picture);
   if (picture.relations) drawRelations(context, view, picture, captions);
   drawMarks(context, picture, captions);

@@ -9,7 +9,7 @@ const circle = ([x, y = 0], radius, from = 0, angle = 2 * Math.PI) =>
 /** The corners [x, y] of a region in any of its four forms. */
 export function outlineOf(region) {
   if (region.polygon) return region.polygon;
-  if (region.centre) return circle(region.centre, region.radius);
+  if (region.radius) return circle(region.centre ?? region.center, region.radius);
   if (region.origin) {
     const { origin, direction: [x, y = 0], angle, range } = region;
     return [

@@ -80,7 +80,7 @@ export class PlanView extends View {
         context.fillStyle = context.strokeStyle = colour;
         // Wide beliefs are thin ones.
         const density = Math.min(1, 40 / Math.sqrt(across * up)) * weight;
-        context.globalAlpha = 0.02 + 0.16 * density;
+        context.globalAlpha = 0.18 * density;
         context.fill();
         context.globalAlpha = 0.2 + 0.5 * density;
         context.stroke();

@@ -1,7 +1,8 @@
 // A value over a span of the scene's time. What the page did not see, it asks the service for.
 
 import { pause } from "./api.js";
-import { REST } from "./feed.js";
+
+const TELL_EVERY_MS = 700;
 
 export class Samples {
   #slots = new Map();
@@ -10,7 +11,7 @@ export class Samples {
   #read;
   #changed;
 
-  /** `read(time, subject)` gives the value at an earlier time; `changed()` follows each. */
+  /** `read(time, subject)` gives the value at an earlier time; `changed()` tells of new ones. */
   constructor(read, changed) {
     this.#read = read;
     this.#changed = changed;
@@ -61,13 +62,16 @@ export class Samples {
   async #fill() {
     if (this.#filling) return;
     this.#filling = true;
-    for (let slot; (slot = this.#missing()) !== null;) {
+    for (let slot, told = performance.now(); (slot = this.#missing()) !== null;) {
       const [slots, time, start] = [this.#slots, slot * this.#window.step, performance.now()];
       // A time that the service cannot tell of stays a gap.
       const value = await this.#read(time, this.#window.subject).catch(() => undefined);
       slots.set(slot, { time, value });
+      await pause(performance.now() - start);
+      // Drawing costs more than reading.
+      if (performance.now() - told < TELL_EVERY_MS && this.#missing() !== null) continue;
+      told = performance.now();
       this.#changed();
-      await pause(REST * (performance.now() - start));
     }
     this.#filling = false;
   }

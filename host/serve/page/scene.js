@@ -17,13 +17,23 @@ function locate(representative) {
   return { point: inSpace(moments.mean), blobs };
 }
 
+/** The sides of its box, which has the position at its centre; null unless known. */
+function sizeOf({ attributes: { size } }) {
+  const components = componentsOf(size);
+  return components[0]?.mean.length > 1 ? inSpace(momentsOf(components).mean) : null;
+}
+
 /** Each id's mean position. */
 export const pointsOf = (answer) =>
   new Map(answer.representatives.map((one) => [one.id, locate(one).point]));
 
 export function prepareScene(answer) {
   const things = answer.representatives.map((one) =>
-    Object.assign(one, locate(one), { name: nameOf(one), colour: typeColour(one.type) })
+    Object.assign(one, locate(one), {
+      name: nameOf(one),
+      size: sizeOf(one),
+      colour: typeColour(one.type),
+    })
   );
   const byId = new Map(things.map((thing) => [thing.id, thing]));
   return { ...answer, things, byId, name: (id) => byId.get(id)?.name ?? `#${id}` };

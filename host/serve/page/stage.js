@@ -18,7 +18,9 @@ const reachOf = ({ point, blobs }) =>
 
 /** The box around the things, with room for a typical belief, and the places of a like size. */
 function frameOf(things, places) {
-  const bounds = boundsOf(things.map(({ point }) => point));
+  const ends = ({ point, size }) =>
+    size ? [-0.5, 0.5].map((side) => point.map((value, i) => value + side * size[i])) : [point];
+  const bounds = boundsOf(things.flatMap(ends));
   if (!bounds) return null;
   const reaches = things.slice(0, 99).map(reachOf).sort((a, b) => a - b);
   const margin = reaches[reaches.length >> 1] * (things.length === 1 ? 4 : 1.5);

@@ -109,7 +109,7 @@ export class View {
       low: old.low.map((value, i) => Math.min(value, bounds.low[i])),
       high: old.high.map((value, i) => Math.max(value, bounds.high[i])),
     };
-    const { low, high } = this.#framed = grown && extentOf(grown) < 3 * extentOf(bounds)
+    const { low, high } = this.#framed = grown && extentOf(grown) < 2 * extentOf(bounds)
       ? grown
       : bounds;
     // Rooms stand on zero; a map's heights may be far from it.
