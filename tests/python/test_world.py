@@ -163,7 +163,7 @@ def test_a_file_and_records_give_the_scene_of_the_command(
     for one, fields in zip(from_file, expected["representatives"], strict=True):
         for name in "attributes", "inferred":
             fields[name] = {key: Belief(value) for key, value in fields[name].items()}
-        assert one._asdict() == fields
+        assert one._asdict() == {"parts": [], "assembly": None, **fields}
 
 
 def test_a_bad_record_changes_nothing(tmp_path: Path) -> None:
@@ -223,6 +223,9 @@ def test_queries_labels_relations_and_assessment() -> None:
     assert "tray" in json.dumps(world.concepts)
     world.set_context("night")
     assert world.status["context"] == "night"
+    world.relate(cup, "part_of", pot)
+    assert world[pot].parts == [cup]
+    assert world[pot].assembly["centre"][0] == pytest.approx(1, abs=0.1)
 
 
 def test_looking_and_seeing_nothing_deletes() -> None:

@@ -28,6 +28,11 @@ nb::object text_or_none(Text text) { return text.empty() ? nb::none() : nb::cast
 
 nb::dict representative_fields(const Representative& one) {
   constexpr const char* statuses[] = {"tentative", "confirmed", "needs_reconfirmation"};
+  nb::object assembly = nb::none();
+  if (one.assembly) {
+    assembly =
+        Fields().set("centre", one.assembly->position).set("size", one.assembly->size).done();
+  }
   return Fields()
       .set("id", one.id)
       .set("entity", text_or_none(one.entity))
@@ -44,6 +49,8 @@ nb::dict representative_fields(const Representative& one) {
       .set("bestimmtheit", one.bestimmtheit)
       .set("attributes", attributes_dict(one.attributes))
       .set("inferred", attributes_dict(one.inferred))
+      .set("parts", one.parts)
+      .set("assembly", assembly)
       .done();
 }
 

@@ -56,6 +56,9 @@ class Representative(NamedTuple):
     attributes: dict[str, Belief]
     #: What was never observed, but follows from its concepts.
     inferred: dict[str, Belief]
+    #: Of a whole, at the present: its parts, and the centre and size of the box around them all.
+    parts: list[int]
+    assembly: dict[str, Array] | None
 
     @property
     def position(self) -> Array | None:
