@@ -47,7 +47,7 @@ def load(bench: Bench, port: int, log: Path, batch: int, rate: float = 0) -> Jso
     # Ids without an event, which are the heartbeat, may differ in number.
     if (
         found["most_bytes"] - found["fewest_bytes"] > 100
-        or found["fewest_bytes"] < 50 * found["events"]
+        or found["fewest_bytes"] < 50 * found["accepted"]
     ):
         raise RuntimeError("a subscriber that reads has missed events")
     return found

@@ -1,4 +1,4 @@
-// A log shrinks to a fraction, for less time than the disk would take to write the rest twice.
+// A log shrinks to a fraction, which spares the disk: SQLite writes every byte twice.
 
 #include <zstd.h>
 
