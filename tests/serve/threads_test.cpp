@@ -56,6 +56,7 @@ TEST_F(ServiceThreads, WritersReadersAndSubscribersAgreeOnOneHistory) {
 
     // Two writers send each batch, under the same key.
     std::vector<std::jthread> clients;
+    clients.reserve(8);
     for (int writer = 0; writer < 4; ++writer) {
       clients.emplace_back([port, thing = writer / 2] {
         for (int i = 0; i < batches; ++i) {
