@@ -55,6 +55,7 @@ SECTIONS = (
     "thesis-reduction",
     "thesis-tracking",
     "training",
+    "kitchen-intentions",
     "other-data",
 )
 

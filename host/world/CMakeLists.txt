@@ -34,6 +34,10 @@ credent_module(world
     dynamic/topology.cpp
     dynamic/world.cpp
     json.cpp
+    kitchen/camera.cpp
+    kitchen/kitchen_simulator.cpp
+    kitchen/scenes.cpp
+    kitchen/stage.cpp
     meaning/conditions.cpp
     meaning/feature_columns.cpp
     meaning/geometry.cpp

@@ -16,7 +16,7 @@ add_dependencies(ontology_command_test credent)
 target_compile_definitions(ontology_command_test
                            PRIVATE CREDENT_EXAMPLES="${PROJECT_SOURCE_DIR}/tools/examples")
 credent_test(network_command SOURCES infer_test.cpp network_test.cpp program.cpp recognize_test.cpp
-                                     selection_test.cpp
+                                     selection_test.cpp world_simulate_test.cpp
              LINK nlohmann_json::nlohmann_json credent::kernels)
 add_dependencies(network_command_test credent)
 target_compile_definitions(network_command_test

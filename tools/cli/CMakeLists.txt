@@ -53,6 +53,7 @@ add_executable(credent
   weak_arguments.cpp
   world_replay.cpp
   world_serve.cpp
+  world_simulate.cpp
 )
 target_include_directories(credent PRIVATE "${PROJECT_SOURCE_DIR}")
 target_compile_definitions(credent PRIVATE CREDENT_VERSION="${PROJECT_VERSION}")

@@ -47,6 +47,7 @@ void run(int count, const char* const* words) {
   add("world replay", world_replay_command(), "Run a log of observations, and write its events");
   add("world serve", world_serve_command(), "Serve a durable world model over HTTP");
   add("world export", world_export_command(), "Write a store as a log that replay reads");
+  add("world simulate", world_simulate_command(), "Write the detections of a synthetic kitchen");
   add("plot", plot_command(), "Draw a model's density, a filter's estimates or tracks, as SVG");
   add("devices", devices_command(), "List and check what can run the kernels here");
   add("bench", bench_command(), "Time the kernels and the main jobs on this machine");

@@ -40,5 +40,6 @@ struct WorldArguments {
 };
 
 [[nodiscard]] std::unique_ptr<Command> world_replay_command();
+[[nodiscard]] std::unique_ptr<Command> world_simulate_command();
 
 }  // namespace credent::cli
