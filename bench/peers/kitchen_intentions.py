@@ -73,7 +73,7 @@ def true_slices(path: Path) -> list[tuple[str, str]]:
 
 def recognised(path: Path) -> dict[int, str]:
     with path.open(newline="") as file:
-        rows = [row for row in csv.DictReader(file) if row["intention"]]
+        rows = [row for row in csv.DictReader(file) if row["intention"] != "nan"]
     return {round(float(row["time"]) / STEP_SECONDS): row["recognised"] for row in rows}
 
 
