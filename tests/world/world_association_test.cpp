@@ -45,9 +45,10 @@ TEST(WorldAssociation, KeepsAStillSceneAtAnyOriginScaleAndRate) {
     Noise noise;
     for (int i = 0; i < 8000; ++i) {
       const int thing = noise.below(25);
-      world.feed(
-          seen(start + i * step, origin + deviation * (thing % 5) * 12 + noise.normal(deviation),
-               origin + deviation * (thing / 5) * 12 + noise.normal(deviation), "", deviation));
+      world.feed(seen(start + i * step,
+                      origin + deviation * (thing % 5) * 12 + noise.normal(deviation),
+                      origin + deviation * std::floor(thing / 5.0) * 12 + noise.normal(deviation),
+                      "", deviation));
     }
     ASSERT_EQ(world.count(), 25) << deviation;
     double squared = 0;
@@ -205,6 +206,7 @@ TEST(WorldAssociation, LateObservationsCountAsIfOnTime) {
     LoggedWorld world("motion: [{mobile: true, acceleration: 0.3}]");
     Noise noise;
     std::vector<std::string> lines;
+    lines.reserve(100);
     for (int i = 0; i < 100; ++i) {
       lines.push_back(seen(0.1 * i, 0.15 * i + noise.normal(0.02), noise.normal(0.02), "", 0.02));
     }

@@ -36,7 +36,7 @@ std::vector<std::string> busy_log(unsigned seed, int count) {
       const double deviation = std::pow(10, noise.uniform(2) - 2.5);
       return detection(
           k % 4 + (k % 3 == 0 ? std::sin(0.05 * i) : 0) + noise.normal(deviation),
-          k / 4 + noise.normal(deviation),
+          std::floor(k / 4.0) + noise.normal(deviation),
           fmt::format(R"(, "size": {}, "colour": {{"c{}": 0.8}})", 0.1 + 0.2 * (k % 5), k),
           deviation);
     };
