@@ -5,6 +5,8 @@ import json
 import re
 import shutil
 import signal
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -15,7 +17,7 @@ from PIL import Image
 from playwright.sync_api import Browser, Locator, Page, expect, sync_playwright
 
 from helpers import ROOT
-from serving import Json, Serve, Server
+from serving import PROGRAM, Json, Serve, Server
 from serving import serve as serve
 
 #: Only a failing test waits this long.
@@ -310,3 +312,20 @@ def test_lists_and_filters_five_thousand(serve: Serve, visit: Visit) -> None:
     page.get_by_label("Filter").fill("CRATE 123")
     expect(page.locator("#matches")).to_have_text("16 of 5,000")  # 15 by name, and the id 123
     expect(page.get_by_role("img", name="3-D: 16 shown")).to_be_visible()
+
+
+def test_demo_shows_the_kitchen(visit: Visit) -> None:
+    script = ROOT / "tools/scripts/demo_world.py"
+    command = [sys.executable, script, PROGRAM, "--seconds", "30", "--speed", "30"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as demo:
+        try:
+            assert demo.stdout
+            [url] = re.findall(r"http://127\.0\.0\.1:\d+", demo.stdout.readline())
+            assert "over" in demo.stdout.readline()
+            page = visit(url)
+            expect(page.locator("#chart .band").first).to_be_attached()
+            expect(page.locator("#chart li").first).to_contain_text("%")
+            expect(page.locator("#counts")).to_contain_text(re.compile(r"[1-9]\d* relations"))
+        finally:
+            demo.terminate()
+    assert demo.returncode == 0

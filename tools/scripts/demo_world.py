@@ -40,13 +40,14 @@ def feed(port: int, log: Iterable[str], speed: float) -> None:
 
 
 def run(options: argparse.Namespace, folder: Path) -> int:
-    world = [options.program, "world"]
+    world: list[str] = [options.program, "world"]
     log = folder / "kitchen.jsonl"
     simulate = ["simulate", "--scene", options.scene, "--seconds", options.seconds, "-o", str(log)]
     if status := subprocess.run([*world, *simulate], stdout=subprocess.DEVNULL).returncode:
         return status
-    serve = ["serve", "--store", folder / "kitchen.db", "--port", options.port, "--json"]
-    serve += ["--config", EXAMPLES / "kitchen.yaml", "--intentions", EXAMPLES / "intentions.yaml"]
+    serve = ["serve", "--store", f"{folder}/kitchen.db", "--port", options.port, "--json"]
+    serve += ["--config", f"{EXAMPLES}/kitchen.yaml"]
+    serve += ["--intentions", f"{EXAMPLES}/intentions.yaml"]
     variables = {name: value for name, value in os.environ.items() if name != "CREDENT_TOKEN"}
     with subprocess.Popen([*world, *serve], stdout=subprocess.PIPE, env=variables) as server:
         try:
