@@ -14,7 +14,18 @@ import pytest
 from openapi_spec_validator import validate
 
 from credent.service import Client, Receipt, Representative, Scene, ServiceError
-from serving import DESCRIPTION, Serve, conform, observation, replayed, resolved, sweeps
+from helpers import EXAMPLES
+from serving import (
+    DESCRIPTION,
+    Serve,
+    conform,
+    observation,
+    replayed,
+    replayed_export,
+    resolved,
+    run,
+    sweeps,
+)
 from serving import serve as serve
 
 SCHEMAS = DESCRIPTION["components"]["schemas"]
@@ -212,3 +223,24 @@ def test_a_stalled_subscriber_holds_up_nobody(serve: Serve) -> None:
         assert next(world.events(last - 1))["id"] == last
         stalled.settimeout(30)
         assert b"event: reset\n" in iter(stalled.makefile("rb"))
+
+
+def test_the_kitchen_is_served_as_it_is_replayed(serve: Serve, tmp_path: Path) -> None:
+    log, folder = tmp_path / "kitchen.jsonl", EXAMPLES / "world"
+    options = "--config", folder / "kitchen.yaml", "--intentions", folder / "intentions.yaml"
+    assert run("simulate", "--scene", "breakfast", "--seconds", 60, "-o", log).returncode == 0
+    lines = log.read_text().splitlines()
+    server = serve(*options, "--snapshot-every", 1000)
+    server.client().observe(lines[: len(lines) // 2])
+    server.restart()
+    last = server.client().observe(lines[len(lines) // 2 :])["last_event"]
+    scene = server.get("/representatives")
+    assert scene == replayed(log, *options) == replayed_export(server)
+    assert server.get("/relations")
+    assert server.get("/situations") == scene["situations"]
+    intention = server.get("/status")["intention"]
+    assert any(intention in found["attributes"] for found in scene["representatives"])
+    examples = {event["event"]: event for event in islice(server.client().events(0), last)}
+    assert {"created", "updated", "classified", "situation_begun"} <= set(examples)
+    for event in examples.values():
+        conform(event, EVENT)
