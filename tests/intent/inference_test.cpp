@@ -28,11 +28,11 @@ Numbers copy_of(std::span<const double> numbers) { return {numbers.begin(), numb
 
 /// A small network with loops, trees, actions and zeros, and evidence that is possible.
 struct RandomCase {
-  explicit RandomCase(unsigned seed) : random(seed) {
+  explicit RandomCase(unsigned seed, bool many_states = false) : random(seed) {
     NetworkBuilder builder;
-    const int size = 2 + below(8);
+    const int size = many_states ? 4 : 2 + below(8);
     for (int node = 0; node < size; ++node) {
-      states.push_back(below(12) == 0 ? 1 : 2 + below(2));
+      states.push_back(many_states ? 7 + below(20) : below(12) == 0 ? 1 : 2 + below(2));
       std::vector<Parent> parents;
       int rows = 1;
       for (int draws = node == 0 ? 0 : below(4); draws > 0; --draws) {
@@ -159,6 +159,13 @@ TEST(Inference, MatchesEnumeration) {
   for (unsigned seed = 0; seed < 400 && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     RandomCase(seed).check({});
+  }
+}
+
+TEST(Inference, MatchesEnumerationWhereStepsAreMatrixProducts) {
+  for (unsigned seed = 0; seed < 30; ++seed) {
+    SCOPED_TRACE(seed);
+    RandomCase(seed, true).check({});
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 namespace credent::exact {
@@ -9,6 +10,21 @@ namespace {
 
 /// A block grows past this only if one variable alone has more states.
 constexpr std::int64_t longest_block = 1024;
+/// Likewise a side of a tile.
+constexpr double longest_side = 128;
+
+double entries_along(const std::vector<OuterAxis>& axes) {
+  double entries = 1;
+  for (const OuterAxis& axis : axes) entries *= static_cast<double>(axis.size);
+  return entries;
+}
+
+std::int64_t nearest_stride(const OuterAxis& axis) {
+  std::int64_t least = std::numeric_limits<std::int64_t>::max();
+  for (const std::int64_t stride : axis.strides)
+    least = stride > 0 ? std::min(least, stride) : least;
+  return least;
+}
 
 BlockAccess::Kind access_kind(const std::vector<OuterAxis>& inner, int table) {
   bool contiguous = true;
@@ -36,10 +52,8 @@ Blocking split_axes(const std::vector<OuterAxis>& axes, std::size_t count) {
   return blocking;
 }
 
-/// Roughly in cycles per multiplication.
 double blocking_cost(const Blocking& blocking) {
-  double block = 1;
-  for (const OuterAxis& axis : blocking.inner) block *= static_cast<double>(axis.size);
+  const double block = entries_along(blocking.inner);
   double cost = (20 + std::fmod(block, widest_vector)) / block;
   for (int table = 0; table < 3; ++table) {
     if (blocking.kinds[table] != BlockAccess::indexed) continue;
@@ -54,14 +68,15 @@ double blocking_cost(const Blocking& blocking) {
     const double each = table == 2 ? (stride == 0 ? 5 : 2) : 1;
     cost += (each + (stride >= 8 ? 1 : 0)) / reuses;
   }
-  return cost;
+  // As measured beside tiles on published networks.
+  return 2 * cost;
 }
 
 }  // namespace
 
-std::vector<std::int32_t> Blocking::offsets(int table) const {
+std::vector<std::int32_t> offsets_along(const std::vector<OuterAxis>& axes, int table) {
   std::vector<std::int32_t> result = {0};
-  for (const OuterAxis& axis : inner) {
+  for (const OuterAxis& axis : axes) {
     const std::size_t period = result.size();
     result.resize(period * axis.size);
     for (std::size_t i = period; i < result.size(); ++i) {
@@ -71,8 +86,8 @@ std::vector<std::int32_t> Blocking::offsets(int table) const {
   return result;
 }
 
-Blocking choose_blocking(const std::array<const Scope*, 3>& scopes,
-                         const std::vector<int>& states) {
+std::vector<OuterAxis> contraction_axes(const std::array<const Scope*, 3>& scopes,
+                                        const std::vector<int>& states) {
   std::vector<int> variables;
   std::vector<OuterAxis> axes;
   for (int table = 0; table < 3; ++table) {
@@ -88,8 +103,11 @@ Blocking choose_blocking(const std::array<const Scope*, 3>& scopes,
       stride *= states[*variable];
     }
   }
+  return axes;
+}
+
+Blocking choose_blocking(std::vector<OuterAxis> axes) {
   Blocking best;
-  double least = HUGE_VAL;
   // The candidates follow the layout of each table in turn.
   for (int table = 0; table < 3; ++table) {
     std::stable_sort(axes.begin(), axes.end(), [&](const OuterAxis& x, const OuterAxis& y) {
@@ -101,14 +119,38 @@ Blocking choose_blocking(const std::array<const Scope*, 3>& scopes,
       block *= axes[count - 1].size;
       if (count > 1 && block > longest_block) break;
       Blocking candidate = split_axes(axes, count);
-      const double cost = blocking_cost(candidate);
-      if (cost < least) {
-        least = cost;
-        best = std::move(candidate);
-      }
+      candidate.cost = blocking_cost(candidate);
+      if (candidate.cost < best.cost) best = std::move(candidate);
     }
   }
   return best;
+}
+
+Tiling choose_tiling(std::vector<OuterAxis> axes) {
+  std::ranges::stable_sort(axes, {}, nearest_stride);
+  Tiling tiling;
+  for (const OuterAxis& axis : axes) {
+    const auto& [a, b, out] = axis.strides;
+    std::vector<OuterAxis>& side = out == 0 ? tiling.terms
+                                   : a == 0 ? tiling.columns
+                                   : b == 0 ? tiling.rows
+                                            : tiling.outer;
+    const bool fits =
+        side.empty() || entries_along(side) * static_cast<double>(axis.size) <= longest_side;
+    (fits ? side : tiling.outer).push_back(axis);
+  }
+  std::ranges::stable_partition(tiling.outer,
+                                [](const OuterAxis& axis) { return axis.strides[2] == 0; });
+  const double rows = entries_along(tiling.rows);
+  const double columns = entries_along(tiling.columns);
+  const double terms = entries_along(tiling.terms);
+  const double vectors = std::ceil(columns / widest_vector);
+  const double products =
+      std::ceil(rows / 4) * (terms * (2 + 2.5 * vectors) + 40 * std::ceil(vectors / 3));
+  // A tile of b is copied and one of out is scattered, entry by entry.
+  tiling.cost = (60 + products + 1.5 * terms * columns + 10 * terms + 2 * rows * columns) /
+                (rows * columns * terms);
+  return tiling;
 }
 
 }  // namespace credent::exact

@@ -16,6 +16,8 @@ constexpr double least_plain_sum = 1e-200;
 constexpr double least_safe_entry = 1e-150;
 /// Of more tables than this, the best pair is not searched for.
 constexpr std::size_t most_compared = 8;
+/// A step with fewer is not worth the time to plan tiles for it.
+constexpr std::int64_t least_tiled_products = 32;
 
 std::span<double> entries_of(const TreeTable& table, std::vector<double>& all) {
   return {all.data() + static_cast<std::int64_t>(table.offset),
@@ -105,10 +107,48 @@ int JunctionTree::add_step(int a, int b, const std::vector<int>& states,
   return steps_.back().out;
 }
 
+std::int64_t JunctionTree::add_offsets(std::vector<std::int32_t> list, OffsetLists& known) {
+  const auto [entry, added] = known.emplace(std::move(list), offsets_.size());
+  if (added) offsets_.insert(offsets_.end(), entry->first.begin(), entry->first.end());
+  return entry->second;
+}
+
+Contraction JunctionTree::add_axes(const std::vector<OuterAxis>& outer, int first) {
+  Contraction shape = {.first_axis = static_cast<int>(axes_.size()),
+                       .axes = static_cast<int>(outer.size())};
+  for (const OuterAxis& axis : outer) {
+    (axis.strides[2] == 0 ? shape.terms : shape.out_blocks) *= axis.size;
+    axes_.push_back({axis.size, {axis.strides[first], axis.strides[1 - first], axis.strides[2]}});
+  }
+  return shape;
+}
+
+int JunctionTree::add_tiled(std::vector<OuterAxis> axes, double cost, OffsetLists& known) {
+  Tiling tiling = choose_tiling(axes);
+  for (OuterAxis& axis : axes) std::swap(axis.strides[0], axis.strides[1]);
+  Tiling other = choose_tiling(std::move(axes));
+  const bool swapped = other.cost < tiling.cost;
+  if (swapped) tiling = std::move(other);
+  if (tiling.cost > cost) return -1;
+  const auto side = [&](const std::vector<OuterAxis>& own, int x, int y) {
+    std::vector<std::int32_t> list = offsets_along(own, x);
+    const auto size = static_cast<int>(list.size());
+    return TiledContraction::Side{
+        size, {add_offsets(std::move(list), known), add_offsets(offsets_along(own, y), known)}};
+  };
+  const TiledContraction shape = {side(tiling.rows, 0, 2), side(tiling.columns, 1, 2),
+                                  side(tiling.terms, 0, 1), add_axes(tiling.outer, 0)};
+  scratch_size_ = std::max(scratch_size_, static_cast<std::size_t>(shape.terms.size) *
+                                              (shape.columns.size + widest_vector));
+  tiled_.push_back({shape, swapped});
+  return static_cast<int>(tiled_.size()) - 1;
+}
+
 JunctionTree::Loop JunctionTree::make_loop(int a, int b, int out, const std::vector<int>& states,
                                            OffsetLists& known) {
-  const Blocking blocking =
-      choose_blocking({&tables_[a].scope, &tables_[b].scope, &tables_[out].scope}, states);
+  std::vector<OuterAxis> axes =
+      contraction_axes({&tables_[a].scope, &tables_[b].scope, &tables_[out].scope}, states);
+  const Blocking blocking = choose_blocking(axes);
   // Only the first factor may be constant, and its zeros spare the gathering of the second.
   const int first =
       blocking.kinds[1] == BlockAccess::constant ||
@@ -118,24 +158,20 @@ JunctionTree::Loop JunctionTree::make_loop(int a, int b, int out, const std::vec
           : 0;
   if (first == 1) std::swap(a, b);
   const int source[3] = {first, 1 - first, 2};
-  Contraction shape = {.first_axis = static_cast<int>(axes_.size()),
-                       .axes = static_cast<int>(blocking.outer.size()),
-                       .out_size = static_cast<std::int64_t>(tables_[out].entries)};
+  Contraction shape = add_axes(blocking.outer, first);
+  shape.out_size = static_cast<std::int64_t>(tables_[out].entries);
   for (const OuterAxis& axis : blocking.inner) shape.block *= static_cast<int>(axis.size);
-  largest_block_ = std::max(largest_block_, shape.block);
-  for (const OuterAxis& axis : blocking.outer) {
-    (axis.strides[2] == 0 ? shape.terms : shape.out_blocks) *= axis.size;
-    axes_.push_back({axis.size, {axis.strides[first], axis.strides[1 - first], axis.strides[2]}});
-  }
+  scratch_size_ = std::max(scratch_size_, std::size_t{3} * shape.block);
   for (int table = 0; table < 3; ++table) {
     shape.access[table].kind = blocking.kinds[source[table]];
     if (shape.access[table].kind != BlockAccess::indexed) continue;
-    const auto [list, added] = known.emplace(blocking.offsets(source[table]), offsets_.size());
-    if (added) offsets_.insert(offsets_.end(), list->first.begin(), list->first.end());
-    shape.access[table].offsets = list->second;
+    shape.access[table].offsets = add_offsets(offsets_along(blocking.inner, source[table]), known);
   }
   const auto offset = [&](int table) { return static_cast<std::int64_t>(tables_[table].offset); };
-  return {shape, offset(a), offset(b), offset(out), first, 0};
+  for (OuterAxis& axis : axes) std::swap(axis.strides[0], axis.strides[first]);
+  const bool tiny = shape.block * shape.terms * shape.out_blocks < least_tiled_products;
+  const int tiled = tiny ? -1 : add_tiled(std::move(axes), blocking.cost, known);
+  return {shape, offset(a), offset(b), offset(out), first, 0, tiled};
 }
 
 void JunctionTree::compile(const std::vector<int>& states) {
@@ -154,15 +190,20 @@ void JunctionTree::compile(const std::vector<int>& states) {
 }
 
 void JunctionTree::reserve(Arena& arena) const {
-  arena.scratch.resize(std::max<std::size_t>(arena.scratch.size(), 3 * largest_block_));
+  arena.scratch.resize(std::max(arena.scratch.size(), scratch_size_));
   arena.scales.resize(std::max(arena.scales.size(), steps_.size()));
 }
 
 void JunctionTree::run(const Loop& loop, const double* a, const double* b, double* out,
                        Arena& arena) const {
-  (arena.logs ? loops_->contract_logs
-              : loops_->contract)({&loop.shape, axes_.data(), offsets_.data(), a + loop.a,
-                                   b + loop.b, out + loop.out, arena.scratch.data()});
+  ContractionArgs args = {&loop.shape, axes_.data(),   offsets_.data(),     a + loop.a,
+                          b + loop.b,  out + loop.out, arena.scratch.data()};
+  if (arena.logs) return loops_->contract_logs(args);
+  if (loop.tiled < 0) return loops_->contract(args);
+  const Tiled& tiled = tiled_[loop.tiled];
+  args.shape = &tiled.shape.outer;
+  if (tiled.swapped) std::swap(args.a, args.b);
+  loops_->contract_tiles(args, tiled.shape);
 }
 
 std::optional<double> JunctionTree::collect(Arena& arena) const {

@@ -74,12 +74,25 @@ class JunctionTree {
     /// On the way back, a factor is the derivative of a step's result: 0 for a, 1 for b.
     int derivative;
     int step;
+    /// A position in `tiled_`, if that is the faster way.
+    int tiled = -1;
+  };
+
+  struct Tiled {
+    TiledContraction shape;
+    /// Whether its a is the loop's b.
+    bool swapped;
   };
 
   using OffsetLists = std::map<std::vector<std::int32_t>, std::int64_t>;
 
   int add_step(int a, int b, const std::vector<int>& states, const std::vector<int>& ranks,
                std::vector<int>& uses);
+  [[nodiscard]] std::int64_t add_offsets(std::vector<std::int32_t> list, OffsetLists& known);
+  /// Gives a contraction with those axes and no blocks yet.
+  [[nodiscard]] Contraction add_axes(const std::vector<OuterAxis>& outer, int first);
+  /// Returns its position, or -1 if tiles would cost more than that.
+  [[nodiscard]] int add_tiled(std::vector<OuterAxis> axes, double cost, OffsetLists& known);
   [[nodiscard]] Loop make_loop(int a, int b, int out, const std::vector<int>& states,
                                OffsetLists& known);
   void run(const Loop& loop, const double* a, const double* b, double* out, Arena& arena) const;
@@ -99,9 +112,10 @@ class JunctionTree {
 
   std::vector<Loop> forward_;
   std::vector<Loop> backward_;
+  std::vector<Tiled> tiled_;
   std::vector<OuterAxis> axes_;
   std::vector<std::int32_t> offsets_;
-  int largest_block_ = 1;
+  std::size_t scratch_size_ = 0;
 };
 
 }  // namespace credent::exact

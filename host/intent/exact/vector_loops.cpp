@@ -183,6 +183,89 @@ void contract(const exact::ContractionArgs& args) {
   }
 }
 
+/// One tile of each table. That of b has been copied to rows of `width` entries.
+struct Tile {
+  const double* a;
+  const double* b;
+  double* out;
+  int width;
+  /// Whether out already holds the terms of other tiles.
+  bool adds;
+};
+
+/// The columns from `first` on that `Vectors` registers hold, for four rows at a time.
+template <int Vectors>
+void multiply_columns(const exact::TiledContraction& tiles, const std::int32_t* offsets,
+                      const Tile& tile, int first) {
+  constexpr int height = 4;
+  const std::int32_t* terms = offsets + tiles.terms.offsets[0];
+  const std::int32_t* targets = offsets + tiles.columns.offsets[1] + first;
+  const int left = tiles.columns.size - first;
+  const int count = left < Vectors * doubles ? left : Vectors * doubles;
+  for (int row = 0; row < tiles.rows.size; row += height) {
+    const int rows = tiles.rows.size - row < height ? tiles.rows.size - row : height;
+    const double* a[height];
+    Doubles sums[height][Vectors];
+    CREDENT_UNROLL
+    for (int r = 0; r < height; ++r) {
+      a[r] = tile.a + offsets[tiles.rows.offsets[0] + row + (r < rows ? r : 0)];
+      CREDENT_UNROLL
+      for (int v = 0; v < Vectors; ++v) sums[r][v] = 0.0;
+    }
+    const double* b = tile.b + first;
+    for (int k = 0; k < tiles.terms.size; ++k, b += tile.width) {
+      CREDENT_UNROLL
+      for (int r = 0; r < height; ++r) {
+        const Doubles factor = a[r][terms[k]];
+        CREDENT_UNROLL
+        for (int v = 0; v < Vectors; ++v)
+          sums[r][v] = fma(factor, read(b + v * doubles), sums[r][v]);
+      }
+    }
+    double results[height][Vectors * doubles];
+    CREDENT_UNROLL
+    for (int r = 0; r < height; ++r) {
+      CREDENT_UNROLL
+      for (int v = 0; v < Vectors; ++v) write(results[r] + v * doubles, sums[r][v]);
+    }
+    for (int r = 0; r < rows; ++r) {
+      double* out = tile.out + offsets[tiles.rows.offsets[1] + row + r];
+      if (tile.adds) {
+        for (int i = 0; i < count; ++i) out[targets[i]] += results[r][i];
+      } else {
+        for (int i = 0; i < count; ++i) out[targets[i]] = results[r][i];
+      }
+    }
+  }
+}
+
+void contract_tiles(const exact::ContractionArgs& args, const exact::TiledContraction& tiles) {
+  const std::int32_t* terms = args.offsets + tiles.terms.offsets[1];
+  const std::int32_t* columns = args.offsets + tiles.columns.offsets[0];
+  const int size = tiles.columns.size;
+  const int width = (size + doubles - 1) / doubles * doubles;
+  __builtin_memset(args.scratch, 0, sizeof(double) * width * tiles.terms.size);
+  Odometer odometer(args);
+  std::int64_t copied = -1;
+  for (std::int64_t block = 0; block < tiles.outer.out_blocks; ++block) {
+    for (std::int64_t term = 0; term < tiles.outer.terms; ++term, odometer.advance()) {
+      for (int k = 0; k < tiles.terms.size && copied != odometer.at(1); ++k) {
+        const double* source = args.b + odometer.at(1) + terms[k];
+        for (int i = 0; i < size; ++i) args.scratch[k * width + i] = source[columns[i]];
+      }
+      copied = odometer.at(1);
+      const Tile tile = {args.a + odometer.at(0), args.scratch, args.out + odometer.at(2), width,
+                         term > 0};
+      for (int first = 0; first < width; first += 3 * doubles) {
+        const int vectors = (width - first) / doubles;
+        (vectors == 1   ? multiply_columns<1>
+         : vectors == 2 ? multiply_columns<2>
+                        : multiply_columns<3>)(tiles, args.offsets, tile, first);
+      }
+    }
+  }
+}
+
 void contract_logs(const exact::ContractionArgs& args) {
   const exact::Contraction& shape = *args.shape;
   for (std::int64_t i = 0; i < shape.out_size; ++i) args.out[i] = nothing;
@@ -205,6 +288,7 @@ void contract_logs(const exact::ContractionArgs& args) {
 }  // namespace
 
 extern const exact::VectorLoops exact_loops;
-const exact::VectorLoops exact_loops = {exponentiate, take_logs, mixture, contract, contract_logs};
+const exact::VectorLoops exact_loops = {exponentiate, take_logs,     mixture,
+                                        contract,     contract_logs, contract_tiles};
 
 }  // namespace credent::kernels::CREDENT_TARGET

@@ -39,6 +39,22 @@ struct Contraction {
   std::int64_t out_size = 1;
 };
 
+/// The same sum as products of small matrices, which use each entry that they fetch many times.
+struct TiledContraction {
+  /// One side of those matrices: where its two lists start among the plan's offsets.
+  struct Side {
+    int size = 1;
+    std::int64_t offsets[2] = {};
+  };
+
+  /// In a and out; in b and out; in a and b.
+  Side rows;
+  Side columns;
+  Side terms;
+  /// Its axes lead from one tile to the next, and its blocks are the tiles.
+  Contraction outer;
+};
+
 struct ContractionArgs {
   const Contraction* shape;
   const OuterAxis* axes;
@@ -46,7 +62,7 @@ struct ContractionArgs {
   const double* a;
   const double* b;
   double* out;
-  /// Three blocks.
+  /// Three blocks, or a tile of b whose rows are padded to `widest_vector`.
   double* scratch;
 };
 
@@ -62,6 +78,8 @@ struct VectorLoops {
   void (*contract)(const ContractionArgs& args);
   /// The same on logarithms of all entries, and far slower.
   void (*contract_logs)(const ContractionArgs& args);
+  /// `args.shape` is `tiles.outer`.
+  void (*contract_tiles)(const ContractionArgs& args, const TiledContraction& tiles);
 };
 
 }  // namespace credent::exact
