@@ -82,6 +82,18 @@ TEST(PublishedNetwork, KeepsOddStateNamesThroughBif) {
   expect_same_tables(parse_network(format_network(network, NetworkFormat::bif)), network);
 }
 
+TEST(PublishedNetwork, ReadsHuginAsGenieAndAgrumWriteIt) {
+  const Network network = parse_network(R"(/// Produced by Genie Software
+net { name = unnamed; }
+/* a block */
+node c { states = ([0;1.5[ [1.5;3] ); label = "http://c"; } % a remark
+potential (c |) { data = (0.25 0.75); }
+)",
+                                        "c.net");
+  EXPECT_THAT(network.domain(0).states, ElementsAre("[0;1.5[", "[1.5;3]"));
+  EXPECT_THAT(network.table(0), ElementsAre(0.25, 0.75));
+}
+
 TEST(PublishedNetwork, ReadsXmlInTheEncodingThatItDeclares) {
   const Network network = parse_network(
       "<?xml version='1.0' encoding='ISO-8859-1'?><BIF VERSION='0.3'><NETWORK><VARIABLE>"

@@ -18,7 +18,7 @@ constexpr std::string_view bif_marks = "{}()[];,|";
 
 class BifReader {
  public:
-  explicit BifReader(const Source& source) : source_(source), tokens_(source, bif_marks, "//") {}
+  explicit BifReader(const Source& source) : source_(source), tokens_(source, bif_marks) {}
 
   Network read() {
     // The format allows any text between blocks.

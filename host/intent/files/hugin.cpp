@@ -13,7 +13,7 @@ namespace {
 
 class HuginReader {
  public:
-  explicit HuginReader(const Source& source) : source_(source), tokens_(source, "{}();=|,", "%") {}
+  explicit HuginReader(const Source& source) : source_(source), tokens_(source, "{}();=|,", '%') {}
 
   Network read() {
     bool in_class = false;
@@ -75,7 +75,9 @@ class HuginReader {
       while (!tokens_.accept(')')) {
         if (tokens_.accept(',')) continue;
         // States need no label, and are then known by their position.
-        const std::string label = tokens_.word("a state");
+        std::string label = tokens_.word("a state");
+        // aGrUM writes an interval as [0;1.5[ without quotes.
+        if (label.starts_with('[') && tokens_.accept(';')) label += ';' + tokens_.word("a bound");
         variable.states.push_back(label.empty() ? std::to_string(variable.states.size()) : label);
       }
     });

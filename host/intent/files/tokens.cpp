@@ -15,15 +15,15 @@ bool among(char letter, std::string_view letters) { return letters.find(letter) 
 
 }  // namespace
 
-Tokens::Tokens(const Source& source, std::string_view marks, std::string_view comment)
+Tokens::Tokens(const Source& source, std::string_view marks, char comment)
     : source_(source), text_(source.text), marks_(marks), comment_(comment) {
   move_to(0);
 }
 
 bool Tokens::comment_at(std::size_t offset) const {
-  if (text_[offset] != comment_[0]) return false;
+  if (text_[offset] != '/') return text_[offset] == comment_;
   const std::string_view rest = text_.substr(offset);
-  return rest.starts_with(comment_) || rest.starts_with("/*");
+  return rest.starts_with("//") || rest.starts_with("/*");
 }
 
 void Tokens::move_to(std::size_t offset) {
@@ -31,7 +31,7 @@ void Tokens::move_to(std::size_t offset) {
   while (!at_end() && (is_blank(text_[offset_]) || comment_at(offset_))) {
     if (is_blank(text_[offset_])) {
       ++offset_;
-    } else if (text_.substr(offset_).starts_with(comment_)) {
+    } else if (!text_.substr(offset_).starts_with("/*")) {
       offset_ = std::min(text_.find('\n', offset_), text_.size());
     } else {
       const std::size_t close = text_.find("*/", offset_ + 2);

@@ -14,8 +14,8 @@ namespace credent::network_file {
 class Tokens {
  public:
   /// Each character of `marks` is a token that also ends a word. `comment` starts a comment to the
-  /// end of the line; with "//", C's block comments count too.
-  Tokens(const Source& source, std::string_view marks, std::string_view comment);
+  /// end of the line, besides those of C++.
+  Tokens(const Source& source, std::string_view marks, char comment = '/');
 
   /// Of the next token.
   [[nodiscard]] std::size_t offset() const { return offset_; }
@@ -52,7 +52,7 @@ class Tokens {
   const Source& source_;
   std::string_view text_;
   std::string_view marks_;
-  std::string_view comment_;
+  char comment_;
   std::size_t offset_ = 0;
 };
 
