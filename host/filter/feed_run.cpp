@@ -80,6 +80,7 @@ void FeedRun::run(int time, double time_scale, const Taker& take) {
   double done = 0;
   while (const std::optional<Eigen::MatrixXd> chunk = feed_.next()) {
     pass_notes();
+    rows_read_ += chunk->rows();
     take_chunk(*chunk, done, feed_.fraction(), take_row);
     done = feed_.fraction();
   }

@@ -56,6 +56,9 @@ class FeedRun {
   /// and means seconds when multiplied by `time_scale`. InvalidArgument gets the row's place.
   void run(int time, double time_scale, const Taker& take);
 
+  /// The rows that have been read from the feed, whether `take` has seen them yet or not.
+  [[nodiscard]] std::int64_t rows_read() const { return rows_read_; }
+
   /// Puts the feed's name before the message.
   void note(const std::string& message);
   /// Tells of the first such row of a pipe at once.
@@ -73,6 +76,7 @@ class FeedRun {
   Eigen::MatrixXd piece_;
   Eigen::Index rows_ = 0;
   std::int64_t records_ = 0;
+  std::int64_t rows_read_ = 0;
   bool lost_ = false;
 };
 

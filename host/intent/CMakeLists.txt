@@ -48,6 +48,7 @@ credent_module(intent
     online/chain_passes.cpp
     online/core_network.cpp
     online/gaps.cpp
+    online/kept_sequence.cpp
     online/label_scores.cpp
     online/message_writer.cpp
     online/network_batch.cpp
@@ -58,6 +59,7 @@ credent_module(intent
     online/row_cells.cpp
     online/sensor_stage.cpp
     online/slice_engine.cpp
+    online/slice_joiner.cpp
     online/slice_passes.cpp
     online/table_columns.cpp
     online/written_action.cpp

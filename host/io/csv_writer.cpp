@@ -63,14 +63,19 @@ std::string format_labelled_rows(const Eigen::Ref<const Eigen::MatrixXd>& rows,
                                  std::span<const std::vector<std::string>> labels) {
   std::string text;
   char number[longest_cell];
+  // Each column's last label and its cell, as states and ids come in runs.
+  std::vector<std::pair<const std::string*, std::string>> above(labels.size());
   for (Eigen::Index row = 0; row < rows.rows(); ++row) {
     for (Eigen::Index column = 0; column < rows.cols(); ++column) {
       const double value = rows(row, column);
       if (column >= std::ssize(labels) || labels[column].empty() || std::isnan(value)) {
-        text.append(number, format_cell(number, value));
+        text.append(number, format_cell(number, value) - number);
       } else {
         const std::string& label = labels[column].at(static_cast<std::size_t>(value));
-        text += io::is_number(label, {}) ? label : header_cell(label);
+        auto& [last, cell] = above[column];
+        if (last != &label) cell = io::is_number(label, {}) ? label : header_cell(label);
+        last = &label;
+        text += cell;
       }
       text += column + 1 < rows.cols() ? ',' : '\n';
     }

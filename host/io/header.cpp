@@ -6,6 +6,7 @@
 
 #include "credent/core/error.hpp"
 #include "credent/io/column_names.hpp"
+#include "host/io/cell_text.hpp"
 #include "host/io/layout.hpp"
 #include "host/io/numeric_names.hpp"
 #include "host/io/utf8.hpp"
@@ -15,12 +16,8 @@ namespace {
 
 /// The name in a header cell. Bytes that are not UTF-8 become U+FFFD.
 std::string column_name(std::string_view cell) {
-  if (cell.starts_with('\'') && needs_apostrophe(cell.substr(1))) cell.remove_prefix(1);
-  std::string name;
-  for (std::size_t i = 0; i < cell.size(); ++i) {
-    name += cell[i] == '\n' ? ' ' : cell[i];
-    if (cell.substr(i).starts_with("\"\"")) ++i;
-  }
+  std::string name = cell_text(cell);
+  std::ranges::replace(name, '\n', ' ');
   return as_utf8(name);
 }
 

@@ -9,6 +9,7 @@
 
 #include "credent/core/error.hpp"
 #include "credent/io/column_names.hpp"
+#include "host/io/cell_text.hpp"
 #include "host/io/memory.hpp"
 
 namespace credent::io {
@@ -318,8 +319,12 @@ void TableBuilder::take_values(Sheet& sheet) {
     for (double& label : sheet.columns[column.position].values) {
       if (std::isnan(label)) continue;
       const auto [entry, is_new] = codes.try_emplace(label, missing_value);
-      const std::string& name = sheet.labels.name(label);
-      if (is_new && classify(name) != CellKind::missing) entry->second = column.code(name);
+      if (is_new) {
+        const std::string& cell = sheet.labels.name(label);
+        // An apostrophe says that even None is text.
+        const std::string text = cell_text(cell);
+        entry->second = cell.starts_with('\'') ? column.code(text) : column.value_of(text);
+      }
       label = entry->second;
     }
   }

@@ -1,10 +1,18 @@
 #include "credent/io/table_feed.hpp"
 
+#include <limits>
 #include <utility>
 
+#include "host/io/cell.hpp"
 #include "host/io/table_builder.hpp"
 
 namespace credent {
+
+double FeedColumn::value_of(const std::string& text) const {
+  const bool is_gap =
+      text.empty() || (io::classify(text) == io::CellKind::missing && !(knows && knows(text)));
+  return is_gap ? std::numeric_limits<double>::quiet_NaN() : code(text);
+}
 
 TableFeed::TableFeed(Executor& executor, InputFile& file, const TextFormat& format,
                      std::vector<std::string> expected)

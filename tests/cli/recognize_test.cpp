@@ -52,6 +52,44 @@ TEST_F(Recognizing, FiltersSmoothsAndPredictsAsTheBookDoes) {
             "time,weather\n0,wet\n1,wet\n2,dry\n3,wet\n4,wet\n");
 }
 
+TEST_F(Recognizing, TakesATemperatureForTheTimeOnlyIfTold) {
+  save("warm.csv", "T,umbrella\n21.5,taken\n21.4,taken\n");
+  EXPECT_THAT(wet(json("recognize rain.yaml warm.csv")), ElementsAre(about(0.818), about(0.883)));
+  EXPECT_THAT(run("recognize rain.yaml warm.csv").err, HasSubstr("--time T"));
+  EXPECT_EQ(json("recognize rain.yaml warm.csv --time T")["too_late"], 1);
+  save("both.csv", "T,umbrella,Timestamp\n21.5,taken,7\n21.4,taken,8\n");
+  EXPECT_THAT(column(json("recognize rain.yaml both.csv"), "Timestamp"), ElementsAre(7, 8));
+}
+
+TEST_F(Recognizing, ReadsStatesThatLookLikeGapsOrFormulas) {
+  save("odd.yaml", R"(
+target: x
+nodes:
+  x: {states: [None, NA, -ve, '=1', '2" nail'], table: {otherwise: 1}}
+  y:
+    states: [None, NA, -ve, '=1', '2" nail']
+    parents: [x]
+    table: [[1,0,0,0,0], [0,1,0,0,0], [0,0,1,0,0], [0,0,0,1,0], [0,0,0,0,1]]
+)");
+  ASSERT_EQ(run("network odd.yaml -n 100 -o drawn.csv").status, 0);
+  const Json drawn = json("recognize odd.yaml drawn.csv");
+  EXPECT_EQ(drawn["labelled_rows"], 100);
+  EXPECT_EQ(drawn["accuracy"], 1);
+  save("typed.csv", "time,y\n0,None\n1,NA\n2,null\n3,NONE\n");
+  EXPECT_THAT(column(json("recognize odd.yaml typed.csv"), "x=None"),
+              ElementsAre(1, 0, about(0.2), 1));
+}
+
+TEST_F(Recognizing, SmoothsRowsAlikeInAnyOrderAndAmongOthers) {
+  save("plain.csv", "time,umbrella,weather\n0,taken,\n1,home,dry\n2,home,\n");
+  save("mixed.csv",
+       "time,sequence,umbrella,weather\n2,a,home,\n0,b,home,wet\n0,a,taken,\n1,a,home,dry\n");
+  const std::vector<double> plain = wet(json("recognize rain.yaml plain.csv --method smooth"));
+  const Json mixed = json("recognize rain.yaml mixed.csv --method smooth");
+  EXPECT_THAT(wet(mixed), ElementsAre(plain[2], about(1.0 / 9), plain[0], plain[1]));
+  EXPECT_EQ(mixed["confusion"], Json::parse("[[1, 0], [1, 0]]"));
+}
+
 TEST_F(Recognizing, ScoresLabelsWithoutReadingThem) {
   const Json report = json("recognize rain.yaml days.csv");
   EXPECT_EQ(report["accuracy"], 0.5);

@@ -178,7 +178,8 @@ TEST(Train, KeepsZerosAndSurvivesConstantAndScarceData) {
 }
 
 TEST(Train, NamesTheNodeItCannotLearn) {
-  EXPECT_REJECTED(trained(blank_chain, {Sequence{{0, 1, NAN}}}), "node \"v\": the data never hold");
+  EXPECT_REJECTED(trained(blank_chain, {Sequence{{0, 1, NAN}}}),
+                  "node \"v\": the data never hold some of its numbers");
   EXPECT_REJECTED(trained(blank_chain, {Sequence{{2, 1, 1}}}),
                   "node \"s\" cannot have the value 2");
   EXPECT_REJECTED(trained(blank_chain, {}), "no values");

@@ -241,3 +241,13 @@ def test_names_the_cause_of_bad_input() -> None:
     for cause, call in calls.items():
         with pytest.raises(ValueError, match=cause):
             call()
+
+
+def test_tells_a_state_named_none_from_a_gap() -> None:
+    states = ["None", "NA"]
+    seen = {"states": states, "parents": ["cause"], "table": np.eye(2)}
+    nodes = {"cause": {"states": states, "table": [0.25, 0.75]}, "seen": seen}
+    network = credent.Network({"target": "cause", "nodes": nodes})
+    table = {"seen": np.array(["None", None, "NA", np.nan], dtype=object)}
+    assert_close(network.recognize(table)["cause=None"], [1, 0.25, 0, 0.25])
+    np.testing.assert_array_equal(network.cells(table)[:, 1], [0, np.nan, 1, np.nan])

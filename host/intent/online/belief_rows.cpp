@@ -12,16 +12,17 @@
 
 namespace credent::online {
 
-BeliefRows::BeliefRows(const Network& network, std::vector<int> watched, RecognitionMethod method,
-                       const std::string& time, const std::string& sequence, int labelled_node)
+BeliefRows::BeliefRows(const Network& network, std::span<const int> watched,
+                       RecognitionMethod method, const std::string& time,
+                       const std::string& sequence, int labelled_node)
     : network_(network),
-      watched_(std::move(watched)),
       online_(method == RecognitionMethod::filter),
       has_sequence_(!sequence.empty()),
       has_label_(labelled_node >= 0),
       columns_{time} {
   if (has_sequence_) columns_.push_back(sequence);
-  for (const int node : watched_) {
+  for (const int node : watched) {
+    shapes_.push_back({network.domain(node).size(), network.discrete(node)});
     if (network.discrete(node)) state_columns_.emplace_back(columns_.size(), node);
     const std::vector<std::string> names = network.columns(node);
     columns_.insert(columns_.end(), names.begin(), names.end());
@@ -58,9 +59,8 @@ int BeliefRows::write(const Line& line, std::span<const double> marginals,
   cells = write_start(line, cells);
   int first = -1;
   auto density = densities.begin();
-  for (const int node : watched_) {
-    const int size = network_.domain(node).size();
-    if (network_.discrete(node)) {
+  for (const auto& [size, discrete] : shapes_) {
+    if (discrete) {
       const int state = likeliest_state(marginals.first(size));
       if (first < 0) first = state;
       *cells = state;

@@ -21,7 +21,7 @@ class BeliefRows {
   };
 
   /// `sequence` names that column, or is empty. Throws InvalidArgument if two names are the same.
-  BeliefRows(const Network& network, std::vector<int> watched, RecognitionMethod method,
+  BeliefRows(const Network& network, std::span<const int> watched, RecognitionMethod method,
              const std::string& time, const std::string& sequence, int labelled_node);
 
   [[nodiscard]] const std::vector<std::string>& columns() const { return columns_; }
@@ -35,11 +35,17 @@ class BeliefRows {
   int write_states(const Line& line, std::span<const int> states, double* cells) const;
 
  private:
+  /// Of a watched node.
+  struct Shape {
+    int size;
+    bool discrete;
+  };
+
   double* write_start(const Line& line, double* cells) const;
   void write_end(const Line& line, double* cells) const;
 
   Network network_;
-  std::vector<int> watched_;
+  std::vector<Shape> shapes_;
   bool online_;
   bool has_sequence_;
   bool has_label_;

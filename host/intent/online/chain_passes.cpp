@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "credent/kernels/context.hpp"
+#include "host/io/memory.hpp"
 
 namespace credent::online {
 namespace {
@@ -160,6 +161,7 @@ std::optional<SequenceBeliefs> chain_beliefs(Context& context, const Chain& chai
                                              const NetworkSmoother::Rows& rows, bool smooth) {
   Emissions emissions(context, chain, rows);
   Sequence beliefs(rows.rows(), chain.size());
+  io::prefer_huge_pages(beliefs.data(), beliefs.size());
   const auto run = chain.size() == 2   ? run_recursions<2>
                    : chain.size() == 3 ? run_recursions<3>
                    : chain.size() == 4 ? run_recursions<4>

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <utility>
 
@@ -28,6 +29,20 @@ class EnginePosterior final : public SlicePosterior {
  private:
   const online::SliceEngine& engine_;
 };
+
+/// Each row's slice, counted from the first. Empty unless the gaps are whole, and so short that a
+/// chain steps through them faster than the slice engine takes the rows.
+std::vector<Eigen::Index> places_among_short_gaps(std::span<const double> slices) {
+  const double most = 4 * static_cast<double>(slices.size());
+  std::vector<Eigen::Index> places = {0};
+  places.reserve(slices.size());
+  for (const double gap : slices.subspan(1)) {
+    const double place = static_cast<double>(places.back()) + gap;
+    if (!(gap >= 1 && gap == std::floor(gap) && place < most)) return {};
+    places.push_back(static_cast<Eigen::Index>(place));
+  }
+  return places;
+}
 
 }  // namespace
 
@@ -56,14 +71,35 @@ struct NetworkSmoother::State {
     if (!slices.empty() && std::ranges::count(slices.subspan(1), 1.0) < rows.rows() - 1) {
       return nullptr;
     }
+    return compiled_chain();
+  }
+
+  const online::Chain* compiled_chain() {
     if (!chain) chain = online::Chain::compile(context.device(), network, watched);
     return chain->get();
+  }
+
+  /// With an empty row for each slice that has none.
+  std::optional<SequenceBeliefs> across_gaps(const Rows& rows, std::span<const double> slices,
+                                             bool smooth) {
+    const std::vector<Eigen::Index> places = places_among_short_gaps(slices);
+    if (places.empty() || compiled_chain() == nullptr) return std::nullopt;
+    Sequence all = Sequence::Constant(places.back() + 1, rows.cols(), std::nan(""));
+    for (Eigen::Index i = 0; i < rows.rows(); ++i) all.row(places[i]) = rows.row(i);
+    auto result = online::chain_beliefs(context, *compiled_chain(), all, smooth);
+    if (!result) return std::nullopt;
+    Sequence& kept = result->probabilities;
+    for (Eigen::Index i = 0; i < rows.rows(); ++i) kept.row(i) = kept.row(places[i]);
+    kept.conservativeResize(rows.rows(), Eigen::NoChange);
+    return result;
   }
 
   SequenceBeliefs beliefs(const Rows& rows, std::span<const double> slices, bool smooth) {
     if (const online::Chain* fast = chain_for(rows, slices)) {
       if (auto result = online::chain_beliefs(context, *fast, rows, smooth))
         return *std::move(result);
+    } else if (!slices.empty()) {
+      if (auto result = across_gaps(rows, slices, smooth)) return *std::move(result);
     }
     online::SlicePasses passes(context, engine(Purpose::beliefs), rows, slices);
     return smooth ? passes.smoothed() : passes.filtered();

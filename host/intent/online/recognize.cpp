@@ -8,10 +8,10 @@
 #include <utility>
 
 #include "credent/core/error.hpp"
-#include "credent/intent/network_smoother.hpp"
 #include "credent/intent/network_stream.hpp"
 #include "host/filter/feed_run.hpp"
 #include "host/intent/online/belief_rows.hpp"
+#include "host/intent/online/kept_sequence.hpp"
 #include "host/intent/online/table_columns.hpp"
 
 namespace credent {
@@ -86,6 +86,7 @@ class TableRecognizer::Run {
         columns_(all.network, all.options, all.summary.scored_node,
                  names_of(feed, all.options.names), feed.name()),
         first_sequence_(static_cast<int>(all.summary.sequences)),
+        step_(all.network.settings().step_seconds > 0 ? all.network.settings().step_seconds : 1),
         row_(row_width(all.network), no_number),
         window_starts_(all.network.settings().classifiers.size(), no_number) {}
 
@@ -111,12 +112,7 @@ class TableRecognizer::Run {
   struct Track {
     std::int64_t rows = 0;
     std::optional<NetworkStream> stream;
-    std::vector<double> times;
-    std::vector<double> cells;
-    std::vector<double> window_starts;
-    std::vector<std::int64_t> places;
-    Sequence probabilities;
-    Eigen::Matrix<int, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> states;
+    online::KeptSequence kept;
   };
 
   void start_output() {
@@ -153,17 +149,18 @@ class TableRecognizer::Run {
     const int number = columns_.sequence(record);
     Line line{0, first_sequence_ + number, columns_.label(record)};
     Track& track = track_of(number);
-    const double step = all_.network.settings().step_seconds;
     line.time = columns_.time() >= 0 ? record[columns_.time()] * all_.options.time_scale
-                                     : static_cast<double>(track.rows) * (step > 0 ? step : 1);
-    if (std::isnan(line.time)) throw InvalidArgument("the time is missing");
+                                     : static_cast<double>(track.rows) * step_;
+    if (!std::isfinite(line.time))
+      throw InvalidArgument(std::isnan(line.time) ? "the time is missing" : "the time is infinite");
     ++track.rows;
     if (track.stream) return filter_row(*track.stream, line);
-    track.times.push_back(line.time);
-    track.cells.insert(track.cells.end(), row_.begin(), row_.end());
-    track.window_starts.insert(track.window_starts.end(), window_starts_.begin(),
-                               window_starts_.end());
-    kept_.push_back(line);
+    if (!columns_.sequences().empty()) {
+      kept_order_.push_back(number);
+    } else if (std::exchange(rows_expected_, run_.rows_read()) < run_.rows_read()) {
+      track.kept.expect(rows_expected_, row_.size(), feed_.fraction());
+    }
+    track.kept.add(line.time, line.label, row_, window_starts_);
   }
 
   void filter_row(NetworkStream& stream, Line line) {
@@ -197,35 +194,14 @@ class TableRecognizer::Run {
     summary.replaced += replaced;
   }
 
-  void solve(Track& track) {
-    SlicedRows sliced = slice_rows(
-        all_.network, track.times, Sequence::Map(track.cells.data(), track.rows, std::ssize(row_)),
-        Sequence::Map(track.window_starts.data(), track.rows, std::ssize(window_starts_)));
-    track.cells = std::vector<double>();
-    track.places = std::move(sliced.places);
-    NetworkSmoother& smoother = *all_.smoother;
-    const bool smooth = all_.options.method == RecognitionMethod::smooth;
-    SequenceBeliefs beliefs = smooth ? smoother.smooth(sliced.rows, sliced.slices)
-                                     : smoother.filter(sliced.rows, sliced.slices);
-    if (smooth) {
-      track.probabilities = std::move(beliefs.probabilities);
-    } else {
-      const StatePath path = smoother.most_likely(sliced.rows, sliced.slices);
-      beliefs.approximate = path.approximate;
-      track.states.resize(path.states.rows(), std::ssize(all_.watched));
-      for (Eigen::Index i = 0; i < track.states.cols(); ++i) {
-        const auto place = std::ranges::find(path.nodes, all_.watched[i]) - path.nodes.begin();
-        track.states.col(i) = path.states.col(place);
-      }
-    }
-    add_sequence(beliefs.log_likelihood, beliefs.approximate, sliced.replaced);
-    all_.summary.rows += std::exchange(track.rows, 0);
-  }
-
   void write_kept() {
+    std::int64_t rows = 0;
     for (std::size_t i = 0; i < tracks_.size(); ++i) {
       try {
-        solve(tracks_[i]);
+        const auto totals =
+            tracks_[i].kept.solve(all_.network, *all_.smoother, all_.options.method);
+        add_sequence(totals.log_likelihood, totals.approximate, totals.replaced);
+        rows += std::exchange(tracks_[i].rows, 0);
       } catch (const InvalidArgument& error) {
         const std::string id = columns_.sequences().empty()
                                    ? ""
@@ -233,16 +209,13 @@ class TableRecognizer::Run {
         throw InvalidArgument(fmt::format("{}:{} {}", feed_.name(), id, error.what()));
       }
     }
-    for (const Line& line : kept_) {
-      Track& track = tracks_[line.sequence - first_sequence_];
-      const std::int64_t place = track.places[track.rows++];
-      const auto row_of = [&](const auto& matrix) {
-        return std::span(matrix.row(place).data(), matrix.cols());
-      };
-      score(line.label,
-            track.states.size() > 0
-                ? all_.output->write_states(line, row_of(track.states), run_.add_row())
-                : all_.output->write(line, row_of(track.probabilities), {}, run_.add_row()));
+    all_.summary.rows += rows;
+    for (std::int64_t i = 0; i < rows; ++i) {
+      const int number = kept_order_.empty() ? 0 : kept_order_[i];
+      Track& track = tracks_[number];
+      const std::int64_t row = track.rows++;
+      score(track.kept.label(row),
+            track.kept.write(row, first_sequence_ + number, *all_.output, run_.add_row()));
     }
     run_.flush();
   }
@@ -252,10 +225,14 @@ class TableRecognizer::Run {
   FeedRun run_;
   online::TableColumns columns_;
   int first_sequence_;
+  /// Between rows without a time.
+  double step_;
   std::vector<double> row_;
   std::vector<double> window_starts_;
   std::vector<Track> tracks_;
-  std::vector<Line> kept_;
+  /// The sequence of each kept row, if the table has ids.
+  std::vector<int> kept_order_;
+  std::int64_t rows_expected_ = 0;
 };
 
 TableRecognizer::TableRecognizer(Context& context, const Network& network, EstimateSink& sink,

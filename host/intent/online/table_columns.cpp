@@ -126,7 +126,12 @@ int TableColumns::take(FeedColumn column) {
 }
 
 int TableColumns::take_states(int position, int node) {
-  return take({position, [this, node](const std::string& text) { return state_code(node, text); }});
+  return take({.position = position,
+               .code = [this, node](const std::string& text) { return state_code(node, text); },
+               .knows =
+                   [this, node](const std::string& text) {
+                     return find_state(network_.domain(node), text) >= 0;
+                   }});
 }
 
 void TableColumns::match_classifiers() {
@@ -190,12 +195,19 @@ void TableColumns::match_nodes(const RecognizeOptions& options, Nodes nodes) {
 }
 
 void TableColumns::match_time() {
+  bool doubtful = false;
   for (const char* name : {"time", "t", "timestamp"}) {
     const int position = find_free(name);
     if (position < 0) continue;
+    // This is more often a temperature.
+    if (names_[position] == "T") {
+      doubtful = true;
+      continue;
+    }
     time_ = take({position, {}, true});
     return;
   }
+  if (doubtful) notes_.emplace_back("column \"T\" is not taken as the time; --time T makes it so");
   if (network_.settings().step_seconds == 0) return;
   notes_.push_back(
       fmt::format("no column \"time\", so the rows are {} s apart; --time names another",

@@ -121,11 +121,15 @@ void Survey::finish(int index) {
   Entry& entry = entries_[index];
   PointScale& scale = scales_[index];
   if (entry.node >= 0 && !entry.own.empty() && entry.known.minCoeff() == 0) {
+    const bool has_inputs =
+        std::ranges::any_of(network_.parents(entry.node),
+                            [&](const Parent& parent) { return !network_.discrete(parent.node); });
     throw InvalidArgument(
-        fmt::format("node {}: the data never hold its numbers together with those of its "
-                    "continuous parents, so "
-                    "its density cannot be learned; add the columns, or give its parameters",
-                    io::quote(network_.name(entry.node))));
+        fmt::format("node {}: the data never hold {}, so its density cannot be learned; add the "
+                    "columns, or give its parameters",
+                    io::quote(network_.name(entry.node)),
+                    has_inputs ? "its numbers together with those of its continuous parents"
+                               : "some of its numbers"));
   }
   scale.variance = entry.squares.cwiseQuotient(entry.known.cwiseMax(1));
   for (double& variance : scale.variance) variance = variance > 0 ? variance : 1;

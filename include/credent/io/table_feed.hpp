@@ -24,6 +24,11 @@ struct FeedColumn {
   std::function<double(const std::string&)> code;
   /// Whether a cell may also be an ISO 8601 date, which becomes the seconds since 1970.
   bool dates = false;
+  /// Whether text that elsewhere marks a gap, such as None or NA, is an id of this column.
+  std::function<bool(const std::string&)> knows = {};
+
+  /// NaN for a gap, and otherwise the `code`.
+  [[nodiscard]] double value_of(const std::string& text) const;
 };
 
 struct FeedSelection {

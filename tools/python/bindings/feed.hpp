@@ -12,6 +12,7 @@
 
 #include "credent/filter/filter_table.hpp"
 #include "credent/io/input_file.hpp"
+#include "host/io/memory.hpp"
 #include "tools/python/bindings/gil.hpp"
 #include "tools/python/bindings/options.hpp"
 
@@ -42,7 +43,7 @@ class PythonFeed final : public RowFeed {
       if (!columns_[j].code) continue;
       std::vector<double> codes;
       for (const nb::handle label : piece[1][j]) {
-        codes.push_back(label.is_none() ? NAN : columns_[j].code(nb::str(label).c_str()));
+        codes.push_back(columns_[j].value_of(nb::str(label).c_str()));
       }
       for (double& cell : rows.col(j)) cell = codes.at(static_cast<std::size_t>(cell));
     }
@@ -88,6 +89,7 @@ class Collector final : public EstimateSink {
   void start(const std::vector<std::string>& names) override {
     columns = names;
     values_.resize(expected_rows_, std::ssize(names));
+    io::prefer_huge_pages(values_.data(), values_.size());
   }
   void append(const Eigen::MatrixXd& rows) override {
     if (rows_ + rows.rows() > values_.rows()) {

@@ -19,16 +19,21 @@ _NO_ID = ("", "nan", "None", "<NA>")
 #: A column's position, whether it holds ids, and whether it may hold dates.
 Wanted = tuple[int, bool, bool]
 #: The columns, the labels of each that holds ids, and the share of the table that is then done.
-Piece = tuple[list[Any], list[list[str | None]], float]
+Piece = tuple[list[Any], list[list[str]], float]
 
 
 def id_text(label: object) -> str | None:
     return None if str(label) in _NO_ID else str(label)
 
 
+def distinct_ids(column: Any) -> tuple[list[str], NDArray[np.intp]]:
+    """As `distinct`, but None is a gap also where the word None is an id."""
+    return distinct(column, _NO_ID)
+
+
 def words_at(places: Array, words: list[str]) -> NDArray[np.str_]:
     """For a column of the library that holds positions among words. NaN becomes empty."""
-    return np.take([*words, ""], np.nan_to_num(places, nan=-1).astype(np.intp))
+    return np.take([*words, ""], np.fmax(places, -1).astype(np.intp))
 
 
 def source_of(table: Any, time: str) -> tuple[Any, int]:
@@ -65,11 +70,11 @@ class Feed:
                 name = f'the table: column "{self.names[place]}"'
                 column: Any = column_seconds(table.raw(position), name) if may_be_dates else None
                 if holds_ids:
-                    ids, column = distinct(table.raw(position))
+                    ids, column = distinct_ids(table.raw(position))
                 elif column is None:
                     (column,) = on_host(table.blocks([position]))
                 columns.append(column)
-                labels.append([id_text(label) for label in ids])
+                labels.append(ids)
             for first in range(0, max(map(len, columns)), _PIECE_ROWS):
                 end = first + _PIECE_ROWS
                 done = min(end / self.rows, 1) if self.rows else 0

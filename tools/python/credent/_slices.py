@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from credent import _core
 from credent._arrays import Array, as_floats
-from credent._feed import id_text
+from credent._feed import distinct_ids, id_text
 from credent._rows import named_cells
-from credent._tables import Table, distinct
+from credent._tables import Table
 
 
 class _Place(NamedTuple):
@@ -87,7 +87,7 @@ class Layout:
     def _column(self, name: str, column: Any) -> tuple[int, Array]:
         cell, width, positions = self._places.get(name) or self._place(name)
         if positions:
-            labels, places = distinct(column)
+            labels, places = distinct_ids(column)
             codes = [
                 positions[own] if own in positions else self._code(cell, own) for own in labels
             ]

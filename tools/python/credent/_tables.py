@@ -105,13 +105,19 @@ def on_host(blocks: Sequence[Any]) -> list[NDArray[Any]]:
     return [as_array(block) for block in blocks]
 
 
-def distinct(column: Any) -> tuple[list[str], NDArray[np.intp]]:
-    """The labels in a column as text, in order of appearance, and each row's place among them."""
+def distinct(column: Any, gaps: tuple[str, ...] = ()) -> tuple[list[str], NDArray[np.intp]]:
+    """The labels in a column as text, in order of appearance, and each row's place among them.
+
+    An object that is no string but prints as one of `gaps`, as None may, gets the empty label.
+    """
     values = _gpu.to_host(column) if _gpu.holds(column) else np.asarray(column)
     if values.ndim != 1:
         raise ValueError(f"labels must be a vector, but have the shape {values.shape}")
     if values.dtype.kind not in "biuf":
-        values = values.astype(str)
+        given, values = values, values.astype(str)
+        for row in np.flatnonzero(np.isin(values, gaps)) if gaps else ():
+            if not isinstance(given[row], str):
+                values[row] = ""
     labels, first, places = np.unique(values, return_index=True, return_inverse=True)
     order = np.argsort(first)
     return [str(label) for label in labels[order]], np.argsort(order)[places]
