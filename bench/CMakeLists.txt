@@ -18,34 +18,31 @@ credent_benchmark(kernel_bench kernels/kernel_bench.cpp
 credent_benchmark(eigen_product peers/eigen_product.cpp Eigen3::Eigen)
 target_compile_options(eigen_product PRIVATE ${for_this_processor})
 
-credent_benchmark(scenario scenarios/main.cpp credent::io credent::mixture credent::solve)
-target_sources(scenario PRIVATE scenarios/log_density.cpp scenarios/qp.cpp scenarios/read_table.cpp)
-target_sources(scenario PRIVATE scenarios/product.cpp)
-target_sources(scenario PRIVATE scenarios/concepts.cpp)
-target_link_libraries(scenario PRIVATE credent::world)
-target_sources(scenario PRIVATE scenarios/inference.cpp)
-target_link_libraries(scenario PRIVATE credent::intent)
-target_sources(scenario PRIVATE scenarios/kalman.cpp scenarios/mixture_filter.cpp)
-target_link_libraries(scenario PRIVATE credent::filter)
-target_sources(scenario PRIVATE scenarios/selection.cpp)
-target_sources(scenario PRIVATE scenarios/world.cpp)
-target_link_libraries(scenario PRIVATE credent::world)
-target_sources(scenario PRIVATE scenarios/maps.cpp)
-target_link_libraries(scenario PRIVATE credent::localize)
-target_sources(scenario PRIVATE scenarios/reduce_auto.cpp)
-target_link_libraries(scenario PRIVATE credent::reduce)
-target_sources(scenario PRIVATE scenarios/reduce_greedy.cpp)
-target_link_libraries(scenario PRIVATE credent::reduce)
-
 credent_benchmark(eigen_runnalls peers/eigen_runnalls.cpp Eigen3::Eigen)
 target_compile_options(eigen_runnalls PRIVATE ${for_this_processor})
-target_sources(scenario PRIVATE scenarios/particles.cpp)
-target_link_libraries(scenario PRIVATE growth_model constant_velocity_model)
-target_sources(scenario PRIVATE scenarios/localize.cpp)
-target_link_libraries(scenario PRIVATE credent::localize)
-target_sources(scenario PRIVATE scenarios/recognition.cpp)
-target_sources(scenario PRIVATE scenarios/tracker.cpp)
-target_link_libraries(scenario PRIVATE credent::track)
+
+credent_benchmark(scenario scenarios/main.cpp credent::filter credent::intent credent::io
+                  credent::localize credent::mixture credent::reduce credent::solve credent::track
+                  credent::world constant_velocity_model growth_model)
+target_sources(scenario PRIVATE
+  scenarios/concepts.cpp
+  scenarios/inference.cpp
+  scenarios/kalman.cpp
+  scenarios/localize.cpp
+  scenarios/log_density.cpp
+  scenarios/maps.cpp
+  scenarios/mixture_filter.cpp
+  scenarios/particles.cpp
+  scenarios/product.cpp
+  scenarios/qp.cpp
+  scenarios/read_table.cpp
+  scenarios/recognition.cpp
+  scenarios/reduce_auto.cpp
+  scenarios/reduce_greedy.cpp
+  scenarios/selection.cpp
+  scenarios/tracker.cpp
+  scenarios/world.cpp
+)
 
 credent_benchmark(service_load peers/service_load.cpp)
 
