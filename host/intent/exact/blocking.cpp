@@ -26,6 +26,11 @@ std::int64_t nearest_stride(const OuterAxis& axis) {
   return least;
 }
 
+void put_summed_first(std::vector<OuterAxis>& axes) {
+  std::stable_partition(axes.begin(), axes.end(),
+                        [](const OuterAxis& axis) { return axis.strides[2] == 0; });
+}
+
 BlockAccess::Kind access_kind(const std::vector<OuterAxis>& inner, int table) {
   bool contiguous = true;
   bool constant = true;
@@ -42,8 +47,7 @@ BlockAccess::Kind access_kind(const std::vector<OuterAxis>& inner, int table) {
 /// The first `count` of `axes` make the block.
 Blocking split_axes(const std::vector<OuterAxis>& axes, std::size_t count) {
   Blocking blocking = {{axes.begin(), axes.begin() + count}, {axes.begin() + count, axes.end()}};
-  std::stable_partition(blocking.outer.begin(), blocking.outer.end(),
-                        [](const OuterAxis& axis) { return axis.strides[2] == 0; });
+  put_summed_first(blocking.outer);
   for (int table = 0; table < 3; ++table)
     blocking.kinds[table] = access_kind(blocking.inner, table);
   if (blocking.kinds[0] == BlockAccess::constant && blocking.kinds[1] == BlockAccess::constant) {
@@ -139,8 +143,7 @@ Tiling choose_tiling(std::vector<OuterAxis> axes) {
         side.empty() || entries_along(side) * static_cast<double>(axis.size) <= longest_side;
     (fits ? side : tiling.outer).push_back(axis);
   }
-  std::ranges::stable_partition(tiling.outer,
-                                [](const OuterAxis& axis) { return axis.strides[2] == 0; });
+  put_summed_first(tiling.outer);
   const double rows = entries_along(tiling.rows);
   const double columns = entries_along(tiling.columns);
   const double terms = entries_along(tiling.terms);
