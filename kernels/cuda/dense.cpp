@@ -3,14 +3,28 @@
 #include <cublas_v2.h>
 #include <cusolverDn.h>
 
+#include <atomic>
+#include <cstdlib>
 #include <vector>
 
 #include "kernels/cuda/library.hpp"
 
 namespace credent::kernels::gpu {
+namespace {
+
+std::atomic<bool> libraries_are_unloading = false;
+
+/// A library that starts after a static Context is torn down before it. Exit handlers run in
+/// reverse order, so this one comes before any that `Started` has registered by now.
+template <class Started>
+void watch_for_exit() {
+  [[maybe_unused]] static const int once = std::atexit([] { libraries_are_unloading = true; });
+}
+
+}  // namespace
 
 struct Dense::Blas {
-  Library library{"cublas", CUBLAS_VER_MAJOR};
+  Library library{"cublas", CUBLAS_VER_MAJOR, CUBLAS_STATUS_ALLOC_FAILED};
   Owner<cublasHandle_t, cublasStatus_t> handle{nullptr, CREDENT_FIND(library, cublasDestroy_v2)};
 
   explicit Blas(const Stream& stream) {
@@ -18,11 +32,12 @@ struct Dense::Blas {
     CREDENT_CALL(library, cublasCreate_v2, &created);
     handle.reset(created);
     CREDENT_CALL(library, cublasSetStream_v2, created, stream.handle());
+    watch_for_exit<Blas>();
   }
 };
 
 struct Dense::Solver {
-  Library library{"cusolver", CUSOLVER_VER_MAJOR};
+  Library library{"cusolver", CUSOLVER_VER_MAJOR, CUSOLVER_STATUS_ALLOC_FAILED};
   Owner<cusolverDnHandle_t, cusolverStatus_t> handle{nullptr,
                                                      CREDENT_FIND(library, cusolverDnDestroy)};
   Owner<cusolverDnParams_t, cusolverStatus_t> defaults{
@@ -36,11 +51,18 @@ struct Dense::Solver {
     cusolverDnParams_t parameters = nullptr;
     CREDENT_CALL(library, cusolverDnCreateParams, &parameters);
     defaults.reset(parameters);
+    watch_for_exit<Solver>();
   }
 };
 
 Dense::Dense(Stream& stream) : stream_(stream) {}
-Dense::~Dense() = default;
+
+Dense::~Dense() {
+  if (!libraries_are_unloading) return;
+  if (blas_) static_cast<void>(blas_->handle.release());
+  if (solver_) static_cast<void>(solver_->handle.release());
+  if (solver_) static_cast<void>(solver_->defaults.release());
+}
 
 void Dense::multiply(const Product& p) {
   const std::lock_guard lock(mutex_);

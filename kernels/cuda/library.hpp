@@ -11,8 +11,9 @@ namespace credent::kernels::gpu {
 /// A toolkit library in the major version of its headers. It stays loaded.
 class Library {
  public:
-  Library(const std::string& name, int major)
-      : file_("lib" + name + ".so." + std::to_string(major)) {
+  /// `no_memory` is the status with which it says that an allocation failed.
+  Library(const std::string& name, int major, int no_memory)
+      : file_("lib" + name + ".so." + std::to_string(major)), no_memory_(no_memory) {
 #if defined(CREDENT_TOOLKIT_LIBRARY)
     file_ = CREDENT_TOOLKIT_LIBRARY;
 #endif
@@ -33,11 +34,15 @@ class Library {
   /// All of them use 0 for success.
   void check(int status, const char* function) const {
     if (status == 0) return;
+    if (status == no_memory_) {
+      throw DeviceError(std::string(function) + " is out of memory; free some, or use the CPU");
+    }
     throw DeviceError(std::string(function) + " failed with status " + std::to_string(status));
   }
 
  private:
   std::string file_;
+  int no_memory_;
   void* handle_;
 };
 

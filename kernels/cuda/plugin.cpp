@@ -3,6 +3,9 @@
 #include "kernels/cuda/plugin.hpp"
 #include "kernels/args/all.hpp"
 
+#include <array>
+#include <cstdio>
+
 #include "credent/core/error.hpp"
 #include "kernels/cuda/dense.hpp"
 #include "kernels/cuda/graph.hpp"
@@ -31,28 +34,47 @@ struct Gpu {
   }
 };
 
+/// No string, since a static Context is closed after its thread's objects have been destroyed.
+PluginError kept(const char* text) {
+  thread_local std::array<char, 4096> message;
+  std::snprintf(message.data(), message.size(), "%s", text);
+  return message.data();
+}
+
 template <class Work>
 PluginError guarded(const Work& work) noexcept {
-  thread_local std::string message;
   try {
     work();
     return nullptr;
   } catch (const std::exception& error) {
-    message = error.what();
-    return message.c_str();
+    return kept(error.what());
   }
 }
 
 template <class Work>
 PluginError on(void* gpu, const Work& work) noexcept {
   return guarded([&] {
-    Stream::select();
+    const Selection selection;
     work(*static_cast<Gpu*>(gpu));
   });
 }
 
+/// Also where the GPU has failed and cannot be selected.
+template <class T>
+void destroy(void* object) {
+  std::unique_ptr<T> owner(static_cast<T*>(object));
+  guarded([&] {
+    const Selection selection;
+    owner.reset();
+  });
+}
+
 PluginError open(void** gpu) {
-  return guarded([&] { *gpu = new Gpu; });
+  return guarded([&] {
+    require_driver_and_gpu();
+    const Selection selection;
+    *gpu = new Gpu;
+  });
 }
 
 PluginError synchronise(void* gpu) {
@@ -61,7 +83,7 @@ PluginError synchronise(void* gpu) {
 
 void close(void* gpu) {
   synchronise(gpu);
-  delete static_cast<Gpu*>(gpu);
+  destroy<Gpu>(gpu);
 }
 
 const char* name(void* gpu) { return static_cast<Gpu*>(gpu)->stream.name().c_str(); }
@@ -91,10 +113,7 @@ PluginError replay(void* gpu, void* graph, const void* input, void* output) {
   return on(gpu, [&](Gpu&) { static_cast<Graph*>(graph)->replay(input, output); });
 }
 
-void release_graph(void* gpu, void* graph) {
-  on(gpu, [](Gpu&) {});
-  delete static_cast<Graph*>(graph);
-}
+void release_graph(void* /*gpu*/, void* graph) { destroy<Graph>(graph); }
 
 template <class Wanted, template <class> class Kernel, class T>
 constexpr bool computes_in(const Kernel<T>* /*unused*/) {

@@ -33,10 +33,22 @@ template <class A> A&& declval();
 }
 )";
 
+/// NVRTC opens its built-ins by name, and in CUDA 13.0 does not look beside itself. Opened from
+/// here first, they are found where NVRTC was. If that fails, its own log says so later.
+Library load_nvrtc() {
+  Library nvrtc("nvrtc", CUDA_VERSION / 1000, NVRTC_ERROR_OUT_OF_MEMORY);
+  int major = 0;
+  int minor = 0;
+  CREDENT_CALL(nvrtc, nvrtcVersion, &major, &minor);
+  const std::string version = std::to_string(major) + "." + std::to_string(minor);
+  dlopen(("libnvrtc-builtins.so." + version).c_str(), RTLD_NOW | RTLD_LOCAL);
+  return nvrtc;
+}
+
 }  // namespace
 
 std::string compile_program(const std::string& source, int capability) {
-  static const Library nvrtc("nvrtc", CUDA_VERSION / 1000);
+  static const Library nvrtc = load_nvrtc();
   int count = 0;
   CREDENT_CALL(nvrtc, nvrtcGetNumSupportedArchs, &count);
   std::vector<int> known(count);

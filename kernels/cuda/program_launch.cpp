@@ -35,7 +35,7 @@ CUfunction kernel_of(const Library& driver, const Stream& stream, const std::str
 }  // namespace
 
 void launch_program(Stream& stream, const RunProgram<float>& program) {
-  static const Library driver("cuda", 1);
+  static const Library driver("cuda", 1, CUDA_ERROR_OUT_OF_MEMORY);
   CUfunction kernel = kernel_of(driver, stream, program_source(program.code));
   const auto blocks = static_cast<unsigned>(program.data.pass.count / program_block_particles);
   if (blocks == 0) return;

@@ -20,6 +20,8 @@ std::string version_text(int version) {
   return std::to_string(version / 1000) + "." + std::to_string(version % 1000 / 10);
 }
 
+}  // namespace
+
 void require_driver_and_gpu() {
   int count = 0;
   const cudaError_t status = cudaGetDeviceCount(&count);
@@ -37,13 +39,13 @@ void require_driver_and_gpu() {
   check(status, "starting");
 }
 
-}  // namespace
-
 void check(cudaError_t status, const char* doing) {
   if (status == cudaSuccess) return;
   cudaGetLastError();  // or Thrust would later take this error for its own
+  // A launch reserves local memory for every thread that the card can hold, so it can run out too.
+  const bool full = status == cudaErrorMemoryAllocation;
   throw DeviceError(std::string("the GPU failed while ") + doing + ": " +
-                    cudaGetErrorString(status));
+                    cudaGetErrorString(status) + (full ? "; free some, or use the CPU" : ""));
 }
 
 Owner<cudaStream_t> create_stream() {
@@ -52,9 +54,16 @@ Owner<cudaStream_t> create_stream() {
   return {stream, cudaStreamDestroy};
 }
 
+Selection::Selection() {
+  check(cudaGetDevice(&before_), "starting");
+  check(cudaSetDevice(ordinal), "starting");
+}
+
+Selection::~Selection() {
+  if (before_ != ordinal) cudaSetDevice(before_);
+}
+
 Stream::Stream() {
-  require_driver_and_gpu();
-  select();
   cudaDeviceProp card{};
   check(cudaGetDeviceProperties(&card, ordinal), "starting");
   name_ = card.name;
@@ -75,8 +84,6 @@ Stream::Stream() {
   check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep),
         "creating a memory pool");
 }
-
-void Stream::select() { check(cudaSetDevice(ordinal), "starting"); }
 
 cudaStream_t Stream::handle() const {
   return diversion.from == this ? diversion.to : stream_.get();

@@ -21,9 +21,24 @@ using Owner = std::unique_ptr<std::remove_pointer_t<Handle>, Status (*)(Handle)>
 /// One that does not wait for the default stream.
 [[nodiscard]] Owner<cudaStream_t> create_stream();
 
+/// Makes device 0 the calling thread's GPU while in scope, which the members of a `Stream` need.
+/// The thread shares its choice with other libraries, such as PyTorch, so it gets its own back.
+class Selection {
+ public:
+  Selection();
+  Selection(const Selection&) = delete;
+  Selection& operator=(const Selection&) = delete;
+  ~Selection();
+
+ private:
+  int before_ = 0;
+};
+
+/// Throws DeviceError, with advice, where there is no usable driver or GPU.
+void require_driver_and_gpu();
+
 class Stream {
  public:
-  /// On device 0. Throws DeviceError, with advice, where there is no usable driver or GPU.
   Stream();
 
   /// The name of the card.
@@ -34,9 +49,6 @@ class Stream {
   [[nodiscard]] cudaStream_t handle() const;
   /// Sends the calling thread's work to the capturing stream `other`; null ends that.
   void divert(cudaStream_t other) const;
-
-  /// Makes this the calling thread's GPU. Call it before the other members.
-  static void select();
 
   [[nodiscard]] void* allocate(std::size_t bytes);
   /// Work that is already enqueued may still use `memory`.

@@ -21,6 +21,7 @@ target_link_libraries(credent_emulated PRIVATE credent_emulated_runtime Eigen3::
 # The plug-in is also its own driver, cuBLAS, cuSOLVER and NVRTC, which dlopen finds by its soname.
 target_compile_definitions(credent_emulated PRIVATE CREDENT_TOOLKIT_LIBRARY="libcredent_emulated.so")
 target_link_options(credent_emulated PRIVATE LINKER:-soname,libcredent_emulated.so)
+target_compile_options(credent_emulated PRIVATE -include tests/emulator/alignment.hpp)
 
 # A GPU fuses multiply-adds. Without the instruction, each would be a call into the C library.
 include(CheckCXXSourceRuns)

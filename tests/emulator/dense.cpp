@@ -3,6 +3,8 @@
 #include <cusolverDn.h>
 
 #include <Eigen/Cholesky>
+#include <cstdlib>
+#include <string_view>
 
 struct EmulatedHandle {
   cudaStream_t stream = nullptr;
@@ -12,6 +14,8 @@ namespace {
 
 using credent::emulator::enqueue;
 using credent::emulator::on_device;
+bool unloaded = false;
+
 using Input = Eigen::Map<const Eigen::MatrixXd, 0, Eigen::OuterStride<>>;
 using Output = Eigen::Map<Eigen::MatrixXd, 0, Eigen::OuterStride<>>;
 
@@ -25,11 +29,18 @@ bool valid(const Matrix& m) {
 
 // NOLINTBEGIN(readability-identifier-naming)
 cublasStatus_t cublasCreate_v2(cublasHandle_t* handle) {
+  const char* fault = std::getenv("CREDENT_EMULATOR_FAULT");
+  if (fault != nullptr && std::string_view(fault) == "library-memory") {
+    return CUBLAS_STATUS_ALLOC_FAILED;
+  }
+  // As the real libraries do, these start on first use and end at exit.
+  [[maybe_unused]] static const int once = std::atexit([] { unloaded = true; });
   *handle = new EmulatedHandle;
   return CUBLAS_STATUS_SUCCESS;
 }
 
 cublasStatus_t cublasDestroy_v2(cublasHandle_t handle) {
+  if (unloaded) std::abort();
   delete handle;
   return CUBLAS_STATUS_SUCCESS;
 }

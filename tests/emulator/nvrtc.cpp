@@ -42,6 +42,12 @@ double fma(double, double, double), fmax(double, double), sqrt(double);
 }  // namespace
 
 // NOLINTBEGIN(readability-identifier-naming)
+nvrtcResult nvrtcVersion(int* major, int* minor) {
+  // No toolkit has this version, so no real built-ins are loaded.
+  *major = *minor = 0;
+  return NVRTC_SUCCESS;
+}
+
 nvrtcResult nvrtcGetNumSupportedArchs(int* count) {
   *count = 1;
   return NVRTC_SUCCESS;
@@ -80,6 +86,7 @@ nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int /*count*/,
       " && " CREDENT_HOST_COMPILER
       " -std=c++20 -O1 -ffp-contract=off"
       " -fno-math-errno -fno-semantic-interposition -fvisibility-inlines-hidden -nostdinc -I."
+      " '-D__builtin_assume_aligned(p,n)=((long)(p)%(n)?(__builtin_trap(),nullptr):(void*)(p))'"
       " -DCREDENT_TARGET=gpu -DCREDENT_SANITIZED -fPIC -shared -nostdlib program.cpp -o program.so"
       " >log 2>&1";
   if (std::system(command.c_str()) == 0) {

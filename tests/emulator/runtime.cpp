@@ -1,7 +1,7 @@
 // The CUDA runtime of an imaginary card with 4 GiB of memory.
 //
 // CREDENT_EMULATOR_FAULT makes the machine lack something: "driver", "recent-driver", "gpu",
-// "kernel-image" or "memory-pools".
+// "kernel-image", "memory-pools" or "library-memory".
 
 #include <cuda_runtime.h>
 
@@ -46,6 +46,7 @@ std::recursive_mutex mutex;
 std::map<std::uintptr_t, std::size_t> allocations;
 std::size_t allocated_bytes = 0;
 bool next_grid_reversed = false;
+thread_local int current_device = 0;
 thread_local cudaError_t last_error = cudaSuccess;
 
 bool lacks(std::string_view part) {
@@ -67,6 +68,7 @@ namespace credent::emulator {
 cudaError_t enqueue(cudaStream_t stream, std::function<cudaError_t()> work) {
   constexpr std::size_t most_waiting = 64;
   if (stream == nullptr) return valid_if(false);  // the back end never uses the default stream
+  if (current_device != 0) return valid_if(false);
   const std::lock_guard lock(mutex);
   if (stream->capture) {
     stream->capture->nodes.push_back(std::move(work));
@@ -148,7 +150,18 @@ cudaError_t cudaGetDeviceCount(int* count) {
   return cudaSuccess;
 }
 
-cudaError_t cudaSetDevice(int device) { return valid_if(device == 0); }
+cudaError_t cudaGetDevice(int* device) {
+  *device = current_device;
+  return cudaSuccess;
+}
+
+cudaError_t cudaSetDevice(int device) {
+  current_device = device;
+  return cudaSuccess;
+}
+
+/// The calling thread's card, for tests that play another library which uses a second one.
+extern "C" [[gnu::visibility("default")]] int* credent_current_device() { return &current_device; }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
   *properties = {"emulated GPU", 9, 0, lacks("memory-pools") ? 0 : 1};

@@ -1,5 +1,6 @@
 // Finding, loading and calling the CUDA plug-in.
 
+#include <dlfcn.h>
 #include <gmock/gmock.h>
 
 #include <future>
@@ -113,6 +114,42 @@ TEST(EmulatedMachine, IsChosenAutomaticallyAndListedLast) {
   EXPECT_EQ(Context(gpu.options).device_name(), gpu.name);
 }
 
+/// Loads cuBLAS and cuSOLVER.
+void square_and_factor(Device& device) {
+  const Buffer<double> in(device, std::vector{2.0});
+  const Buffer<double> out(device, 1);
+  device.multiply({in.data(), 1, false, in.data(), 1, out.data(), 1, 1, 1, 1});
+  EXPECT_TRUE(device.cholesky(out.data(), 1));
+  EXPECT_EQ(out.download()[0], 2);
+}
+
+TEST(EmulatedMachine, LeavesAThreadOnTheCardThatAnotherLibraryChose) {
+  void* plugin = dlopen(test::emulator_plugin().c_str(), RTLD_NOW);
+  ASSERT_NE(plugin, nullptr);
+  int& card = *reinterpret_cast<int* (*)()>(dlsym(plugin, "credent_current_device"))();
+  card = 1;
+  square_and_factor(Context(test::emulated_device().options).device());
+  EXPECT_EQ(std::exchange(card, 0), 1);
+}
+
+TEST(EmulatedMachine, WithoutRoomForALibrarySaysSo) {
+  const Setting setting("CREDENT_EMULATOR_FAULT", "library-memory");
+  EXPECT_THAT([] { square_and_factor(Context(test::emulated_device().options).device()); },
+              ThrowsMessage<DeviceError>(HasSubstr("cublasCreate_v2 is out of memory")));
+}
+
+TEST(EmulatedMachine, ServesAContextThatOutlivesItsLibraries) {
+  const auto program = [] {
+    // This comes last, before a leak check could object to the handles that are left behind.
+    std::atexit([] { std::_Exit(7); });
+    static Context context(test::emulated_device().options);
+    square_and_factor(context.device());
+    std::exit(0);
+  };
+  testing::GTEST_FLAG(death_test_style) = "threadsafe";
+  EXPECT_EXIT(program(), testing::ExitedWithCode(7), "");
+}
+
 TEST(InstructionSet, ComesFromTheOptionsBeforeTheEnvironment) {
   const Setting setting("CREDENT_ISA", "mmx");
   EXPECT_THAT(test::refusal_of([] { return Context({.device = DeviceChoice::cpu}).threads(); }),
@@ -191,6 +228,19 @@ TEST_P(Gpu, StaysUsableAfterRunningOutOfMemory) {
   const Buffer<std::uint64_t> buffer(gpu(), ones);
   gpu().inclusive_scan(buffer.data(), 3);
   EXPECT_THAT(buffer.download(), testing::ElementsAre(1, 2, 3));
+}
+
+TEST(EmulatedMachine, CatchesAMisalignedLoad) {
+  const auto program = [] {
+    Context context(test::emulated_device().options);
+    const Buffer<float> numbers(context.device(), std::vector<float>(2 * row_padding));
+    const Buffer<float> out(context.device(), row_padding);
+    context.device().run(LogDensity<float>{
+        {numbers.data() + 1, nullptr, row_padding, 1}, {numbers.data(), 1, true}, out.data()});
+    context.device().synchronise();
+  };
+  testing::GTEST_FLAG(death_test_style) = "threadsafe";
+  EXPECT_DEATH(program(), "misaligned address");
 }
 
 TEST_P(Gpu, CopiesWithinItsMemory) {

@@ -7,7 +7,11 @@
 // NOLINTBEGIN(readability-identifier-naming)
 #define CUSOLVER_VER_MAJOR 12
 
-enum cusolverStatus_t { CUSOLVER_STATUS_SUCCESS = 0, CUSOLVER_STATUS_INVALID_VALUE = 3 };
+enum cusolverStatus_t {
+  CUSOLVER_STATUS_SUCCESS = 0,
+  CUSOLVER_STATUS_ALLOC_FAILED = 2,
+  CUSOLVER_STATUS_INVALID_VALUE = 3
+};
 enum cudaDataType { CUDA_R_64F = 1 };
 using cusolverDnHandle_t = struct EmulatedHandle*;
 using cusolverDnParams_t = struct EmulatedHandle*;

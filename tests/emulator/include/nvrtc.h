@@ -5,11 +5,12 @@
 #include <cstddef>
 
 // NOLINTBEGIN(readability-identifier-naming)
-enum nvrtcResult { NVRTC_SUCCESS = 0, NVRTC_ERROR_COMPILATION = 6 };
+enum nvrtcResult { NVRTC_SUCCESS = 0, NVRTC_ERROR_OUT_OF_MEMORY = 1, NVRTC_ERROR_COMPILATION = 6 };
 using nvrtcProgram = struct EmulatedProgram*;
 
 #pragma GCC visibility push(default)
 extern "C" {
+nvrtcResult nvrtcVersion(int* major, int* minor);
 nvrtcResult nvrtcGetNumSupportedArchs(int* count);
 nvrtcResult nvrtcGetSupportedArchs(int* capabilities);
 nvrtcResult nvrtcCreateProgram(nvrtcProgram* program, const char* source, const char* name,
