@@ -70,7 +70,7 @@ std::string read_dictionary(InputFile& file) {
       major == 1 ? decode<std::uint16_t>(read(2).data()) : decode<std::uint32_t>(read(4).data());
   if (length > 1 << 20) refuse(file, "the .npy header is longer than the limit of 1 MiB");
   std::string dictionary = read(static_cast<std::size_t>(length));
-  std::erase(dictionary, ' ');
+  std::erase_if(dictionary, [](unsigned char byte) { return byte <= ' '; });
   std::ranges::replace(dictionary, '"', '\'');
   return dictionary;
 }
@@ -114,6 +114,9 @@ void read_shape(const InputFile& file, std::string_view text, Array& array) {
     // Python 2 wrote long integers as 10L.
     if (text.starts_with('L')) text.remove_prefix(1);
   }
+  if (!text.starts_with(')') && !text.starts_with(",)") && !text.starts_with("()")) {
+    refuse(file, "the .npy header has no valid shape");
+  }
   if (shape.empty() || shape.size() > 2) {
     refuse(file, fmt::format("the array has {} dimensions; reshape it to rows and columns",
                              shape.size()));
@@ -143,7 +146,11 @@ class NpyReader final : public SheetReader {
       : executor_(executor), file_(file) {
     constexpr std::int64_t chunk_items = 1 << 19;
     const std::string dictionary = read_dictionary(file);
-    array_.by_column = entry(file, dictionary, "fortran_order").starts_with("True");
+    const std::string_view order = entry(file, dictionary, "fortran_order");
+    array_.by_column = order.starts_with("True");
+    if (!array_.by_column && !order.starts_with("False")) {
+      refuse(file, "the .npy header's fortran_order is neither True nor False");
+    }
     read_type(file, entry(file, dictionary, "descr"), array_);
     read_shape(file, entry(file, dictionary, "shape"), array_);
     if (const auto column = find_column(names(), group, file.name())) labelled_ = {*column};

@@ -46,6 +46,16 @@ TEST_F(Npy, ReadsFortranOrderAndKeysInAnyOrder) {
             (Rows{{1, 4}, {2, 5}, {3, 6}}));
 }
 
+TEST_F(Npy, ReadsTheHeaderAsAPythonLiteral) {
+  const auto with = [](const std::string& order, const std::string& shape) {
+    return npy_with("{'descr':\t'<f8',\n'fortran_order':\n" + order + ",'shape':" + shape + "}",
+                    six);
+  };
+  EXPECT_EQ(rows_of(read(with("True", "(3,\r\n2,)"))), (Rows{{1, 4}, {2, 5}, {3, 6}}));
+  EXPECT_THAT(refusal(with("1", "(3, 2)")), HasSubstr("neither True nor False"));
+  EXPECT_THAT(refusal(with("False", "(6.5, 2)")), HasSubstr("no valid shape"));
+}
+
 TEST_F(Npy, ReadsRealTypesInBothByteOrders) {
   const auto pair = [&](const std::string& type, const std::string& data) {
     return rows_of(read(npy(type, "(1, 2)", data)))[0];
