@@ -1,7 +1,7 @@
 credent_test(cli SOURCES commands_test.cpp fit_test.cpp process_test.cpp program.cpp usage_test.cpp
                          multiply_test.cpp prior_test.cpp reduce_test.cpp weak_test.cpp
-                         bench_test.cpp large_fit_test.cpp
-             LINK nlohmann_json::nlohmann_json credent::kernels)
+                         bench_test.cpp device_choice_test.cpp large_fit_test.cpp
+             LINK nlohmann_json::nlohmann_json credent::mixture credent_common)
 credent_test(filter_command SOURCES filter_examples_test.cpp filter_methods_test.cpp
                                     filter_particles_test.cpp filter_test.cpp localize_test.cpp
                                     program.cpp simulate_test.cpp

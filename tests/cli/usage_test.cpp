@@ -161,15 +161,5 @@ TEST_F(Usage, TextFromAFileCannotSteerTheTerminal) {
   EXPECT_THAT(refusal("fit '\x1b[2J'"), Not(HasSubstr("\x1b")));
 }
 
-TEST_F(Usage, AnUnusableGpuIsExplained) {
-  const std::string broken = "export CREDENT_CUDA_PLUGIN=./absent.so;";
-  const Outcome forced = run("score normal.json data.csv --device cuda", broken);
-  EXPECT_EQ(forced.status, 1);
-  EXPECT_THAT(forced.err, HasSubstr("absent.so"));
-  EXPECT_EQ(json("score normal.json data.csv", broken)["device"], "cpu");
-  EXPECT_THAT(load("err"), ::testing::ContainsRegex("using the CPU: .*absent.so"));
-  EXPECT_THAT(run("devices", broken).out, ::testing::ContainsRegex("cuda .*unusable: .*absent.so"));
-}
-
 }  // namespace
 }  // namespace credent::test

@@ -33,6 +33,18 @@ class Tensor(ctypes.Structure):
     )
 
 
+class VersionedTensor(ctypes.Structure):
+    """DLManagedTensorVersioned, with two spare fields at its end."""
+
+    _fields_ = (
+        ("version", ctypes.c_uint32 * 2),
+        ("manager", c_void_p),
+        ("deleter", c_void_p),
+        ("flags", c_uint64),
+        ("tensor", Tensor),
+    )
+
+
 capsule_of = ctypes.PYFUNCTYPE(ctypes.py_object, c_void_p, ctypes.c_char_p, c_void_p)(
     ("PyCapsule_New", ctypes.pythonapi)
 )
@@ -40,6 +52,7 @@ pointer_in = ctypes.PYFUNCTYPE(POINTER(Tensor), ctypes.py_object, ctypes.c_char_
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
 NAME = b"dltensor"
+VERSIONED_NAME = b"dltensor_versioned"
 
 
 class GpuArray:
@@ -87,6 +100,23 @@ class GpuArray:
     @property
     def T(self) -> "GpuArray":  # noqa: N802
         return GpuArray(self.view.T)
+
+
+class ReadOnlyArray:
+    """A producer of DLPack 1.0, of a library that has no `from_dlpack`."""
+
+    def __init__(self, array: GpuArray) -> None:
+        self._array, self.shape = array, array.shape
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return CUDA, 0
+
+    def __dlpack__(self, *, stream: int, max_version: tuple[int, int] = (0, 0)) -> object:
+        if max_version < (1, 0):
+            raise BufferError("only DLPack 1.0 can say that an array is read-only")
+        tensor = pointer_in(self._array.__dlpack__(stream=stream), NAME).contents
+        self._kept = VersionedTensor((1, 0), None, None, 1, tensor)
+        return capsule_of(ctypes.addressof(self._kept), VERSIONED_NAME, None)
 
 
 def from_dlpack(array: Any) -> GpuArray:

@@ -61,6 +61,28 @@ def test_the_producer_is_told_our_stream(truth: Mixture, rows: Array) -> None:
     assert mock_gpu.streams[0] == mock_gpu.streams[1] > 2
 
 
+def test_a_read_only_array_of_an_unknown_library(truth: Mixture, rows: Array) -> None:
+    scores = truth.log_density(mock_gpu.ReadOnlyArray(mock_gpu.asarray(rows)))
+    assert type(scores) is np.ndarray
+    assert_close(scores, plain_log_density(truth, rows))
+
+
+def test_auto_takes_the_gpu_only_for_large_work(truth: Mixture, rows: Array) -> None:
+    def uses_gpu(call: Any) -> bool:
+        before = downloaded_bytes()
+        with credent.context(device="auto"):
+            call()
+        return downloaded_bytes() > before
+
+    assert not uses_gpu(lambda: Density(max_components=2).fit(rows).score(rows))
+    assert not uses_gpu(lambda: truth.reduce(1).sample(10))
+    assert uses_gpu(lambda: truth.log_density(mock_gpu.asarray(rows)))
+    # An iterator counts as 10,000 rows, however soon it ends.
+    wide = np.random.default_rng(0).normal(size=(60, 40))
+    assert not uses_gpu(lambda: Density(method="kde", bandwidth=0.5).fit(wide))
+    assert uses_gpu(lambda: Density(method="kde", bandwidth=0.5).fit(iter([wide])))
+
+
 def downloaded_bytes() -> int:
     count = ctypes.CDLL(PLUGIN).credent_downloaded_bytes
     count.restype = ctypes.c_size_t
@@ -120,6 +142,9 @@ def test_unusable_arrays_are_refused(truth: Mixture, rows: Array) -> None:
         Density().fit(mock_gpu.asarray(rows[:1]))
     with pytest.raises(ValueError, match="row 0: column 0 is inf"):
         Density().fit(mock_gpu.asarray(np.full_like(rows, np.inf)))
+    shifted = mock_gpu.asarray(rows).view.reshape(-1).view("u1")[4:36].view("f8").reshape(2, 2)
+    with pytest.raises(ValueError, match="not aligned"):
+        truth.log_density(mock_gpu.GpuArray(shifted))
     elsewhere = mock_gpu.asarray(rows)
     elsewhere.device_id = 1
     with pytest.raises(ValueError, match="on GPU 1"):

@@ -30,6 +30,7 @@ class Devices final : public Command {
                      {"usable", usable},
                      {"default", is_default}};
       std::string state = is_default ? "default" : "usable";
+      if (!is_default && device.kind == "cuda") state = "default for large work";
       if (!usable) {
         fields["problem"] = device.problem;
         state = "unusable: " + device.problem;

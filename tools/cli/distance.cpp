@@ -9,6 +9,7 @@
 #include "tools/cli/probe_arguments.hpp"
 #include "tools/cli/terminal.hpp"
 #include "tools/cli/weak_arguments.hpp"
+#include "tools/common/job_sizes.hpp"
 
 namespace credent::cli {
 namespace {
@@ -57,6 +58,7 @@ class Distance final : public Command {
 
     options_.probes = probes_.options(session, leading.columns, leading_file.name());
     options_.seed = session.options().seed;
+    session.expect(distance_work(leading.distribution, other.distribution, options_));
     session.finish(report(distance(session.context(), (swapped ? other : leading).distribution,
                                    (swapped ? leading : other).distribution, options_)));
   }

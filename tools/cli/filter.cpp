@@ -5,6 +5,7 @@
 #include "tools/cli/inputs.hpp"
 #include "tools/cli/particle_arguments.hpp"
 #include "tools/cli/system_arguments.hpp"
+#include "tools/common/job_sizes.hpp"
 
 namespace credent::cli {
 namespace {
@@ -35,6 +36,8 @@ class FilterCommand final : public Command {
     FilterOptions& filter = options_.filter;
     particles_.apply(filter);
     filter.seed = session.options().seed;
+    const double steps = guess_rows({table_path_}, system.dimension() + 1);
+    session.expect(filter_work(steps, system.dimension(), filter));
     Report report;
     EstimateProduct product(session, report);
     InputFile& table = product.open(table_path_);

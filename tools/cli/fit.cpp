@@ -8,6 +8,7 @@
 #include "tools/cli/lcd_arguments.hpp"
 #include "tools/cli/model_product.hpp"
 #include "tools/cli/prior_arguments.hpp"
+#include "tools/common/job_sizes.hpp"
 
 namespace credent::cli {
 namespace {
@@ -58,6 +59,8 @@ class Fit final : public Command {
     options_.prior = prior_.load(session, columns, options_.given, paths_[0]);
     if (!table_.group.empty()) options_.validation.scheme = ValidationScheme::groups;
 
+    session.expect(
+        fit_work(guess_rows(paths_, columns.size()) / stream_.cluster->size(), options_));
     const StreamResult result = fit(session.context(), tables, options_, stream_);
     if (stream_.cluster->rank() > 0) return;
     for (const std::string& note : result.fit.summary.notes) session.note(note);

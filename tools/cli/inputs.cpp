@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
+
 #include "credent/core/error.hpp"
 #include "credent/io/column_names.hpp"
 #include "credent/io/input_file.hpp"
@@ -39,6 +41,18 @@ void declare_table_options(Arguments& arguments, TableOptions& options) {
 
 void declare_precision(Arguments& arguments, Precision& precision) {
   arguments.choice("--precision", precision, words_of<Precision>(), "Arithmetic of the kernels");
+}
+
+double guess_rows(const std::vector<std::string>& paths, std::size_t columns) {
+  constexpr double cell_bytes = 8;
+  double rows = 0;
+  for (const std::string& path : paths) {
+    std::error_code no_file;
+    const auto bytes =
+        static_cast<double>(std::filesystem::file_size(path == "-" ? "/dev/stdin" : path, no_file));
+    rows += no_file ? unknown_length : bytes / cell_bytes / static_cast<double>(columns);
+  }
+  return rows;
 }
 
 Table load_table(Session& session, const std::vector<std::string>& paths,

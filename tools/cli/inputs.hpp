@@ -18,6 +18,9 @@ void declare_table_options(Arguments& arguments, TableOptions& options);
 
 void declare_precision(Arguments& arguments, Precision& precision);
 
+/// About how many rows these files hold, going by their size. A pipe counts as `unknown_length`.
+[[nodiscard]] double guess_rows(const std::vector<std::string>& paths, std::size_t columns);
+
 /// Reads the tables as one, and passes on the reader's notes.
 [[nodiscard]] Table load_table(Session& session, const std::vector<std::string>& paths,
                                const TableOptions& options);

@@ -6,12 +6,14 @@
 #include "credent/core/error.hpp"
 #include "credent/io/input_file.hpp"
 #include "credent/localize/map_file.hpp"
+#include "tools/cli/inputs.hpp"
 #include "tools/cli/localize_advice.hpp"
 #include "tools/cli/localize_arguments.hpp"
 #include "tools/cli/localize_output.hpp"
 #include "tools/cli/log_report.hpp"
 #include "tools/cli/signals.hpp"
 #include "tools/cli/terminal.hpp"
+#include "tools/common/job_sizes.hpp"
 
 namespace credent::cli {
 namespace {
@@ -65,7 +67,10 @@ class LocalizeCommand final : public Command {
     std::string image_path;
     const OccupancyMap map = load_map(map_path_, &image_path);
     session.protect({map_path_, image_path, log_path_, arguments_.model_path()});
-    Localizer localizer(session.context(), map, arguments_.load(session.options().seed));
+    const LocalizerOptions options = arguments_.load(session.options().seed);
+    constexpr int usual_ranges = 180;
+    session.expect(localizer_work(guess_rows({log_path_}, usual_ranges), options));
+    Localizer localizer(session.context(), map, options);
 
     LogReader log(log_path_);
     DamageNotes notes(session);

@@ -11,6 +11,7 @@
 #include "tools/cli/inputs.hpp"
 #include "tools/cli/table_product.hpp"
 #include "tools/cli/weak_arguments.hpp"
+#include "tools/common/job_sizes.hpp"
 
 namespace credent::cli {
 namespace {
@@ -88,6 +89,7 @@ void OptimalSampling::run(Session& session, const std::string& path,
   options_.seed = session.options().seed;
   table.weight = weight_;
   SamplingSource source = load_source(session, path, std::move(table));
+  session.expect(sampling_work(source.distribution, options_));
   session.context().report("placing points", 0);
   const OptimalSample result = optimal_sample(session.context(), source.distribution, options_);
   note_shortfalls(session, result, options_);

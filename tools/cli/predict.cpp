@@ -5,7 +5,9 @@
 
 #include "credent/core/error.hpp"
 #include "tools/cli/given.hpp"
+#include "tools/cli/inputs.hpp"
 #include "tools/cli/table_product.hpp"
+#include "tools/common/job_sizes.hpp"
 
 namespace credent::cli {
 namespace {
@@ -46,6 +48,8 @@ class Predict final : public Command {
     const ConditionalMixture mixture = conditional(model);
     options_.quantiles = parse_quantiles(quantiles_);
     options_.check();
+    const double rows = guess_rows(paths_, std::max<std::size_t>(model.given.size(), 1));
+    session.expect(evaluation_work(rows, model.mixture));
 
     Report report;
     TableProduct table(session, report, result_columns(model));

@@ -8,6 +8,7 @@
 #include "tools/cli/model_product.hpp"
 #include "tools/cli/probe_arguments.hpp"
 #include "tools/cli/weak_arguments.hpp"
+#include "tools/common/job_sizes.hpp"
 
 namespace credent::cli {
 namespace {
@@ -48,6 +49,7 @@ class Reduce final : public Command {
       throw InvalidArgument("probes belong to --method wd");
     }
     options_.probes = probes.value_or(ProbeOptions{.seed = session.options().seed});
+    session.expect(reduction_work(model.mixture, options_));
     // A conditional model's joint mixture says at which inputs its predictions matter.
     const auto [mixture, summary] = reduce(session.context(), model.mixture, options_);
 

@@ -6,8 +6,10 @@
 
 #include "credent/core/error.hpp"
 #include "tools/cli/given.hpp"
+#include "tools/cli/inputs.hpp"
 #include "tools/cli/table_product.hpp"
 #include "tools/cli/terminal.hpp"
+#include "tools/common/job_sizes.hpp"
 
 namespace credent::cli {
 namespace {
@@ -173,6 +175,7 @@ class Score final : public Command {
     session.protect({model_path_});
     session.protect(paths_);
     const Model model = load_model(model_path_, given_);
+    session.expect(evaluation_work(guess_rows(paths_, model.columns.size()), model.mixture));
     Tally tally(session.context(), model, precision_);
     Report report;
     std::optional<TableProduct> table;

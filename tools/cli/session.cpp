@@ -10,7 +10,8 @@
 namespace credent::cli {
 namespace {
 
-ContextOptions with_progress_bar(ContextOptions options) {
+ContextOptions suited_to(const Workload& work, ContextOptions options) {
+  options.device = device_for(options.device, work);
   options.progress = progress_bar();
   return options;
 }
@@ -34,9 +35,16 @@ void CommonOptions::declare(Arguments& arguments) {
 }
 
 Session::Session(const CommonOptions& options)
-    : options_(options), output_(options.output), context_(with_progress_bar(options.context)) {
+    : options_(options), output_(options.output), context_(suited_to({}, options.context)) {
   remove_on_signal(output_.temporary_path());
-  if (!context_.fallback_reason().empty()) note("using the CPU: " + context_.fallback_reason());
+}
+
+void Session::expect(const Workload& work) {
+  const ContextOptions options = suited_to(work, options_.context);
+  if (options.device != DeviceChoice::automatic) return;
+  auto found = std::make_unique<Context>(options);
+  if (!found->fallback_reason().empty()) note("using the CPU: " + found->fallback_reason());
+  if (found->device_kind() != "cpu") gpu_ = std::move(found);
 }
 
 void Session::note(const std::string& message) {
@@ -80,11 +88,12 @@ void Session::protect(const std::vector<std::string>& inputs) const {
 
 std::string Session::json_text(const Report& report) const {
   Json object = report.fields;
+  const Context& used = gpu_ ? *gpu_ : context_;
   const Json common = {{"notes", notes_},
-                       {"device", context_.device_kind()},
-                       {"device_name", context_.device_name()},
-                       {"kernel_launches", context_.launches()},
-                       {"threads", context_.threads()},
+                       {"device", used.device_kind()},
+                       {"device_name", used.device_name()},
+                       {"kernel_launches", used.launches()},
+                       {"threads", used.threads()},
                        {"total_seconds", stopwatch_.seconds()}};
   for (const auto& field : common.items()) object.emplace(field.key(), Json(field.value()));
   return object.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + '\n';

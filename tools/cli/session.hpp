@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <nlohmann/json.hpp>
 #include <string>
 #include <vector>
@@ -10,6 +11,7 @@
 #include "credent/kernels/context.hpp"
 #include "host/core/stopwatch.hpp"
 #include "tools/cli/arguments.hpp"
+#include "tools/common/workload.hpp"
 
 namespace credent::cli {
 
@@ -41,7 +43,10 @@ class Session {
   explicit Session(const CommonOptions& options);
 
   [[nodiscard]] const CommonOptions& options() const { return options_; }
-  [[nodiscard]] Context& context() { return context_; }
+  /// With `--device auto` it is the CPU, until `expect` finds the work large enough for a GPU.
+  [[nodiscard]] Context& context() { return gpu_ ? *gpu_ : context_; }
+  /// Call it once, before the work. A context that was handed out earlier stays valid.
+  void expect(const Workload& work);
 
   /// Tells the user now, and again in the JSON object.
   void note(const std::string& message);
@@ -69,6 +74,7 @@ class Session {
   OutputFile output_;
   std::map<std::string, OutputFile> by_products_;
   Context context_;
+  std::unique_ptr<Context> gpu_;
   std::vector<std::string> notes_;
   bool has_product_ = false;
 };

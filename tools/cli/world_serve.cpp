@@ -51,11 +51,6 @@ std::string read_token(const std::string& path) {
   return token;
 }
 
-/// The world model launches no kernels, so a GPU would only delay the start.
-void prefer_cpu(CommonOptions& options) {
-  if (options.context.device == DeviceChoice::automatic) options.context.device = DeviceChoice::cpu;
-}
-
 class ServeCommand : public Command {
  public:
   void declare(Arguments& arguments) override {
@@ -90,8 +85,6 @@ class ServeCommand : public Command {
     size("--event-buffer SIZE", options_.event_bytes, "Of events kept for subscribers that lag");
   }
 
-  void prepare(CommonOptions& options) override { prefer_cpu(options); }
-
   void run(Session& session) override {
     options_.token = read_token(token_file_);
     if (world_.given()) options_.config = world_.config();
@@ -118,8 +111,6 @@ class ExportCommand : public Command {
   void declare(Arguments& arguments) override {
     arguments.option("--store FILE", store_, "While a server has it, ask that for /export");
   }
-
-  void prepare(CommonOptions& options) override { prefer_cpu(options); }
 
   void run(Session& session) override {
     if (store_.empty()) throw InvalidArgument("name the file of the store with --store");

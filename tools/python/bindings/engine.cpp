@@ -122,7 +122,7 @@ nb::handle current_settings() {
   return variable;
 }
 
-Engine::Engine(std::optional<DeviceChoice> device) {
+Engine::Engine(const Workload& work, std::optional<DeviceChoice> device) {
   const nb::tuple settings = read_settings();
   ContextOptions options;
   parse("device", settings[0], options.device);
@@ -131,6 +131,7 @@ Engine::Engine(std::optional<DeviceChoice> device) {
   if (device && options.device != *device) {
     throw InvalidArgument("the array is on a GPU, but the device is \"cpu\"; move it to the host");
   }
+  options.device = device_for(options.device, work);
   auto& idle = idle_slots();
   const auto found = std::find_if(idle.rbegin(), idle.rend(), [&](const auto& slot) {
     return slot->device == options.device && slot->threads == options.threads;

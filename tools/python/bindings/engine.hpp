@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "credent/kernels/context.hpp"
+#include "tools/common/workload.hpp"
 
 namespace credent::python {
 
@@ -22,8 +23,9 @@ namespace nb = nanobind;
 /// need the GIL.
 class Engine {
  public:
-  /// `device` replaces `automatic`, and any other setting must agree with it.
-  explicit Engine(std::optional<DeviceChoice> device = {});
+  /// Where the setting is `automatic`, the size of `work` decides. `device` replaces that setting
+  /// instead, and any other must agree with it.
+  explicit Engine(const Workload& work = {}, std::optional<DeviceChoice> device = {});
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
   ~Engine();

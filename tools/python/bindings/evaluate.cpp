@@ -11,6 +11,7 @@
 
 #include "credent/core/error.hpp"
 #include "kernels/cuda/plugin_device.hpp"
+#include "tools/common/job_sizes.hpp"
 #include "tools/python/bindings/engine.hpp"
 #include "tools/python/bindings/learn.hpp"
 #include "tools/python/bindings/mixture.hpp"
@@ -75,12 +76,16 @@ nb::object label_only_row(const HeldModel& self, nb::handle x) {
   return nb::int_(best);
 }
 
+Workload work_at(const Blocks& blocks, const HeldModel& self) {
+  return evaluation_work(static_cast<double>(row_count(blocks.rows())), self.model().mixture);
+}
+
 nb::object score_rows(const HeldModel& self, const nb::list& arrays, nb::handle word) {
   const Blocks blocks(arrays);
   const auto precision = parsed<Precision>("precision", word);
   const ConditionalMixture& model = self.conditional();
   Output out(row_count(blocks.rows()));
-  Engine().run([&](Context& context) {
+  Engine(work_at(blocks, self)).run([&](Context& context) {
     if (precision != Precision::float32 && context.device_kind() == "cpu" &&
         write_log_density(context, model, blocks.rows(), out.data)) {
       return;
@@ -96,8 +101,9 @@ nb::list predict_rows(const HeldModel& self, const nb::list& arrays, const nb::d
   const Blocks blocks(arrays);
   const ConditionalMixture& model = self.conditional();
   nb::list outputs;
-  for (const Prediction& one : Engine().compute(
-           [&](Context& context) { return predict(context, model, blocks.matrix(), options); })) {
+  for (const Prediction& one : Engine(work_at(blocks, self)).compute([&](Context& context) {
+         return predict(context, model, blocks.matrix(), options);
+       })) {
     outputs.append(nb::make_tuple(one.mean, one.deviation, one.quantiles, one.modes));
   }
   return outputs;
@@ -105,10 +111,11 @@ nb::list predict_rows(const HeldModel& self, const nb::list& arrays, const nb::d
 
 /// `work(context, rows)` gives a matrix.
 template <class Work>
-nb::object map_rows(const nb::list& arrays, const Work& work) {
+nb::object map_rows(const HeldModel& self, const nb::list& arrays, const Work& work) {
   const Blocks blocks(arrays);
-  return adopt(Engine().compute(
-      [&](Context& context) -> Eigen::MatrixXd { return work(context, blocks.matrix()); }));
+  return adopt(Engine(work_at(blocks, self)).compute([&](Context& context) -> Eigen::MatrixXd {
+    return work(context, blocks.matrix());
+  }));
 }
 
 SampleOptions seeded(nb::handle seed) { return {.seed = parsed<std::uint64_t>("seed", seed)}; }
@@ -132,6 +139,10 @@ kernels::Strided view_on_gpu(const Tensor& tensor) {
   const auto number = std::ranges::find(types, tensor.dtype()) - types.begin();
   if (number == std::ssize(types)) {
     throw InvalidArgument("an array on a GPU must hold float32, float64, int32 or int64");
+  }
+  // A misaligned load would end all work on the GPU, also that of the array's own library.
+  if (reinterpret_cast<std::uintptr_t>(tensor.data()) % tensor.itemsize() != 0) {
+    throw InvalidArgument("the array on the GPU is not aligned to its numbers; copy it");
   }
   const bool matrix = tensor.ndim() == 2;
   return {tensor.data(),
@@ -221,7 +232,7 @@ class Gpu {
     return nb::cast(nb::ndarray<nb::array_api, double, nb::device::cuda>(data, {size}, owner));
   }
 
-  std::shared_ptr<Engine> engine_ = std::make_shared<Engine>(DeviceChoice::cuda);
+  std::shared_ptr<Engine> engine_ = std::make_shared<Engine>(Workload(), DeviceChoice::cuda);
 };
 
 }  // namespace
@@ -237,11 +248,11 @@ void bind_evaluate(nb::module_& module) {
   module.def("predict", predict_rows);
   module.def("cumulative", [](Self self, const nb::list& arrays) {
     const ConditionalMixture& model = self.conditional();
-    return map_rows(arrays,
+    return map_rows(self, arrays,
                     [&](Context& context, Rows rows) { return cumulative(context, model, rows); });
   });
   module.def("likeliest_components", [](Self self, const nb::list& arrays) {
-    return map_rows(arrays, [&](Context& context, Rows rows) -> Eigen::MatrixXd {
+    return map_rows(self, arrays, [&](Context& context, Rows rows) -> Eigen::MatrixXd {
       const std::vector<int> best = likeliest_components(context, self.model().mixture, rows);
       return Eigen::VectorXi::Map(best.data(), std::ssize(best)).cast<double>();
     });
@@ -260,7 +271,7 @@ void bind_evaluate(nb::module_& module) {
       "complete",
       [](Self self, const nb::list& arrays, nb::handle seed) {
         const SampleOptions options = seeded(seed);
-        return map_rows(arrays, [&](Context& context, Rows rows) {
+        return map_rows(self, arrays, [&](Context& context, Rows rows) {
           return complete(context, self.model().mixture, rows, options);
         });
       },

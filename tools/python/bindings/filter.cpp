@@ -14,6 +14,7 @@
 #include "credent/filter/mixture_filter.hpp"
 #include "credent/filter/particle_filter.hpp"
 #include "credent/io/input_file.hpp"
+#include "tools/common/job_sizes.hpp"
 #include "tools/python/bindings/engine.hpp"
 #include "tools/python/bindings/gil.hpp"
 #include "tools/python/bindings/mixture.hpp"
@@ -103,6 +104,8 @@ class HeldFilter {
     if (columns) read_stream_options(keywords, options);
     keywords.finish();
     method_ = method_of(system_, options);
+    engine_ =
+        std::make_shared<Engine>(filter_work(unknown_length, system_.dimension(), options.filter));
     engine_->run([&](Context& context) {
       own_ = make_filter(context, system_, options.filter);
       if (!columns) return;
@@ -250,7 +253,7 @@ class HeldFilter {
   }
 
   /// Copies share it.
-  std::shared_ptr<Engine> engine_ = std::make_shared<Engine>();
+  std::shared_ptr<Engine> engine_;
   System system_;
   FilterMethod method_ = FilterMethod::automatic;
   std::vector<double> values_;

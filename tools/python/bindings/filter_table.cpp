@@ -5,6 +5,7 @@
 
 #include "credent/core/error.hpp"
 #include "credent/filter/simulate.hpp"
+#include "tools/common/job_sizes.hpp"
 #include "tools/python/bindings/engine.hpp"
 #include "tools/python/bindings/feed.hpp"
 #include "tools/python/bindings/filter.hpp"
@@ -26,7 +27,9 @@ nb::tuple filter_whole(const System& system, nb::handle table, std::int64_t expe
   keywords.finish();
   PythonTable source(table);
   Collector sink(expected_rows);
-  const FilterSummary summary = Engine().compute([&](Context& context) {
+  const double steps = expected_rows > 0 ? static_cast<double>(expected_rows) : unknown_length;
+  Engine engine(filter_work(steps, system.dimension(), options.filter));
+  const FilterSummary summary = engine.compute([&](Context& context) {
     return source.read(
         [&](auto& rows) { return filter_table(context, system, rows, sink, options); });
   });

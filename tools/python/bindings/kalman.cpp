@@ -7,6 +7,7 @@
 
 #include "credent/core/error.hpp"
 #include "credent/filter/kalman_batch.hpp"
+#include "tools/common/job_sizes.hpp"
 #include "tools/python/bindings/engine.hpp"
 #include "tools/python/bindings/gil.hpp"
 #include "tools/python/bindings/module.hpp"
@@ -63,11 +64,18 @@ nb::tuple run_over_array(const nb::dict& given, nb::handle mean, nb::handle cova
                         track.log_likelihood);
 }
 
+/// A step factors a matrix of about twice the states, and takes about as many numbers as states.
+Workload work_of_batch(const Eigen::MatrixXd& means) {
+  const auto states = static_cast<double>(means.cols());
+  return batch_work(static_cast<double>(means.rows()), 10 * states * states * states, states);
+}
+
 class HeldBatch {
  public:
   /// The covariances stand on top of each other.
   HeldBatch(const std::vector<nb::dict>& given, nb::handle means, nb::handle covariances,
-            nb::handle gate) {
+            nb::handle gate)
+      : engine_(work_of_batch(to_matrix(means, "means"))) {
     std::vector<LinearModel> models;
     models.reserve(given.size());
     for (const nb::dict& one : given) models.push_back(linear_model(one));

@@ -8,6 +8,7 @@
 #include "credent/learn/partial_fit.hpp"
 #include "credent/mixture/model_columns.hpp"
 #include "host/learn/stream/foreign_fit.hpp"
+#include "tools/common/job_sizes.hpp"
 #include "tools/python/bindings/engine.hpp"
 #include "tools/python/bindings/gil.hpp"
 #include "tools/python/bindings/mixture.hpp"
@@ -137,10 +138,12 @@ nb::tuple model_and_summary(StreamResult result, const FitOptions& options) {
       fields);
 }
 
-nb::tuple fit_chunks(const nb::iterator& chunks, const nb::dict& given) {
+/// The first chunk has `known` rows, and `more` says whether others may follow.
+nb::tuple fit_chunks(const nb::iterator& chunks, double known, bool more, const nb::dict& given) {
   const auto options = fit_options(given);
   IteratedRows rows(chunks);
-  StreamResult result = Engine().compute(
+  const Workload work = fit_work(known + (more ? unknown_length : 0), options.first);
+  StreamResult result = Engine(work).compute(
       [&](Context& context) { return fit(context, rows, options.first, options.second); });
   remove_checkpoint(options.second.checkpoint);
   return model_and_summary(std::move(result), options.first);
@@ -160,7 +163,9 @@ nb::tuple fit_batch(nb::handle batch, const nb::dict& state, const nb::dict& giv
       .read("rows", memory.rows)
       .read("weights", memory.weights)
       .read("halvings", memory.halvings);
-  StreamResult result = Engine().compute(
+  const Workload work =
+      fit_work(static_cast<double>(memory.rows.rows() + chunk.values.rows()), options);
+  StreamResult result = Engine(work).compute(
       [&](Context& context) { return partial_fit(context, memory, chunk, options); });
   return nb::make_tuple(model_and_summary(std::move(result), options),
                         Fields()

@@ -11,6 +11,7 @@
 #include "credent/localize/build_map.hpp"
 #include "credent/localize/localize_log.hpp"
 #include "credent/localize/map_file.hpp"
+#include "tools/common/job_sizes.hpp"
 #include "tools/python/bindings/engine.hpp"
 #include "tools/python/bindings/gil.hpp"
 #include "tools/python/bindings/mixture.hpp"
@@ -170,8 +171,10 @@ LocalizerOptions localizer_options(const nb::dict& given) {
 
 class HeldLocalizer {
  public:
-  HeldLocalizer(const OccupancyMap& map, const nb::dict& given) {
-    const LocalizerOptions options = localizer_options(given);
+  HeldLocalizer(const OccupancyMap& map, const nb::dict& given)
+      : HeldLocalizer(map, localizer_options(given)) {}
+  HeldLocalizer(const OccupancyMap& map, const LocalizerOptions& options)
+      : engine_(localizer_work(unknown_length, options)) {
     engine_.run(
         [&](Context& context) { localizer_ = std::make_unique<Localizer>(context, map, options); });
   }

@@ -15,6 +15,7 @@
 #include "credent/mixture/model_columns.hpp"
 #include "credent/reduce/optimal_sample.hpp"
 #include "host/mixture/widen.hpp"
+#include "tools/common/job_sizes.hpp"
 #include "tools/python/bindings/engine.hpp"
 #include "tools/python/bindings/gil.hpp"
 #include "tools/python/bindings/module.hpp"
@@ -187,8 +188,10 @@ nb::tuple reduce_model(const HeldModel& self, const nb::dict& given) {
     throw InvalidArgument("probes belong to the method wd");
   }
   if (probes) options.probes = *probes;
-  ReduceResult result = Engine().compute(
-      [&](Context& context) { return reduce(context, self.model().mixture, options); });
+  ReduceResult result =
+      Engine(reduction_work(self.model().mixture, options)).compute([&](Context& context) {
+        return reduce(context, self.model().mixture, options);
+      });
   return nb::make_tuple(like(self, std::move(result.mixture)), fields_of(result.summary));
 }
 
@@ -215,8 +218,9 @@ nb::tuple distance_between(nb::handle first, nb::handle second, const nb::dict& 
                              ? aligned(nb::cast<const HeldModel&>(first),
                                        nb::cast<const HeldModel&>(second), "a distance")
                              : distribution_of(second, "a distance");
-  const DistanceResult result =
-      Engine().compute([&](Context& context) { return distance(context, f, g, options); });
+  const DistanceResult result = Engine(distance_work(f, g, options)).compute([&](Context& context) {
+    return distance(context, f, g, options);
+  });
   return nb::make_tuple(result.distance, result.normalised, result.standard_error);
 }
 
@@ -231,8 +235,9 @@ nb::tuple sample_optimally(nb::handle source, const nb::dict& given) {
       .read(options.weak)
       .finish();
   const Distribution from = distribution_of(source, "an optimal sample");
-  const OptimalSample result =
-      Engine().compute([&](Context& context) { return optimal_sample(context, from, options); });
+  const OptimalSample result = Engine(sampling_work(from, options)).compute([&](Context& context) {
+    return optimal_sample(context, from, options);
+  });
   return nb::make_tuple(result.points.points(), result.points.weights(), fields_of(result.summary));
 }
 

@@ -9,6 +9,7 @@
 #include "credent/intent/network_batch.hpp"
 #include "credent/intent/network_smoother.hpp"
 #include "credent/intent/network_stream.hpp"
+#include "tools/common/job_sizes.hpp"
 #include "tools/python/bindings/engine.hpp"
 #include "tools/python/bindings/module.hpp"
 #include "tools/python/bindings/network.hpp"
@@ -112,7 +113,8 @@ class HeldRecognizer {
 
 class HeldPeople {
  public:
-  HeldPeople(const Network& network, nb::handle people, const nb::dict& given) {
+  HeldPeople(const Network& network, nb::handle people, const nb::dict& given)
+      : engine_(batch_work(parsed<int>("people", people), 200.0 * network.size(), network.size())) {
     Options keywords(given);
     const NetworkFilterOptions options = read_recognition(keywords, network, false);
     const auto count = parsed<int>("people", people);

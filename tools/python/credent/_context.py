@@ -33,7 +33,7 @@ def context(
     outer block has set.
 
     Args:
-        device: "auto" takes a usable GPU, and otherwise the CPU.
+        device: "auto" takes a usable GPU for large work and for arrays that are on it.
         threads: Host threads; 0 uses every core. Results do not depend on it.
         progress: True shows a tqdm bar. A function gets the stage and the fraction that is done,
             up to ten times a second, and stops the work by raising an exception.

@@ -137,7 +137,8 @@ class _Learner(Estimator):
             options = self._options(reader.schema)
             is_plain = not is_chunked(X) and sample_weight is None and groups is None
             in_place = _gpu.fit(first[0].blocks, options) if is_plain else None
-            model, summary = in_place or _core.fit(pieces(), options)
+            known = first[0].blocks[0].shape[0]
+            model, summary = in_place or _core.fit(pieces(), known, is_chunked(X), options)
         rows = summary["rows"]
         memory = {"seen": rows, "chosen_at": rows, "total_weight": reader.total_weight}
         return self._keep(model, reader.schema, summary, {**memory, "nll": summary["training_nll"]})

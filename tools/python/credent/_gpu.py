@@ -24,15 +24,25 @@ def holds(value: Any) -> bool:
 def _borrow(gpu: _core.Gpu, arrays: Sequence[Any]) -> list[object]:
     """Their producer makes our stream wait for the work that is still writing them."""
     plain = (array.detach() if hasattr(array, "detach") else array for array in arrays)
-    return [array.__dlpack__(stream=gpu.stream()) for array in plain]
+    return [_export(array, gpu.stream()) for array in plain]
 
 
-def _hand_over(gpu: _core.Gpu, result: object, like: Any) -> Any:
+def _export(array: Any, stream: int) -> object:
+    """Only DLPack 1.0 can mark an array as read-only, and older producers lack its keyword."""
+    try:
+        return array.__dlpack__(stream=stream, max_version=(1, 0))
+    except TypeError:
+        return array.__dlpack__(stream=stream)
+
+
+def _hand_over(gpu: _core.Gpu, result: Any, like: Any) -> Any:
     if hasattr(like, "__array_namespace__"):
         library = like.__array_namespace__()
     else:
         packages = (kind.__module__.partition(".")[0] for kind in type(like).__mro__)
-        library = next(sys.modules[name] for name in packages if name in ("torch", "cupy"))
+        library = next((sys.modules[name] for name in packages if name in ("torch", "cupy")), None)
+    if not hasattr(library, "from_dlpack"):
+        return gpu.to_host([result.__dlpack__()]).reshape(-1)
     # DLPack does not say when a consumer's kernels are done with memory that it has let go. So
     # the consumer gets a copy of its own, and our stream waits for that before it frees `result`.
     copy = library.from_dlpack(result) * 1.0
