@@ -40,7 +40,7 @@ TEST(PublishedNetwork, ReadsEverySpellingOfOneNetwork) {
   for (const std::string& text :
        {edited(lawn, "(no) 0.7, 0.2, 0.1; (yes) 0.0, 0.4, 0.6;",
                "(yes) 0 .4 6e-1;\r\n(no) .7 .2 .1;"),
-        edited(lawn, "(no) 0.7", "default 0.7"),
+        edited(lawn, "(no) 0.7", "default 0.7"), edited(lawn, "0.7, 0.2,", "0.7 | 0.2|"),
         "\uFEFFA network about a lawn\n/* variable x {\n*/ // probability (\n" + lawn,
         edited(lawn, "network lawn { }",
                "Network \"a lawn\" { property url = http://a.b/{c} \"d;e\" 5\" ;\n}"),

@@ -94,7 +94,7 @@ class BifReader {
   std::vector<double> read_numbers(std::string_view node) {
     std::vector<double> numbers;
     while (!tokens_.accept(';') && !tokens_.at('}')) {
-      if (tokens_.accept(',')) continue;
+      if (tokens_.accept(',') || tokens_.accept('|')) continue;
       const std::size_t offset = tokens_.offset();
       numbers.push_back(
           probability_in(source_, offset, tokens_.word("a probability or \";\""), node));
