@@ -23,7 +23,7 @@ namespace {
 using bench::FloorPlan;
 using bench::on_circle;
 
-using test::FloorPlan;
+using bench::FloorPlan;
 using testing::HasSubstr;
 
 constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
@@ -36,8 +36,8 @@ const FloorPlan flat{{{0, 0, 7, 5},
                       {11.8, 2, 12.2, 3},
                       {7, 0, 10, 0.6}}};
 
-Pose in_first_room(double step) { return test::on_circle(step, 3, 2.5); }
-Pose in_second_room(double step) { return test::on_circle(step, 12, 2.6); }
+Pose in_first_room(double step) { return bench::on_circle(step, 3, 2.5); }
+Pose in_second_room(double step) { return bench::on_circle(step, 12, 2.6); }
 
 /// In metres, with a radian counted as one.
 double miss(const Pose& estimate, const Pose& truth) {
