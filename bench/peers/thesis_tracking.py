@@ -6,7 +6,7 @@ from harness import Bench, Json
 from report import Row, quantity
 
 METHODS = ("prune", "west", "salmond", "runnalls", "williams", "wc", "wd", "auto")
-#: False detections in a square of one deviation of the noise, as in Williams and Maybeck (2003).
+#: False detections in a square of one deviation of the noise. The thesis gives none.
 DENSITY = 0.012
 
 

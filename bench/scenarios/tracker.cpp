@@ -99,8 +99,8 @@ nlohmann::json count_identity_switches(const std::vector<std::string>& words) {
           {"class", switches({{"class", TrackAttributeKind::label, 3}}, 9)}};
 }
 
-// The thesis gives the noise, the counts, the blur and the window, and follows Williams and Maybeck
-// (2003), whose motion and clutter density fill in the rest.
+// The thesis gives the noise, the counts, the blur and the window. The motion and the clutter's
+// density are our choice.
 nlohmann::json track_with_reduction(const std::vector<std::string>& words) {
   const std::map<std::string, ReduceMethod> methods = {{"auto", ReduceMethod::automatic},
                                                        {"prune", ReduceMethod::prune},

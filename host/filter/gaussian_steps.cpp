@@ -140,20 +140,27 @@ void widen(int rows, int count, const double* columns, double* factor) {
 
 /// Cholesky's method without pivoting. It gives up unless each entry keeps so much variance of its
 /// own that the order cannot matter.
-bool plain_factor(const Eigen::Ref<const Eigen::MatrixXd>& covariance, Square& factor) {
-  const auto n = static_cast<int>(covariance.rows());
-  auto& lower = factor.matrix;
+template <class S>
+bool plain_factor(S sizes, const Eigen::Ref<const Eigen::MatrixXd>& covariance,
+                  Eigen::MatrixXd& factor) {
+  const int n = sizes.states();
+  double storage[S::most_states * S::most_states];
+  const auto lower = entries(storage, n);
+  const auto put = writer(storage, n);
   for (int j = 0; j < n; ++j) {
-    for (int i = 0; i < j; ++i) lower(i, j) = 0;
+    for (int i = 0; i < j; ++i) put(i, j, 0);
     for (int i = j; i < n; ++i) {
       if (covariance(i, j) != covariance(j, i)) return false;
       double rest = covariance(i, j);
       for (int k = 0; k < j; ++k) rest -= lower(i, k) * lower(j, k);
-      if (i == j && !(rest > 1e-2 * covariance(j, j) && rest > 1e-100 && rest < 1e100))
+      if (i == j && !(rest > 1e-2 * covariance(j, j) && rest > 1e-100 && rest < 1e100)) {
         return false;
-      lower(i, j) = i == j ? std::sqrt(rest) : rest / lower(j, j);
+      }
+      put(i, j, i == j ? std::sqrt(rest) : rest / lower(j, j));
     }
   }
+  factor.resize(n, n);
+  std::copy_n(storage, n * n, factor.data());
   return true;
 }
 
@@ -175,9 +182,22 @@ void spread_of(const Eigen::MatrixXd& jacobian, const Eigen::MatrixXd& factor,
   spread.resize(outputs, factor.rows());
   with_square_sizes(static_cast<int>(factor.rows()), [&](auto sizes) {
     const int n = sizes.states();
+    const auto lower = entries(factor.data(), n);
     for (int i = 0; i < outputs; ++i) {
-      for (int j = 0; j < n; ++j) {
-        spread(i, j) = root::times_lower<double>(jacobian, entries(factor.data(), n), n, i, j);
+      if constexpr (decltype(sizes)::most_states < 8) {
+        for (int j = 0; j < n; ++j) {
+          spread(i, j) = root::times_lower<double>(jacobian, lower, n, i, j);
+        }
+      } else {
+        // The matrices of larger models are mostly zero.
+        double row[decltype(sizes)::most_states];
+        for (int k = 0; k < n; ++k) {
+          const double entry = jacobian(i, k);
+          row[k] = entry * lower(k, k);
+          if (entry == 0) continue;
+          for (int j = 0; j < k; ++j) row[j] += entry * lower(k, j);
+        }
+        for (int j = 0; j < n; ++j) spread(i, j) = row[j];
       }
     }
   });
@@ -279,8 +299,7 @@ bool factor_of(const Eigen::Ref<const Eigen::MatrixXd>& covariance, Eigen::Matri
   // Forgives a singular matrix that was typed or stored with seven digits.
   constexpr double tolerance = 1e-6;
   const auto n = static_cast<int>(covariance.rows());
-  if (Square plain(n); plain_factor(covariance, plain)) {
-    factor = plain.matrix;
+  if (with_square_sizes(n, [&](auto sizes) { return plain_factor(sizes, covariance, factor); })) {
     return true;
   }
   double deviation[max_states];

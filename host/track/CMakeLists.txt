@@ -20,6 +20,8 @@ credent_module(track
     tables/columns.cpp
     tables/objects.cpp
     tables/point_rows.cpp
+    tables/point_scale.cpp
+    tables/point_tracker.cpp
     tables/scans.cpp
     tables/track_table.cpp
     track_model.cpp

@@ -13,6 +13,9 @@ constexpr double rate_memory = 30;
 constexpr double least_rate = 0.1;
 /// A lone target at rest says nothing of the volume, so a side is at least this many deviations.
 constexpr double least_side = 20;
+/// The same after one detection. The first few say even less, and a narrow volume would make their
+/// target pass for clutter.
+constexpr double first_side = 100;
 
 }  // namespace
 
@@ -58,7 +61,8 @@ double ClutterEstimate::rate() const { return std::max(rate_, least_rate); }
 
 // That of a uniform distribution is four mean absolute deviations.
 double ClutterEstimate::side(Eigen::Index axis) const {
-  return std::max(4 * spread_[axis], least_side * noise_[axis]);
+  const double deviations = std::max(least_side, first_side / std::sqrt(seen_));
+  return std::max(4 * spread_[axis], deviations * noise_[axis]);
 }
 
 double ClutterEstimate::log_density() const {

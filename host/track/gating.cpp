@@ -16,7 +16,11 @@ template <class Mean, class Root>
 void append_record(const Mean& mean, const Root& root, std::vector<double>& records) {
   for (Eigen::Index i = 0; i < mean.size(); ++i) records.push_back(mean[i]);
   for (Eigen::Index i = 0; i < root.rows(); ++i) {
-    for (Eigen::Index j = 0; j <= i; ++j) records.push_back(root.row(i).dot(root.row(j)));
+    for (Eigen::Index j = 0; j <= i; ++j) {
+      double sum = 0;
+      for (Eigen::Index k = 0; k < root.cols(); ++k) sum += root(i, k) * root(j, k);
+      records.push_back(sum);
+    }
   }
 }
 

@@ -33,8 +33,8 @@ class Tracker::State {
         reducer_(context, options, kinematics_.states()),
         clutter_(kinematics_.measured()),
         next_clutter_(clutter_) {
-    if (!(least_branch_ >= 0 && least_branch_ <= 1e-3)) {
-      throw InvalidArgument("least_branch must lie from 0 to 0.001");
+    if (!(least_branch_ >= 0 && least_branch_ <= 0.01)) {
+      throw InvalidArgument("least_branch must lie from 0 to 0.01");
     }
   }
 

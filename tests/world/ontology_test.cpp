@@ -128,6 +128,19 @@ TEST_F(Owl, KeepsIndividualsAndLabelsAndCutsCycles) {
   EXPECT_TRUE(base.is_a("mine", "cup"));
 }
 
+TEST_F(Owl, TakesWhatHasAClassAsAnIndividual) {
+  ConceptBase base;
+  base.load(read(turtle_prefixes + ":A a owl:Class . :mine a :A . :note a :Undeclared .").module);
+  EXPECT_EQ(base.concepts().size(), 2);
+  EXPECT_EQ(base.at("mine").kind, ConceptKind::individual);
+  EXPECT_TRUE(base.is_a("mine", "A"));
+}
+
+TEST_F(Owl, DoesNotTellTheSyntaxByALiteral) {
+  const std::string body = ":A a owl:Class ; rdfs:comment '''from OBO:\n[Term]\nid: A''' .";
+  EXPECT_EQ(read(turtle_prefixes + body).counts.classes, 1);
+}
+
 TEST_F(Owl, ReadsAFileAsEditorsSaveIt) {
   const std::string xml = rdf_xml("", "<owl:Class rdf:about=\"http://example.org/a#A\"/>");
   for (const std::string& text : {xml, turtle_prefixes + ":A a owl:Class ."}) {

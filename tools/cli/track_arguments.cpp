@@ -39,7 +39,7 @@ void declare_points(Arguments& arguments, TrackTableLayout& layout, PointTrackOp
   arguments.option("--time COLUMN", layout.time, "[time, t, timestamp or frame]");
   arguments.option("--columns A,B", layout.coordinates, "The coordinates [x,y,z]");
   arguments.option("--noise S", points.noise,
-                   "The deviation of a coordinate without a column NAME_deviation [1]");
+                   "The deviation of a coordinate without a column NAME_deviation [estimated]");
   arguments.option("--acceleration S", points.acceleration,
                    "That of a velocity's change in one unit of time [the noise]");
   arguments.option("--speed S", points.speed, "That of a new target's velocity [10 x the noise]");

@@ -101,7 +101,7 @@ double hidden_share(const Edges& box, const std::vector<Edges>& others) {
 TrackerOptions box_tracker_defaults() {
   TrackerOptions options;
   options.detection_probability = 0.92;
-  options.least_branch = 1e-3;
+  options.least_branch = 0.01;
   options.initial_existence = 0.03;
   options.survival = 0.993;
   options.occlusion = 0.07;

@@ -32,16 +32,19 @@ Eigen::VectorXd Credibility::judge(const Eigen::VectorXd& scores, Eigen::Index c
     if (std::isnan(score)) continue;
     if (recent_.size() < remembered_scores) recent_.emplace_back();
     recent_[seen_++ % remembered_scores] = score;
-    only_zeros_ = only_zeros_ && score == 0;
+    lowest_ = std::min(lowest_, score);
+    highest_ = std::max(highest_, score);
   }
 
   Eigen::VectorXd probabilities = Eigen::VectorXd::Constant(count, probability_at(0.5));
-  const bool ignored =
-      scale_ == ScoreScale::none || (scale_ == ScoreScale::automatic && only_zeros_);
+  // A score that never varies says nothing, and a detector's best boxes are mostly real.
+  const bool automatic = scale_ == ScoreScale::automatic;
+  const bool ignored = scale_ == ScoreScale::none || (automatic && lowest_ >= highest_);
+  const double unit = automatic ? std::min(highest_ / 0.9, 1.0) : 1;
   for (Eigen::Index i = 0; i < scores.size() && !ignored; ++i) {
     if (std::isnan(scores[i])) continue;
-    probabilities[i] =
-        scale_ == ScoreScale::rank ? by_rank(scores[i]) : std::clamp(scores[i], 1e-3, 1 - 1e-3);
+    probabilities[i] = scale_ == ScoreScale::rank ? by_rank(scores[i])
+                                                  : std::clamp(scores[i] / unit, 1e-3, 1 - 1e-3);
   }
   if (count > 0) best_ = std::max(best_, probabilities.maxCoeff());
   return probabilities;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <cmath>
 #include <vector>
 
 #include "credent/track/box_tracker.hpp"
@@ -29,8 +30,9 @@ class Credibility {
   /// A ring.
   std::vector<double> recent_;
   std::size_t seen_ = 0;
-  /// Some files have zeros where there are no scores.
-  bool only_zeros_ = true;
+  /// Of all scores so far.
+  double lowest_ = HUGE_VAL;
+  double highest_ = -HUGE_VAL;
   double best_ = 0;
 };
 

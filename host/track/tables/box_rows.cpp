@@ -14,7 +14,7 @@ class BoxRows final : public TableTracker {
   }
 
   [[nodiscard]] std::optional<double> period() const override { return 1; }
-  [[nodiscard]] const Tracker* tracker() const override { return &tracker_.tracker(); }
+  [[nodiscard]] const Tracker& tracker() const override { return tracker_.tracker(); }
 
   Eigen::MatrixXd step(double time, const Eigen::MatrixXd& cells) override {
     const std::vector<TrackedBox>& boxes =

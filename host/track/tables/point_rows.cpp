@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "credent/core/error.hpp"
 #include "credent/io/column_names.hpp"
 #include "host/track/tables/attribute_columns.hpp"
+#include "host/track/tables/point_tracker.hpp"
 #include "host/track/tables/table_tracker.hpp"
 
 namespace credent::tracking {
@@ -36,21 +38,12 @@ class PointRows final : public TableTracker {
  public:
   PointRows(const TableTrackerParts& parts, const PointTrackOptions& options)
       : parts_(parts),
-        options_(options),
+        options_(checked(options, parts.columns.time_name())),
         size_(static_cast<int>(parts.columns.coordinates().size())),
         results_(point_results(parts.columns)),
         deviations_(pick_deviations(parts.columns)),
-        attributes_(parts.columns, options, results_, parts.sink) {
-    if (options.period && !(*options.period > 0 && std::isfinite(*options.period))) {
-      throw InvalidArgument("the period must be positive");
-    }
-    if (!(options.report_existence >= 0 && options.report_existence <= 1)) {
-      throw InvalidArgument("report_existence must be from 0 to 1");
-    }
-    // Bad options are refused before any row is waited for.
-    static_cast<void>(make_tracker(options.noise.value_or(1)));
-    const std::string& time = parts.columns.time_name();
-    if (!options.period && find_column({&time, 1}, "frame", "")) options_.period = 1;
+        attributes_(parts.columns, options, results_, parts.sink),
+        tracker_(parts.context, options_, size_, attributes_.attributes()) {
     for (const TrackAttribute& own : attributes_.attributes()) {
       parts.summary.attributes.push_back(own.name);
     }
@@ -59,16 +52,33 @@ class PointRows final : public TableTracker {
   }
 
   [[nodiscard]] std::optional<double> period() const override { return options_.period; }
-  [[nodiscard]] const Tracker* tracker() const override { return tracker_.get(); }
+  [[nodiscard]] const Tracker& tracker() const override { return tracker_.tracker(); }
+
+  void finish() override {
+    // The tracker may have started over.
+    parts_.summary.tracker.scans = scans_;
+    parts_.summary.tracker.detections = detections_;
+    parts_.summary.noise = tracker_.noise();
+    if (options_.noise || std::ranges::max(deviations_) >= 0) return;
+    if (tracker_.noise()) {
+      note(
+          fmt::format("a detection seems to be off by about {:.3g} in each coordinate; --noise "
+                      "sets that",
+                      *tracker_.noise()));
+    } else if (detections_ > 0) {
+      note("the detections do not show their noise, so it is taken to be 1; --noise sets it");
+    }
+  }
 
   Eigen::MatrixXd step(double time, const Eigen::MatrixXd& cells) override {
-    if (!tracker_ && cells.rows() == 0) return {0, std::ssize(results_)};
-    if (!tracker_) start(cells);
+    if (scans_ == 0 && cells.rows() == 0) return {0, std::ssize(results_)};
+    ++scans_;
+    detections_ += cells.rows();
     Detections detections{.positions = cells.middleCols(1, size_),
-                          .covariances = covariances(cells),
                           .attributes = attributes_.read(cells)};
     if (parts_.score >= 0) detections.scores = cells.col(parts_.score);
-    const std::vector<Track>& tracks = tracker_->step(time, detections);
+    const std::vector<Track>& tracks =
+        tracker_.step(time, std::move(detections), deviations(cells));
     const auto is_reported = [&](const Track& track) {
       return track.existence >= options_.report_existence;
     };
@@ -100,40 +110,25 @@ class PointRows final : public TableTracker {
                      list_names(unused)));
   }
 
-  [[nodiscard]] std::unique_ptr<Tracker> make_tracker(double noise) const {
-    TrackModel model = constant_velocity_model(size_, noise, options_.acceleration.value_or(noise),
-                                               options_.speed.value_or(10 * noise));
-    model.attributes = attributes_.attributes();
-    return std::make_unique<Tracker>(parts_.context, std::move(model), options_.tracker);
+  [[nodiscard]] static PointTrackOptions checked(PointTrackOptions options,
+                                                 const std::string& time) {
+    if (options.period && !(*options.period > 0 && std::isfinite(*options.period))) {
+      throw InvalidArgument("the period must be positive");
+    }
+    if (!(options.report_existence >= 0 && options.report_existence <= 1)) {
+      throw InvalidArgument("report_existence must be from 0 to 1");
+    }
+    if (!options.period && find_column({&time, 1}, "frame", "")) options.period = 1;
+    return options;
   }
 
-  void start(const Eigen::MatrixXd& cells) {
-    std::vector<double> given;
-    for (const int place : deviations_) {
-      for (Eigen::Index i = 0; place >= 0 && i < cells.rows(); ++i) {
-        if (cells(i, place) > 0) given.push_back(cells(i, place));
-      }
-    }
-    std::ranges::sort(given);
-    noise_ = options_.noise.value_or(given.empty() ? 1 : given[given.size() / 2]);
-    if (!options_.noise && given.empty()) {
-      note("a detection is taken to be off by about 1 in each coordinate; --noise sets that");
-    }
-    parts_.summary.noise = noise_;
-    tracker_ = make_tracker(noise_);
-  }
-
-  [[nodiscard]] Eigen::MatrixXd covariances(const Eigen::MatrixXd& cells) const {
+  [[nodiscard]] Eigen::MatrixXd deviations(const Eigen::MatrixXd& cells) const {
     if (std::ranges::max(deviations_) < 0) return {};
-    Eigen::MatrixXd blocks = Eigen::MatrixXd::Zero(size_, size_ * cells.rows());
-    for (Eigen::Index i = 0; i < cells.rows(); ++i) {
-      for (int k = 0; k < size_; ++k) {
-        const double own = deviations_[k] < 0 ? NAN : cells(i, deviations_[k]);
-        if (own <= 0) throw InvalidArgument(fmt::format("the deviation {} is not positive", own));
-        blocks(k, i * size_ + k) = std::isnan(own) ? noise_ * noise_ : own * own;
-      }
+    Eigen::MatrixXd own = Eigen::MatrixXd::Constant(cells.rows(), size_, NAN);
+    for (int k = 0; k < size_; ++k) {
+      if (deviations_[k] >= 0) own.col(k) = cells.col(deviations_[k]);
     }
-    return blocks;
+    return own;
   }
 
   TableTrackerParts parts_;
@@ -142,8 +137,9 @@ class PointRows final : public TableTracker {
   std::vector<std::string> results_;
   std::vector<int> deviations_;
   AttributeColumns attributes_;
-  double noise_ = 1;
-  std::unique_ptr<Tracker> tracker_;
+  PointTracker tracker_;
+  std::int64_t scans_ = 0;
+  std::int64_t detections_ = 0;
 };
 
 }  // namespace

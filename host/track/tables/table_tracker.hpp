@@ -18,8 +18,10 @@ class TableTracker {
   [[nodiscard]] virtual std::optional<double> period() const = 0;
   /// Takes rows of the picked columns, which begin with the time and the coordinates.
   [[nodiscard]] virtual Eigen::MatrixXd step(double time, const Eigen::MatrixXd& cells) = 0;
-  /// Null before the first detection.
-  [[nodiscard]] virtual const Tracker* tracker() const = 0;
+  /// Valid until the next step.
+  [[nodiscard]] virtual const Tracker& tracker() const = 0;
+  /// Follows the last step.
+  virtual void finish() {}
 };
 
 /// `score` is its place among the picked columns, or −1. All references must outlive the result.

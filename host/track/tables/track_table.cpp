@@ -48,7 +48,8 @@ class TrackTableRun {
       throw;
     }
     output_.flush();
-    if (const Tracker* tracker = tracker_->tracker()) summary_.tracker = tracker->summary();
+    summary_.tracker = tracker_->tracker().summary();
+    tracker_->finish();
     return std::move(summary_);
   }
 
@@ -74,11 +75,11 @@ class TrackTableRun {
     constexpr int most_scans = 10'000;
     const std::optional<double> period = tracker_->period();
     const std::optional<double> last = std::exchange(last_time_, time);
-    const Tracker* tracker = tracker_->tracker();
-    if (!period || !last || tracker == nullptr) return;
+    if (!period || !last) return;
     const Eigen::MatrixXd none(0, columns_.selection().columns.size());
     for (int k = 1; k <= most_scans && *last + (k + 0.5) * *period < time; ++k) {
-      if (tracker->tracks().empty() && tracker->tentative().empty()) break;
+      const Tracker& tracker = tracker_->tracker();
+      if (tracker.tracks().empty() && tracker.tentative().empty()) break;
       step(*last + k * *period, none);
     }
   }

@@ -150,6 +150,14 @@ class OwlImport {
   }
 
   void make_concepts() {
+    // Before OWL 2, having a class was all that marked an individual.
+    const auto is_class = [&](int term) {
+      const auto found = entities_.find(term);
+      return found != entities_.end() && found->second.is_class;
+    };
+    for (auto& [term, entity] : entities_) {
+      entity.is_individual = entity.is_individual || std::ranges::any_of(entity.types, is_class);
+    }
     // The class of an individual may be declared in an import.
     std::vector<int> types;
     for (const auto& [term, entity] : entities_) {

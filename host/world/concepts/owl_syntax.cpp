@@ -176,6 +176,7 @@ OntologyText read_ontology_text(const std::string& path) {
 }
 
 std::string_view syntax_of(std::string_view text) {
+  constexpr std::string_view obo = "the OBO format";
   // Comments start with '#', and in OBO with '!'.
   for (text = after_blanks(text); text.starts_with('#') || text.starts_with('!');) {
     text = after_blanks(text.substr(std::min(text.find_first_of("\r\n"), text.size())));
@@ -188,9 +189,7 @@ std::string_view syntax_of(std::string_view text) {
                         !text.starts_with("<html") && !text.starts_with("<Ontology>");
     return is_iri ? "Turtle" : "XML";
   }
-  if (text.starts_with("format-version:") || text.starts_with("[Term]") || holds("\n[Term]")) {
-    return "the OBO format";
-  }
+  if (text.starts_with("format-version:") || text.starts_with("[Term]")) return obo;
   if (text.starts_with('{') || text.starts_with('[')) {
     if (holds("\"@id\"") || holds("\"@context\"") || holds("\"@graph\"")) return "JSON-LD";
     if (holds("\"graphs\"") && !holds("\"concepts\"")) return "OBO Graphs JSON";
@@ -210,7 +209,8 @@ std::string_view syntax_of(std::string_view text) {
         start[0] != '@' && start != "_" && text.substr(word.size()).starts_with(':');
     if (network_file::same_letters(word, start) && !is_yaml_key) return "Turtle";
   }
-  return "";
+  // Last, since a literal may hold any line.
+  return holds("\n[Term]") ? obo : "";
 }
 
 std::string_view require_readable_syntax(const OntologyText& file) {

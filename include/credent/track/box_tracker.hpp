@@ -14,7 +14,8 @@ namespace credent {
 
 /// What a detector's scores mean.
 enum class ScoreScale {
-  /// Probabilities, until one lies outside 0 to 1; from then on ranks.
+  /// Probabilities, raised so that the best is at least 0.9, until one lies outside 0 to 1; from
+  /// then on ranks. Scores that are all equal are ignored.
   automatic,
   probability,
   /// Only a score's place among the recent ones counts, so any scale will do.

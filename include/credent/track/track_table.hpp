@@ -70,9 +70,10 @@ struct ObjectTableOptions {
 struct PointTrackOptions {
   TrackerOptions tracker;
   /// The deviation of a coordinate whose row has none under NAME_deviation. By default the median
-  /// of those in the first scan, or 1.
+  /// of those in the first scan, or an estimate from the scans so far.
   std::optional<double> noise;
-  /// As in `ConstantVelocity`; by default 1 and 10 times the noise.
+  /// As in `ConstantVelocity`; by default 1 and 10 times the noise, in a unit of time that is
+  /// kept between one scan and five.
   std::optional<double> acceleration;
   std::optional<double> speed;
   /// The time between scans. Those that the table skips are then empty. By default 1 for a column

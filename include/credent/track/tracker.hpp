@@ -63,7 +63,7 @@ struct TrackerOptions {
   double delete_existence = 0.002;
   std::optional<int> max_misses;
 
-  /// A detection or miss of less probability is left out of a track's update; at most 1e-3. More is
+  /// A detection or miss of less probability is left out of a track's update; at most 0.01. More is
   /// quicker, but forgets unlikely explanations.
   double least_branch = 1e-8;
 
