@@ -142,6 +142,8 @@ class BoxTracker::State {
   static TrackerOptions tracker_options(const BoxTrackerOptions& options) {
     TrackerOptions own = options.tracker;
     if (!own.confirm_hits && own.method != TrackMethod::pda) own.confirm_hits = 1;
+    // Unlikely branches are what hypotheses are for.
+    if (own.method == TrackMethod::mht) own.least_branch /= 10;
     return own;
   }
 

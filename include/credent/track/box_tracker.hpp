@@ -28,7 +28,8 @@ enum class ScoreScale {
 [[nodiscard]] TrackerOptions box_tracker_defaults();
 
 struct BoxTrackerOptions {
-  /// Its `clutter_density` counts lengths in box heights, and is 1 by default.
+  /// Its `clutter_density` counts lengths in box heights, and is 1 by default. `mht` takes a tenth
+  /// of its `least_branch`.
   TrackerOptions tracker = box_tracker_defaults();
   ScoreScale score_scale = ScoreScale::automatic;
   /// The typical speed in box heights per frame, which sets how fast velocities may change. By
