@@ -25,6 +25,8 @@ struct JobCase {
 [[nodiscard]] std::vector<JobCase> mixture_jobs();
 /// Filtering, localising and recognising, a step at a time.
 [[nodiscard]] std::vector<JobCase> online_jobs();
+/// Tracking, and keeping a world model.
+[[nodiscard]] std::vector<JobCase> scene_jobs();
 
 /// Tilted components that overlap. The same arguments give the same mixture.
 [[nodiscard]] GaussianMixture generated_mixture(int dimension, int components,

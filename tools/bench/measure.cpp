@@ -56,7 +56,7 @@ std::vector<Subject> chosen_subjects(const std::string& only) {
       all.push_back({{"kernel", kernel.name, "items"}, 1, kernel});
     }
   }
-  for (const std::vector<JobCase>& jobs : {mixture_jobs(), online_jobs()}) {
+  for (const std::vector<JobCase>& jobs : {mixture_jobs(), online_jobs(), scene_jobs()}) {
     for (const JobCase& job : jobs) all.push_back({{"job", job.name, job.unit}, 3, {}, job});
   }
   const auto is_asked = [&](const Subject& subject) {
