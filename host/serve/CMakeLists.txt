@@ -7,6 +7,7 @@ credent_module(serve
     guard.cpp
     history.cpp
     hub.cpp
+    json_lines.cpp
     plugin.cpp
     queries.cpp
     service.cpp

@@ -6,6 +6,7 @@
 #include <array>
 #include <new>
 
+#include "host/serve/json_lines.hpp"
 #include "host/serve/plugin.hpp"
 #include "host/world/json.hpp"
 
@@ -58,27 +59,6 @@ std::optional<HttpResponse> embedded_file(std::string_view name) {
     }
   }
   return std::nullopt;
-}
-
-/// One JSON object over several lines, or an array of them, becomes JSON Lines.
-std::optional<std::string> as_json_lines(std::string_view text) {
-  const std::size_t start = text.find_first_not_of(" \t\r\n");
-  if (start == std::string_view::npos || text.size() > max_record_bytes) return std::nullopt;
-  const std::string_view first = text.substr(start, text.find('\n', start) - start);
-  if (first.front() == '{' && first[first.find_last_not_of(" \t\r")] == '}') return std::nullopt;
-  try {
-    JsonParser parser;
-    const JsonValue& whole = parser.parse(text);
-    std::string lines;
-    for (const JsonValue& record :
-         whole.is(JsonValue::Kind::array) ? whole.items : std::span(&whole, 1)) {
-      JsonWriter(lines).value(record);
-      lines += '\n';
-    }
-    return lines;
-  } catch (const InvalidArgument&) {
-    return std::nullopt;
-  }
 }
 
 std::vector<std::string> checked_event_kinds(std::vector<std::string> kinds) {
@@ -203,6 +183,8 @@ HttpResponse ServiceApi::post_observations(Call& call) {
 
 HttpResponse ServiceApi::post_concepts(Call& call) {
   return post(call, [](std::string& text) {
+    // The writer would replace the other bytes, and so change a concept's name.
+    if (!is_utf8(text)) throw InvalidArgument("the text is not UTF-8");
     std::string line;
     JsonWriter(line).begin_object().field("concepts", text).end_object();
     text = std::move(line);
@@ -214,6 +196,9 @@ HttpResponse ServiceApi::post_label(Call& call) {
     JsonParser parser;
     const JsonValue& label = parser.parse(text);
     label.expect_keys({"entity", "label", "type", "time"});
+    if (label.find("label") == nullptr && label.find("type") == nullptr) {
+      throw InvalidArgument(R"(give the entity a "label", a "type" or both)");
+    }
     std::string line;
     JsonWriter(line).value(label);
     text = std::move(line);
@@ -224,19 +209,22 @@ template <class Query>
 auto ServiceApi::ask(const Call& call, std::optional<double> time, const Query& query) {
   call.parameters.expect_no_more();
   decltype(query(hub_->parser())) result;
-  bool too_early = false;
+  const auto run = [&](const World& world) { result = query(world); };
+  std::optional<StoredHistory::Moment> forgotten;
   hub_->ask([&](const World& world) {
-    too_early = time && *time < world.status().history_from.value_or(*time);
-    if (!too_early) result = query(world);
+    if (!time || *time >= world.status().history_from.value_or(*time)) return run(world);
+    forgotten = {*time, world.clock_offset()};
   });
-  if (too_early && time) history_.ask(*time, [&](const World& world) { result = query(world); });
+  if (forgotten) history_.ask(*forgotten, run);
   return result;
 }
 
 HttpResponse ServiceApi::get_status(Call& call) {
   std::string intention;
+  double clock_offset = 0;
   std::string text = format_json(ask(call, {}, [&](const World& world) {
     if (const IntentionBridge* bridge = world.intentions()) intention = bridge->attribute();
+    clock_offset = world.clock_offset();
     return world.status();
   }));
   text.back() = ',';
@@ -246,7 +234,7 @@ HttpResponse ServiceApi::get_status(Call& call) {
   json.key("intention");
   intention.empty() ? json.null() : json.value(intention);
   json.key("stored_from");
-  stored_from ? json.value(*stored_from) : json.null();
+  stored_from ? json.value(*stored_from - clock_offset) : json.null();
   json.key("store_problem");
   problem.empty() ? json.null() : json.value(fit_for_json(problem));
   json.field("subscribers", subscribers_.load()).key("limits").begin_object();
@@ -274,10 +262,9 @@ HttpResponse ServiceApi::get_representative(Call& call) {
 }
 
 HttpResponse ServiceApi::get_relations(Call& call) {
-  const RelationQuery query = call.parameters.relation_query();
-  const std::optional<double> time = call.parameters.number("time");
-  return json_answer(format_json(
-      ask(call, time, [&](const World& world) { return world.relations(query, time); })));
+  const NamedRelationQuery query = call.parameters.relation_query();
+  return json_answer(
+      format_json(ask(call, query.time, [&](const World& world) { return query.answer(world); })));
 }
 
 HttpResponse ServiceApi::get_situations(Call& call) {
@@ -318,6 +305,7 @@ HttpResponse ServiceApi::get_events(Call& call) {
         503, fmt::format("the server is at its limit of {} subscribers", max_connections_ / 2));
   }
   return {.content_type = "text/event-stream",
+          .headers = {{"X-Accel-Buffering", "no"}},  // or nginx holds the events back
           .stream =
               [seat, start = after.value_or(hub_->events().last_id()),
                kinds = std::move(kinds)](HttpOutput& output) {

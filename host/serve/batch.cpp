@@ -81,6 +81,8 @@ std::optional<std::string> RecordBatch::accepted_text() const {
   return text;
 }
 
+bool is_utf8(std::string_view text) { return simdjson::validate_utf8(text.data(), text.size()); }
+
 std::string fit_for_json(std::string_view message) {
   constexpr std::size_t most_bytes = 500;
   std::string text;
@@ -88,7 +90,7 @@ std::string fit_for_json(std::string_view message) {
     std::size_t length = 1;
     while (length < message.size() && (message[length] & 0xC0) == 0x80) ++length;
     const std::string_view letter = message.substr(0, length);
-    text += simdjson::validate_utf8(letter) ? letter : "\uFFFD";
+    text += is_utf8(letter) ? letter : "\uFFFD";
     message.remove_prefix(length);
   }
   return message.empty() ? text : text + "...";

@@ -51,6 +51,7 @@ class RecordBatch {
   std::map<std::int64_t, std::string> causes_;
 };
 
+[[nodiscard]] bool is_utf8(std::string_view text);
 /// At most a few hundred bytes of `message`, as valid UTF-8 whatever it quotes.
 [[nodiscard]] std::string fit_for_json(std::string_view message);
 

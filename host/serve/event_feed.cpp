@@ -30,6 +30,12 @@ std::string_view take_frame(std::string_view& frames) {
   return frame;
 }
 
+std::int64_t first_id(std::string_view frames) {
+  std::int64_t id = 0;
+  std::from_chars(frames.data() + frame_id.size(), frames.data() + frames.size(), id);
+  return id;
+}
+
 bool write_frames(HttpOutput& output, std::string_view frames,
                   const std::vector<std::string>& kinds) {
   if (kinds.empty()) return output.write(frames);
@@ -52,26 +58,28 @@ void EventFeed::begin_frame(std::string& frames, std::int64_t id, std::string_vi
   frames.append(frame_kind).append(kind).append("\ndata: ");
 }
 
-void EventFeed::publish(std::string frames, std::int64_t last_id) {
-  Run run{last_id + 1, last_id, nullptr};
-  if (!frames.empty()) {
-    std::from_chars(&frames[frame_id.size()], frames.data() + frames.size(), run.first_id);
-    run.frames = std::make_shared<const std::string>(std::move(frames));
+void EventFeed::publish(std::string_view frames, std::int64_t last_id) {
+  std::vector<Run> fresh;
+  while (!frames.empty()) {
+    const std::string_view run = frames.substr(
+        0, std::min(frames.find(frame_end, run_bytes), frames.size()) + frame_end.size());
+    frames.remove_prefix(run.size());
+    fresh.push_back({first_id(run), frames.empty() ? last_id : first_id(frames) - 1,
+                     std::make_shared<const std::string>(run)});
   }
-  const auto weight = [](const Run& of) {
-    return static_cast<std::int64_t>(of.frames->capacity()) + run_overhead_bytes;
-  };
+  const auto weight = [](const Run& of) { return std::ssize(*of.frames) + run_overhead_bytes; };
   {
     const std::lock_guard lock(mutex_);
     last_id_ = last_id;
-    if (!run.frames) return;
-    bytes_ += weight(run);
-    runs_.push_back(std::move(run));
+    for (Run& run : fresh) {
+      bytes_ += weight(run);
+      runs_.push_back(std::move(run));
+    }
     for (; runs_.size() > 1 && bytes_ > capacity_bytes_; runs_.pop_front()) {
       bytes_ -= weight(runs_.front());
     }
   }
-  published_.notify_all();
+  if (!fresh.empty()) published_.notify_all();
 }
 
 std::string EventFeed::tail(std::int64_t max_bytes) const {

@@ -17,13 +17,16 @@ namespace credent {
 /// those keeps only its place, so publishing never waits for one.
 class EventFeed {
  public:
+  /// Events are kept, and forgotten, in runs of about this size or less.
+  static constexpr std::size_t run_bytes = 65536;
+
   explicit EventFeed(std::int64_t capacity_bytes) : capacity_bytes_(capacity_bytes) {}
 
   /// Appends an event's lines up to its data. The caller adds that, and an empty line.
   static void begin_frame(std::string& frames, std::int64_t id, std::string_view kind);
 
   /// `frames` are whole, and their ids count up to `last_id`. They may be empty.
-  void publish(std::string frames, std::int64_t last_id);
+  void publish(std::string_view frames, std::int64_t last_id);
   /// The latest whole frames that fit into `max_bytes`.
   [[nodiscard]] std::string tail(std::int64_t max_bytes) const;
   [[nodiscard]] std::int64_t last_id() const;

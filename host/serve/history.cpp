@@ -14,15 +14,21 @@ namespace {
 }
 
 bool is_past(const World& world, double time) {
-  const std::optional<double> now = world.status().time;
+  const std::optional<double> now = steady_time(world);
   return now && *now > time;
 }
 
 bool remembers(const World& world, double time) {
-  return world.status().history_from.value_or(time) <= time;
+  const std::optional<double> from = world.status().history_from;
+  return !from || *from + world.clock_offset() <= time;
 }
 
 }  // namespace
+
+std::optional<double> steady_time(const World& world) {
+  const std::optional<double> time = world.status().time;
+  return time ? std::optional(*time + world.clock_offset()) : std::nullopt;
+}
 
 bool write_stored_log(Store& store, std::int64_t last,
                       const std::function<bool(std::string_view)>& write) {
@@ -39,7 +45,8 @@ bool write_stored_log(Store& store, std::int64_t last,
   return true;
 }
 
-void StoredHistory::ask(double time, const std::function<void(const World&)>& query) {
+void StoredHistory::ask(Moment moment, const std::function<void(const World&)>& query) {
+  const double time = moment.time + moment.clock_offset;
   const std::lock_guard lock(mutex_);
   const std::vector<SnapshotMark> marks = store_->snapshots();
   const auto before = std::find_if(marks.rbegin(), marks.rend(), [&](const SnapshotMark& mark) {
@@ -57,7 +64,11 @@ void StoredHistory::ask(double time, const std::function<void(const World&)>& qu
     world = start_from(*before);
     advance(*world, time, last);
   }
-  query(world_.emplace(std::move(*world)));
+  const double own_offset = world->clock_offset();
+  world->set_clock_offset(moment.clock_offset);
+  query(*world);
+  world->set_clock_offset(own_offset);
+  world_ = std::move(world);
 }
 
 World StoredHistory::start_from(const SnapshotMark& mark) {

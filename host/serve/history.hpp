@@ -13,6 +13,9 @@
 
 namespace credent {
 
+/// The world's time on a clock that was never set back.
+[[nodiscard]] std::optional<double> steady_time(const World& world);
+
 /// Writes the oldest snapshot as a line, then the batches after it up to `last`. False if `write`
 /// said so, or one is missing.
 bool write_stored_log(Store& store, std::int64_t last,
@@ -22,11 +25,17 @@ bool write_stored_log(Store& store, std::int64_t last,
 /// That happens on the caller's thread, for one caller at a time.
 class StoredHistory {
  public:
+  /// A time by the clock of the live world.
+  struct Moment {
+    double time = 0;
+    double clock_offset = 0;
+  };
+
   explicit StoredHistory(Store& store) : store_(&store) {}
 
-  /// Runs `query` on a world that can answer for `time`. Throws HttpRefusal if that is not
-  /// retained.
-  void ask(double time, const std::function<void(const World&)>& query);
+  /// Runs `query` on a world that can answer for `moment`, and tells times by its clock. Throws
+  /// HttpRefusal if that is not retained.
+  void ask(Moment moment, const std::function<void(const World&)>& query);
 
  private:
   /// Of a record, or with line 0 the start of a batch.
@@ -38,8 +47,8 @@ class StoredHistory {
   };
 
   [[nodiscard]] World start_from(const SnapshotMark& mark);
-  /// Applies records until the world is past `time`, or up to but without `end`. Returns the place
-  /// of the last.
+  /// Applies records until the world is past the steady `time`, or up to but without `end`. Returns
+  /// the place of the last.
   Place advance(World& world, double time, const std::optional<Place>& end);
 
   Store* store_;

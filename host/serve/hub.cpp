@@ -12,8 +12,6 @@ namespace {
 
 /// The events that a snapshot keeps while the server runs. The last one keeps more.
 constexpr std::int64_t snapshot_event_bytes = 1'000'000;
-/// A long batch publishes its events in runs of this size, and not only at its end.
-constexpr std::size_t event_run_bytes = 65536;
 /// So much log lies between snapshots, in their own size, that they cost little beside it.
 constexpr std::int64_t log_per_snapshot = 4;
 
@@ -54,7 +52,7 @@ void Hub::recover() {
   applied_ = snapshot_batch_ = snapshot->mark.batch;
   next_snapshot_at_ =
       std::max(options_.snapshot_bytes, log_per_snapshot * std::ssize(snapshot->state));
-  events_.publish(std::move(snapshot->events), world_.status().last_event);
+  events_.publish(snapshot->events, world_.status().last_event);
   for (written_ = store_->last_batch(); applied_ < written_;) {
     const std::optional<StoredBatch> stored = store_->batch(applied_ + 1);
     if (!stored) throw InvalidArgument(damaged);
@@ -221,8 +219,8 @@ bool Hub::write_group(const std::vector<Submission*>& group) {
 }
 
 void Hub::write_snapshot(const DueSnapshot& due) {
-  if (due.snapshot.mark.batch == snapshot_batch_) return;
   try {
+    if (due.snapshot.mark.batch == snapshot_batch_) return store_->keep_events(due.snapshot.events);
     store_->add_snapshot(
         due.snapshot, due.log_bytes - snapshot_log_bytes_,
         exports_ > 0 ? std::numeric_limits<std::int64_t>::max() : options_.retain_bytes);
@@ -267,7 +265,8 @@ std::string Hub::apply(RecordBatch& batch, std::int64_t number, std::string_view
       frames_ += "\n\n";
       last_event = event.id;
     }
-    if (frames_.size() >= event_run_bytes) publish();
+    // A long batch publishes on its way, and not only at its end.
+    if (frames_.size() >= EventFeed::run_bytes) publish();
   }
   publish();
   applied_ = number;
@@ -298,7 +297,7 @@ void Hub::finish(Submission& submission) {
 void Hub::take_snapshot(std::int64_t event_bytes) {
   next_snapshot_at_ = log_bytes_ + options_.snapshot_bytes;
   try {
-    DueSnapshot due{{{applied_, world_.status().time}, world_.save(), events_.tail(event_bytes)},
+    DueSnapshot due{{{applied_, steady_time(world_)}, world_.save(), events_.tail(event_bytes)},
                     log_bytes_};
     next_snapshot_at_ =
         std::max(next_snapshot_at_, log_bytes_ + log_per_snapshot * std::ssize(due.snapshot.state));

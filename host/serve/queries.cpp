@@ -28,8 +28,25 @@ std::optional<std::int64_t> parse_count(std::string_view text) {
 }
 
 EntityReference entity_named(const std::string& text) {
+  if (text.size() > 2 && text.front() == '"' && text.back() == '"') {
+    return {0, text.substr(1, text.size() - 2)};
+  }
   const std::int64_t id = parse_count(text).value_or(0);
   return {id, id == 0 ? text : ""};
+}
+
+std::vector<SceneRelation> NamedRelationQuery::answer(const World& world) const {
+  const auto id_of = [&](const EntityReference& end) -> std::optional<std::int64_t> {
+    if (end.empty()) return std::nullopt;
+    if (end.id != 0) return end.id;
+    const Scene found = world.scene({.time = time, .entity = end, .tentative = true});
+    return found.representatives.empty() ? 0 : found.representatives.front().id;
+  };
+  RelationQuery query = filter;
+  query.subject = id_of(subject);
+  query.object = id_of(object);
+  query.entity = id_of(entity);
+  return world.relations(query, time);
 }
 
 std::string QueryParameters::text(std::string_view name) {
@@ -67,9 +84,10 @@ std::optional<std::int64_t> QueryParameters::count(std::string_view name) {
 }
 
 bool QueryParameters::flag(std::string_view name) {
+  if (!fields_.contains(name)) return false;
   const std::string given = ascii_lower_case(text(name));
-  if (given == "true" || given == "1") return true;
-  if (!given.empty() && given != "false" && given != "0") {
+  if (given.empty() || given == "true" || given == "1") return true;
+  if (given != "false" && given != "0") {
     refuse_parameter(name, "must be true or false");
   }
   return false;
@@ -100,14 +118,11 @@ SceneQuery QueryParameters::scene_query() {
   return query;
 }
 
-RelationQuery QueryParameters::relation_query() {
-  RelationQuery query{.type = text("type"),
-                      .network = text("network"),
-                      .subject = count("subject"),
-                      .object = count("object"),
-                      .entity = count("entity")};
-  query.min_probability = number("min_probability").value_or(query.min_probability);
-  return query;
+NamedRelationQuery QueryParameters::relation_query() {
+  RelationQuery filter{.type = text("type"), .network = text("network")};
+  filter.min_probability = number("min_probability").value_or(filter.min_probability);
+  return {filter, entity_named(text("subject")), entity_named(text("object")),
+          entity_named(text("entity")), number("time")};
 }
 
 void QueryParameters::expect_no_more() const {

@@ -58,7 +58,7 @@ struct StoredReceipt {
 struct SnapshotMark {
   /// The last batch in it.
   std::int64_t batch = 0;
-  /// The world's time; none before its first record.
+  /// The world's time plus its clock's offset, which never falls. None before its first record.
   std::optional<double> time;
 };
 
@@ -89,6 +89,8 @@ class Store {
   /// is left.
   virtual void add_snapshot(const StoredSnapshot& snapshot, std::int64_t log_bytes,
                             std::int64_t retain_bytes) = 0;
+  /// Replaces those of the last snapshot.
+  virtual void keep_events(std::string_view events) = 0;
 
   [[nodiscard]] virtual std::optional<StoredReceipt> receipt(std::string_view key) = 0;
   [[nodiscard]] virtual std::optional<StoredBatch> batch(std::int64_t number) = 0;

@@ -249,6 +249,12 @@ def test_reconnects_after_a_restart(serve: Serve, visit: Visit) -> None:
     expect(names(page)).to_have_text(["cup", "jug"])
     expect(page.locator("#events")).to_contain_text("jugcreated")
 
+    server.stop()
+    server.store.unlink()
+    expect(page.locator("#connection")).to_contain_text("Connection lost")
+    serve(port=server.port)
+    expect(page.locator("#events")).to_have_text("None lately.")
+
 
 def test_markup_stays_inert(serve: Serve, visit: Visit) -> None:
     server = serve()

@@ -6,6 +6,7 @@ import signal
 import socket
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
 
@@ -13,6 +14,7 @@ import numpy as np
 import pytest
 from openapi_spec_validator import validate
 
+import credent.world
 from credent.service import Client, Receipt, Representative, Scene, ServiceError
 from helpers import EXAMPLES
 from serving import (
@@ -122,25 +124,80 @@ def test_a_body_may_come_as_people_send_it(serve: Serve) -> None:
         (lambda text: iter([text[:99], text[99:]]), {}),  # in chunks
         (bytes.strip, {"Content-Type": "application/x-www-form-urlencoded"}),  # as curl says
         (as_array, {"Content-Type": "application/json"}),
+        (lambda text: as_array(text)[:-1] + b" " * 5_000_000 + b"]", {}),
+        (lambda text: text.replace(b"\n", b""), {}),  # as curl -d @FILE sends it
+        (lambda text: text.replace(b"\n", b"\r"), {}),
+        (lambda text: text.replace(b", ", b",\r\n  "), {}),  # as jq indents it
     ]
     for number, (form, headers) in enumerate(forms):
         body = form(sweeps(20 * number, 20).encode())
         receipt = server.request("POST", "/observations", body, headers).json
         assert (receipt["accepted"], receipt["rejected"]) == (100, 0), number
-    assert server.post(json.dumps(json.loads(observation(140, 0)), indent=2)).json["accepted"] == 1
+    assert server.post(json.dumps(json.loads(observation(220, 0)), indent=2)).json["accepted"] == 1
 
-    text = sweeps(141)
+    text = sweeps(221)
     for body, headers, status, cause in [
         (gzip.compress(text.encode())[:-4], {}, 400, "cut short"),
         (text.encode(), {"Content-Encoding": "gzip"}, 400, "gzip"),
         (text.encode(), {"Content-Encoding": "br"}, 415, "gzip"),
+        (b"[" + text.replace("\n", ",\n").encode()[:-2], {}, 400, "array is cut short"),
         (text.encode("utf-16"), {}, 415, "UTF-16"),
         (text.encode(), {"Content-Type": "multipart/form-data; boundary=x"}, 415, "form"),
     ]:
         answer = server.request("POST", "/observations", body, headers)
         assert answer.status == status
         assert cause in answer.json["error"]
-    assert server.get("/status")["observations"] == 701
+    assert server.get("/status")["observations"] == 1101
+
+
+def test_brackets_in_text_and_bad_records_do_not_confuse_the_splitting(serve: Serve) -> None:
+    server = serve()
+    label = json.dumps({"entity": 1, "label": '}]"\\{'})
+    answer = server.post(f"[{observation(1, 0)}, {{bad}}, {label}]").json
+    assert (answer["accepted"], [error["line"] for error in answer["errors"]]) == (2, [2])
+    assert server.get("/representatives/1")["label"] == '}]"\\{'
+    for first in observation(2, 0)[:-1], '{"time', "[camera 1]", "[1, 2]":
+        answer = server.post(f"{first}\n{sweeps(2)}").json
+        assert (answer["accepted"], [error["line"] for error in answer["errors"]]) == (5, [1])
+
+
+def test_an_unsound_label_or_concept_file_is_told_the_cause(serve: Serve) -> None:
+    server = serve()
+    assert '"label", a "type"' in server.post('{"entity": 1}', path="/labels").json["error"]
+    latin = "concepts: {Gefäß: {}}".encode("latin-1")
+    assert "UTF-8" in server.post(latin, path="/concepts").json["error"]
+    assert "other files" in server.post("include: [own.yaml]", path="/concepts").json["error"]
+    assert server.get("/concepts") == []
+
+
+def test_a_name_serves_wherever_an_id_does_even_one_of_digits(serve: Serve) -> None:
+    server = serve()
+    with server.client() as world:
+        for name, x in ("2", 0), ("1", 5):
+            position = credent.world.Belief.gaussian([x, 0], np.eye(2) / 100)
+            world.observe({"time": 0, "entity": name, "attributes": {"position": position}})
+        world.observe({"time": 0, "confidence": 0.3, "attributes": {"position": [9, 9]}})
+        world.observe({"relation": "holds", "subject": "2", "object": "1"})
+        assert (world.representative("2")["id"], world.representative(2)["id"]) == (1, 2)
+        assert [found["id"] for found in world.scene(entity="1")["representatives"]] == [2]
+        (relation,) = world.relations()
+        for query in {"subject": "2"}, {"subject": 1}, {"object": "1"}, {"entity": "1"}:
+            assert world.relations(**query) == [relation]
+        assert world.relations(subject="1") == world.relations(entity="nobody") == []
+    assert server.get("/representatives?tentative")["count"] == 3
+
+
+def test_the_client_hears_a_refusal_that_comes_before_the_end_of_its_body() -> None:
+    def refuse(listener: socket.socket) -> None:
+        with listener.accept()[0] as connection:
+            connection.recv(100)
+            connection.sendall(b'HTTP/1.1 413 No\r\nContent-Length: 15\r\n\r\n{"error":"big"}')
+
+    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor(1) as pool:
+        pool.submit(refuse, listener)
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        with Client(url, retry_seconds=0) as world, pytest.raises(ServiceError, match="413: big"):
+            world.observe(b" " * 30_000_000)
 
 
 def test_the_client_posts_and_asks(serve: Serve) -> None:
@@ -194,6 +251,19 @@ def test_events_resume_across_a_restart(serve: Serve, ending: int) -> None:
         assert json.loads(next(line for line in lines if line.startswith(b"data: "))[6:]) == seen[7]
     assert server.request("GET", "/events?kinds=made").status == 400
     assert server.request("GET", "/events", headers={"Last-Event-ID": "x"}).status == 400
+
+
+@pytest.mark.parametrize("snapshot_every", ["1G", "1"])
+def test_a_full_event_buffer_outlasts_a_restart_and_the_next_writes(
+    serve: Serve, snapshot_every: str
+) -> None:
+    server = serve("--event-buffer", "2M", "--snapshot-every", snapshot_every)
+    # An event takes about 150 bytes.
+    last = server.post(sweeps(0, 1, 100) * 200).json["last_event"]
+    server.restart(signal.SIGTERM)
+    server.post(sweeps(1, 1, 100) * 20)
+    first = next(server.client().events(last - 9000))
+    assert (first["id"], first["event"]) == (last - 8999, "updated")
 
 
 def test_an_id_that_is_too_old_or_unknown_gets_a_reset(serve: Serve) -> None:

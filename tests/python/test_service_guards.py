@@ -146,6 +146,7 @@ def test_what_is_past_a_limit_is_refused_with_the_cause(serve: Serve) -> None:
         (POST + b"Content-Length: 1000000000000\r\n\r\n", 413),  # without waiting for it
         (STATUS + b"A: b\r\n" * 3000, 431),
         (STATUS + b"A: " + b"b" * 9000 + b"\r\n\r\n", 400),
+        (STATUS.replace(b"\r", b"") + b"\n", 400),
         (b"GET /" + b"a" * 20000, 414),
         (b"GET /" + b"a" * 9000 + b" HTTP/1.1\r\n\r\n", 414),
     ]:

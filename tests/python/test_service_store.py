@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import resource
 import signal
 import sqlite3
@@ -132,6 +133,24 @@ def test_retention_bounds_the_store_and_the_export_still_replays(
     assert serve().get("/representatives") == scene
 
 
+def test_stored_history_is_told_by_the_present_clock(serve: Serve, tmp_path: Path) -> None:
+    """A robot that boots sets its clock back. With all in memory, the world answers by itself."""
+    log = [sweeps(0, 200, 2), '{"time": 10, "clock": "set"}', sweeps(11, 100, 4)]
+    scenes = []
+    for seconds in 3600, 5:
+        (tmp_path / "config.yaml").write_text(f"{{max_gap: 50, history: {{seconds: {seconds}}}}}")
+        server = serve("--config", tmp_path / "config.yaml", "--snapshot-every", 1)
+        for body in log:
+            server.post(body)
+        scenes.append([server.get(f"/representatives?time={time}") for time in (-50, -20, 30, 60)])
+        server.stop()
+        server.store.unlink()
+    for remembered, stored in zip(*scenes, strict=True):
+        assert stored["time"] == remembered["time"]
+        assert stored["representatives"] == remembered["representatives"]
+    assert [scene["count"] for scene in scenes[1]] == [2, 2, 4, 4]
+
+
 def test_a_full_disk_is_an_error_to_the_sender(serve: Serve) -> None:
     server = serve()
     server.post(sweeps(0))
@@ -143,7 +162,7 @@ def test_a_full_disk_is_an_error_to_the_sender(serve: Serve) -> None:
         if answer.status != 200:
             break
     assert answer.status == 507
-    assert "nothing was stored" in answer.json["error"]
+    assert re.match("nothing was stored: .*(file's size|too large)", answer.json["error"])
     assert server.get("/status")["store_problem"]
     assert server.get("/representatives") == scene == replayed_export(server)
 

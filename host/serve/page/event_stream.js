@@ -8,7 +8,12 @@ const RETRY_PAUSE_MS = 1000;
 /** How far back a new page starts, counting updates. */
 const RECENT_EVENTS = 10_000;
 
-/** Calls `receive` with each batch of events, for as long as `ready()`, and again whenever it is. */
+const field = (frame, name) => frame.match(new RegExp(`(?:^|\n)${name}: ([^\n]*)`))?.[1];
+
+/**
+ * Calls `receive` with each batch of events, for as long as `ready()`, and again whenever it is. Its
+ * second argument says that the events before came from another store.
+ */
 export async function followEvents(ready, receive) {
   let after = null;
   for (;; await pause(ready() ? RETRY_PAUSE_MS : 100)) {
@@ -21,13 +26,17 @@ export async function followEvents(ready, receive) {
       for (let rest = ""; ready();) {
         const { value, done } = await reader.read();
         if (done) break;
-        const lines = (rest + value).split("\n");
-        rest = lines.pop();
-        const events = lines.filter((line) => line.startsWith("data: ")).map((line) =>
-          JSON.parse(line.slice(6))
+        const frames = (rest + value).split("\n\n");
+        rest = frames.pop();
+        // A frame without data only tells how far the stream has come.
+        after = Number(field(frames.at(-1) ?? "", "id") ?? after);
+        const events = frames.map((frame) => field(frame, "data")).filter(Boolean).map((data) =>
+          JSON.parse(data)
         );
-        after = events.at(-1)?.id ?? after;
-        receive(events.filter(({ event }) => event !== "reset"));
+        receive(
+          events.filter(({ event }) => event !== "reset"),
+          events.some((event) => event.event === "reset" && event.id < event.after),
+        );
       }
     } catch {
       // The feed reports on the connection.

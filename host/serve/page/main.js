@@ -189,7 +189,7 @@ takeTokenFromAddress();
 offerSignIn(() => feed.wake());
 feed.run();
 // A browser allows six connections to a server, so a hidden tab gives up its stream.
-followEvents(() => state.connection === "connected" && !document.hidden, (events) => {
-  state.events = [...events.reverse(), ...state.events].slice(0, MOST_EVENTS);
+followEvents(() => state.connection === "connected" && !document.hidden, (events, anew) => {
+  state.events = [...events.reverse(), ...(anew ? [] : state.events)].slice(0, MOST_EVENTS);
   redraw(drawStatus);
 });

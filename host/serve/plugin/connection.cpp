@@ -106,8 +106,7 @@ class Conversation : public httplib::Server {
           return;
         answered_ = reusable_ = false;
         bool closed = false;
-        open = process_request(stream, false, closed,
-                               [&](httplib::Request& parsed) { take(parsed, closed); });
+        open = process(*this, stream, closed);
         open = socket_.flush() && open && reusable_;
       }
     } catch (const HttpRefusal& refusal) {
@@ -117,6 +116,19 @@ class Conversation : public httplib::Server {
   }
 
  private:
+  /// Since version 0.18 the library asks for the two ends' addresses, which nothing here reads.
+  template <class Self>
+  static bool process(Self& self, LibraryStream& stream, bool& closed) {
+    const std::function<void(httplib::Request&)> setup = [&](httplib::Request& parsed) {
+      self.take(parsed, closed);
+    };
+    if constexpr (requires { self.process_request(stream, "", 0, "", 0, false, closed, setup); }) {
+      return self.process_request(stream, "", 0, "", 0, false, closed, setup);
+    } else {
+      return self.process_request(stream, false, closed, setup);
+    }
+  }
+
   /// Leaves the library only what it needs to find the body's end. Otherwise it would serve ranges,
   /// pack answers with Brotli's slowest setting, take a gzip body that is cut short for a whole
   /// one, and ask for a body before anyone has checked the token.

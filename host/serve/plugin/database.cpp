@@ -81,6 +81,9 @@ void Database::check(int code) const {
   const int system_error = sqlite3_system_errno(connection_.get());
   if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && system_error != 0) {
     cause += " (" + std::generic_category().message(system_error) + ")";
+  } else if (code == SQLITE_IOERR) {
+    // SQLite forgets the system's error when a commit fails.
+    cause += "; the disk, a quota or the limit on a file's size may be used up";
   }
   throw StoreFailure(path_ + ": " + cause);
 }

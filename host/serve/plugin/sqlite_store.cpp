@@ -158,6 +158,12 @@ class SqliteStore : public Store {
     });
   }
 
+  void keep_events(std::string_view events) override {
+    const std::string packed = pack_bytes(events);
+    const std::lock_guard lock(mutex_);
+    database_.transaction([&] { database_.run("UPDATE events SET text = ?", packed); });
+  }
+
   std::optional<StoredReceipt> receipt(std::string_view key) override {
     const std::lock_guard lock(mutex_);
     auto row = database_.query("SELECT batch, digest, answer FROM receipts WHERE key = ?", key);

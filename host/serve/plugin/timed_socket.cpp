@@ -72,7 +72,10 @@ bool TimedSocket::await_request(std::int64_t budget) {
                         "the request's line and headers take more than " +
                             std::to_string(max_request_head_bytes) + " bytes");
     }
-    // A TLS handshake, which would wait for the time-out.
+    // These would wait for the time-out. The second is a TLS handshake.
+    if (head.find("\n\n") != std::string_view::npos) {
+      throw HttpRefusal(400, "the lines of a request must end in CRLF");
+    }
     if (head.front() == '\x16') throw HttpRefusal(400, "this server speaks http, not https");
     if (!receive()) throw HttpRefusal(failure_.value_or(HttpRefusal(400, "")));
   }

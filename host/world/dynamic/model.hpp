@@ -24,6 +24,7 @@ class DynamicModel {
 
   [[nodiscard]] const Settings& settings() const { return settings_; }
   [[nodiscard]] const SceneClock& clock() const { return clock_; }
+  void set_clock_offset(double seconds) { clock_.set_offset(seconds); }
   [[nodiscard]] const Population& population() const { return population_; }
   [[nodiscard]] const Knowledge& knowledge() const { return knowledge_; }
   [[nodiscard]] const History& history() const { return history_; }

@@ -25,6 +25,8 @@ class SceneClock {
   [[nodiscard]] double now() const { return now_; }
   [[nodiscard]] double stamp_of(double time) const { return time - offset_; }
   [[nodiscard]] double time_of(double stamp) const { return stamp + offset_; }
+  [[nodiscard]] double offset() const { return offset_; }
+  void set_offset(double offset) { offset_ = offset; }
 
   Reading read(double stamp, double max_gap, bool trusted) {
     if (!started_) now_ = stamp;

@@ -92,6 +92,10 @@ std::string World::places_json() const {
 
 const IntentionBridge* World::intentions() const { return parts_->meaning().bridge(); }
 
+double World::clock_offset() const { return parts_->clock().offset(); }
+
+void World::set_clock_offset(double seconds) { parts_->set_clock_offset(seconds); }
+
 std::string World::save() const {
   const dynamic::Settings& settings = parts_->settings();
   std::string bytes(world_state_format);

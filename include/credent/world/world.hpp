@@ -84,6 +84,11 @@ class World {
   /// Null without a network.
   [[nodiscard]] const IntentionBridge* intentions() const;
 
+  /// By how many seconds the records' clock has been set back in all. A time plus this never falls.
+  [[nodiscard]] double clock_offset() const;
+  /// Lets an earlier state of a world take and tell times by the clock of a later one.
+  void set_clock_offset(double seconds);
+
   /// The exact state, with the configuration and all that it names, so that `load` needs no file.
   /// Equal worlds give equal bytes.
   [[nodiscard]] std::string save() const;

@@ -13,7 +13,7 @@ import threading
 import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, TypedDict, TypeVar, cast
 from urllib.parse import quote, urlencode, urlsplit
@@ -90,6 +90,8 @@ def _dumps(value: object) -> str:
     def plain(other: Any) -> object:
         if hasattr(other, "tolist"):  # NumPy's arrays and numbers
             return other.tolist()
+        if hasattr(other, "to_json"):  # credent's beliefs
+            return other.to_json()
         if isinstance(other, Mapping):
             return dict(other)
         raise TypeError(f"{type(other).__name__} cannot be written as JSON")
@@ -97,13 +99,20 @@ def _dumps(value: object) -> str:
     return json.dumps(value, default=plain, separators=(",", ":"))
 
 
+def _entity(entity: object) -> str:
+    """The quotes keep a name of digits apart from an id."""
+    return f'"{entity}"' if isinstance(entity, str) else str(entity)
+
+
 def _target(path: str, query: Mapping[str, object]) -> str:
-    def text(value: object) -> str:
-        if isinstance(value, list | tuple):
+    def text(name: str, value: object) -> str:
+        if name in ("entity", "subject", "object"):
+            return _entity(value)
+        if isinstance(value, list | tuple | set):
             return ",".join(value)
         return value if isinstance(value, str) else _dumps(value)
 
-    given = {name: text(value) for name, value in query.items() if value is not None}
+    given = {name: text(name, value) for name, value in query.items() if value is not None}
     return f"{path}?{urlencode(given)}" if given else path
 
 
@@ -194,7 +203,7 @@ class Client:
         return cast(Scene, self._get("/representatives", **query))
 
     def representative(self, entity: int | str, time: float | None = None) -> Representative:
-        path = "/representatives/" + quote(str(entity), safe="")
+        path = "/representatives/" + quote(_entity(entity), safe="")
         return cast(Representative, self._get(path, time=time))
 
     def relations(self, **query: object) -> list[Json]:
@@ -294,7 +303,11 @@ class Client:
     ) -> http.client.HTTPResponse:
         method = "GET" if body is None else "POST"
         path = self._url.path.rstrip("/") + target
-        connection.request(method, path, body, {**self._headers, **headers})
+        if connection.sock is None:
+            connection.connect()
+        # A server that refuses a large body hangs up before its end, and has said why.
+        with suppress(BrokenPipeError, ConnectionResetError):
+            connection.request(method, path, body, {**self._headers, **headers})
         return _checked(connection.getresponse())
 
     def _retry(self, connection: http.client.HTTPConnection, attempt: Callable[[], _T]) -> _T:
