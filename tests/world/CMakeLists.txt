@@ -12,8 +12,8 @@ credent_test(concepts SOURCES concept_base_test.cpp concept_learning_test.cpp ma
 target_compile_definitions(concepts_test
                            PRIVATE CREDENT_EXAMPLES="${PROJECT_SOURCE_DIR}/tools/examples")
 
-credent_test(world SOURCES world_association_test.cpp world_existence_test.cpp world_query_test.cpp
-                           world_state_test.cpp
+credent_test(world SOURCES world_association_test.cpp world_existence_test.cpp world_late_test.cpp
+                           world_query_test.cpp world_state_test.cpp
              LINK credent::world credent::localize fmt::fmt)
 target_compile_definitions(meaning_test
                            PRIVATE CREDENT_EXAMPLES="${PROJECT_SOURCE_DIR}/tools/examples")

@@ -45,6 +45,13 @@ TEST(Relations, FollowFromBoxes) {
   EXPECT_EQ(scene.relations.size(), 0);
 }
 
+TEST(Relations, ListPartsOnlySoManyLevelsDown) {
+  RelationStore relations(std::vector<RelationType>{});
+  for (int id = 2; id <= 100; ++id) relations.observe({"part_of", id, id - 1, 1, 0});
+  EXPECT_EQ(relations.parts(1).size(), 32);
+  EXPECT_EQ(relations.parts(90).size(), 10);
+}
+
 TEST(Relations, AreAsUncertainAsThePositions) {
   StagedScene scene(geometry_rules);
   // The gap is one joint deviation, 0.05, beyond the limit.

@@ -100,6 +100,18 @@ TEST(WorldAssociation, AGridSeenRowByRowIsNoMover) {
   }
 }
 
+TEST(WorldAssociation, NeighboursThatNoiseBringsCloseDoNotSwallowTheirRow) {
+  for (const double step : {0.01, 0.1, 1.0}) {
+    LoggedWorld world;
+    Noise noise;
+    for (int i = 0; i < 1800; ++i) {
+      const int row = i % 900 / 30;
+      world.feed(seen(step * i, i % 30 + noise.normal(0.1), row + noise.normal(0.1), red));
+    }
+    EXPECT_NEAR(world.count(), 900, 30) << step << " s";
+  }
+}
+
 TEST(WorldAssociation, FollowsAHandThatItsTypeMakesMobile) {
   LoggedWorld world("motion: [{type: hand, mobile: true, acceleration: 4}]");
   Noise noise;

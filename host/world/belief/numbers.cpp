@@ -102,8 +102,10 @@ Belief mixture_product(Context& context, const Belief& a, const Belief& b, int c
   if (a.size() * b.size() == 1) {
     return small::with_size(a.dimension(), [&](auto n) { return gaussian_product(n, a, b); });
   }
-  // Reduction takes time with the square of the components.
-  constexpr int most_pairs = 1024;
+  // Reduction takes time with the square of the components and the cube of the dimension.
+  const double d = a.dimension();
+  const int most_pairs =
+      std::max(a.size(), static_cast<int>(std::min(1024.0, std::sqrt(1e9 / (d * d * d)))));
   const Belief coarse =
       a.size() * b.size() > most_pairs ? reduced(context, b.density(), most_pairs / a.size()) : b;
   return reduced(context, multiply(context, a.density(), coarse.density()).mixture, components);

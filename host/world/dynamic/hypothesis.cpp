@@ -8,7 +8,7 @@ namespace {
 
 template <class Self, class Visit>
 void each_scalar(Self& h, const Visit& visit) {
-  visit(h.id, h.status, h.mobile, h.missed, h.motion_rule, h.passed_over, h.existence,
+  visit(h.id, h.status, h.mobile, h.last_missed, h.motion_rule, h.passed_over, h.existence,
         h.existence_time, h.half_life, h.aging_rate, h.first_seen, h.last_seen, h.observations,
         h.announced, h.recorded, h.listed_seen, h.listed_elusive, h.next_match, h.matched_revision,
         h.apart[0], h.apart[1], h.apart[2], h.apart[3]);
@@ -16,10 +16,25 @@ void each_scalar(Self& h, const Visit& visit) {
 
 }  // namespace
 
+double Hypothesis::seen_at(std::string_view attribute) const {
+  const auto found = seen_earlier.find(attribute);
+  return found != seen_earlier.end() ? found->second : last_seen;
+}
+
+void Hypothesis::set_seen_at(const std::string& attribute, double time, double latest) {
+  if (time < latest) {
+    seen_earlier[attribute] = time;
+  } else {
+    seen_earlier.erase(attribute);
+  }
+}
+
 void Hypothesis::save(StateWriter& state) const {
   each_scalar(*this, [&](auto... values) { state.put_all(values...); });
   motion.save(state);
   save_attributes(state, attributes);
+  state.put_count(seen_earlier.size());
+  for (const auto& [name, time] : seen_earlier) state.put_text(name).put(time);
   const bool plain = entity.empty() && label.empty() && declared_type.empty() && type.empty() &&
                      spread.blank() && intention.blank() && match == Match();
   state.put(plain);
@@ -34,6 +49,10 @@ void Hypothesis::load(StateReader& state) {
   each_scalar(*this, [&](auto&... values) { (state.get(values), ...); });
   motion.load(state);
   attributes = load_attributes(state);
+  for (std::size_t left = state.get_count(); left > 0; --left) {
+    double& time = seen_earlier[std::string(state.get_text())];
+    state.get(time);
+  }
   if (state.get<bool>()) return;
   for (std::string* text : {&entity, &label, &declared_type, &type}) *text = state.get_text();
   spread = load_belief(state);

@@ -3,6 +3,8 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <string>
 
 #include "credent/world/matching.hpp"
@@ -20,8 +22,6 @@ struct Hypothesis {
   RepresentativeStatus status = RepresentativeStatus::tentative;
   /// Whether an observation said that it moves about.
   bool mobile = false;
-  /// Whether a look has missed it since it was last seen.
-  bool missed = false;
   /// Among the settings' motion rules.
   int motion_rule = 0;
   /// Observations nearby that went to a neighbour since it was last seen.
@@ -33,6 +33,8 @@ struct Hypothesis {
   double aging_rate = 1;
   double first_seen = 0;
   double last_seen = 0;
+  /// Of the latest look that has missed it since.
+  double last_missed = -1e300;
   std::int64_t observations = 0;
   /// When its last `updated` event was sent, and its state last put in the history.
   double announced = -1e300;
@@ -57,6 +59,8 @@ struct Hypothesis {
   Motion motion;
   /// As of `last_seen`, without position and velocity.
   Attributes attributes;
+  /// When each of them was last observed, for those where that is before `last_seen`.
+  std::map<std::string, double, std::less<>> seen_earlier;
   /// The position while it is not Gaussian. `motion` then has its moments.
   Belief spread;
   std::string entity;
@@ -69,6 +73,16 @@ struct Hypothesis {
 
   [[nodiscard]] bool in_scene() const { return status != RepresentativeStatus::tentative; }
   [[nodiscard]] bool ever_in_scene() const { return announced > -1e300; }
+  /// Whether a look has missed it since it was last seen.
+  [[nodiscard]] bool missed() const { return last_missed > -1e300; }
+  /// Whether anything but its place could tell it from others.
+  [[nodiscard]] bool recognisable() const {
+    return !attributes.empty() || !entity.empty() || !label.empty();
+  }
+  /// When one of `attributes` was last observed.
+  [[nodiscard]] double seen_at(std::string_view attribute) const;
+  /// Keeps `seen_earlier` for an attribute, given what `last_seen` is about to be.
+  void set_seen_at(const std::string& attribute, double time, double latest);
   [[nodiscard]] double existence_at(double time) const {
     return time > existence_time ? existence * std::exp2((existence_time - time) / half_life)
                                  : existence;

@@ -22,6 +22,13 @@ bool may_be_one(const Hypothesis& a, const Hypothesis& b) {
          std::ranges::count(b.apart, a.id) == 0;
 }
 
+/// Whether it was last seen at that place. It must have a position.
+bool was_there(const Hypothesis& old, const MotionModel& model, const Gaussian3& place) {
+  const Gaussian3 was = old.motion.position(old.motion.time(), model);
+  return Misfit(place.mean - was.mean, was.covariance + place.covariance, old.motion.dimension())
+             .squared < 16;
+}
+
 /// The likeliest of some alternatives, against all the others and one more of odds 1.
 template <class T>
 class Contest {
@@ -65,15 +72,22 @@ Hypothesis& DynamicModel::merge(Hypothesis& a, Hypothesis& b, bool moved) {
           aged(belief, (last_seen - each->last_seen) * each->aging_rate, settings_.scheme[name]);
     }
   }
+  for (const auto& [name, belief] : kept.attributes) {
+    if (find_attribute(other.attributes, name) == nullptr) {
+      kept.set_seen_at(name, kept.seen_at(name), last_seen);
+    }
+  }
   for (const auto& [name, belief] : other.attributes) {
     Belief& own = attribute_slot(kept.attributes, name);
+    kept.set_seen_at(name, std::max(other.seen_at(name), own.blank() ? -1e300 : kept.seen_at(name)),
+                     last_seen);
     own = own.blank() || !comparable(own, belief)
               ? belief
               : merge_beliefs(knowledge_.context(), own, belief, settings_.scheme[name]);
   }
   kept.existence = std::max(kept.existence_at(now_), other.existence_at(now_));
   kept.existence_time = now_;
-  kept.missed = other.last_seen > kept.last_seen ? other.missed : kept.missed;
+  if (other.last_seen > kept.last_seen) kept.last_missed = other.last_missed;
   kept.first_seen = std::min(kept.first_seen, other.first_seen);
   kept.last_seen = last_seen;
   kept.observations += other.observations;
@@ -131,7 +145,7 @@ void DynamicModel::merge_if_duplicates(std::int64_t seen, std::int64_t other) {
 bool DynamicModel::lost(const Hypothesis& hypothesis, double time) const {
   const Motion& motion = hypothesis.motion;
   if (!hypothesis.in_scene()) return false;
-  if (hypothesis.missed && hypothesis.status == RepresentativeStatus::needs_reconfirmation) {
+  if (hypothesis.missed() && hypothesis.status == RepresentativeStatus::needs_reconfirmation) {
     return true;
   }
   const MotionModel model = population_.motion_model(hypothesis);
@@ -148,12 +162,25 @@ double DynamicModel::return_odds(const Hypothesis& old, const Hypothesis& young)
   double odds = 0.25;
   if (placed) {
     const MotionModel model = population_.motion_model(old);
-    const Gaussian3 was = old.motion.position(old.motion.time(), model);
-    const Gaussian3 is = young.motion.position(young.motion.time(), model);
-    const Misfit fit(is.mean - was.mean, was.covariance + is.covariance, old.motion.dimension());
-    if (fit.squared < 16) odds = 10;
+    if (was_there(old, model, young.motion.position(young.motion.time(), model))) odds = 10;
   }
   return odds * std::exp(std::min(alike.log_ratio, 200.0));
+}
+
+bool DynamicModel::gone_since(const Sighting& sighting) const {
+  const double time = sighting.fix.time;
+  if (time >= now_) return false;
+  const EntityObservation& observation = *sighting.observation;
+  if (!observation.entity.empty()) {
+    const Hypothesis* old = population_.find_remembered(observation.entity);
+    return old != nullptr && old->last_missed > time;
+  }
+  if (sighting.position == nullptr) return false;
+  return std::ranges::any_of(population_.remembered(), [&](const Hypothesis& old) {
+    return old.last_missed > time && old.motion.placed() &&
+           was_there(old, population_.motion_model(old), sighting.fix.position) &&
+           !likeness(old, observation.attributes, time, settings_.scheme).contradicted;
+  });
 }
 
 bool DynamicModel::recognise(Hypothesis& young) {
@@ -191,7 +218,7 @@ bool DynamicModel::follow_trail(Hypothesis& newest) {
   const Motion& end = newest.motion;
   if (!end.placed() || model.start_rate == 0 || !newest.spread.blank()) return false;
   const double fastest = 2.5 * model.speed;
-  const double longest_step = 0.4 * model.speed;
+  const double longest_step = model.unprompted_step();
   // The latest fixes of at most eight others that could have come just before `after`.
   const auto before = [&](const Hypothesis& after) {
     const Eigen::Vector3d& point = after.motion.last_fix();

@@ -106,8 +106,9 @@ void DynamicModel::remove(Hypothesis& hypothesis, std::string_view cause, std::i
   }
   if (into != 0) knowledge_.forget(hypothesis.id);
   Hypothesis gone = population_.take(hypothesis.id);
-  const bool recognisable = !gone.attributes.empty() || !gone.entity.empty() || !gone.label.empty();
-  if (into == 0 && gone.ever_in_scene() && recognisable) population_.remember(std::move(gone));
+  if (into == 0 && gone.ever_in_scene() && (gone.recognisable() || gone.missed())) {
+    population_.remember(std::move(gone));
+  }
 }
 
 void DynamicModel::match_and_classify(Hypothesis& hypothesis) {

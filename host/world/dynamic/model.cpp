@@ -83,12 +83,12 @@ void DynamicModel::admit_scan(const ScanRecord& scan) {
   shapes_.merge(added);
 }
 
-void DynamicModel::admit(const WorldRecord& record, double now) {
+void DynamicModel::admit(const WorldRecord& record, double time) {
   if (const auto* scan = std::get_if<ScanRecord>(&record.content)) {
     admit_scan(*scan);
   } else if (const auto* relation = std::get_if<RelationRecord>(&record.content)) {
     meaning_.relate({relation->type, member(relation->subject).id, member(relation->object).id,
-                     relation->probability, now});
+                     relation->probability, time});
   } else if (const auto* label = std::get_if<LabelRecord>(&record.content)) {
     const Hypothesis& hypothesis = member(label->entity);
     if (!label->type.value_or("").empty()) knowledge_.teach(*label->type, hypothesis);
@@ -184,7 +184,7 @@ const WorldChanges& DynamicModel::apply(const WorldRecord& record) {
     reading = clock.read(*record.time, settings_.max_gap, tick != nullptr && tick->set);
   }
   const std::int64_t revision = knowledge_.concepts().revision();
-  admit(record, clock.now());
+  admit(record, reading.time);
 
   changes_.events.clear();
   changes_.representatives.clear();

@@ -44,7 +44,7 @@ class DynamicModel {
   using Shapes = std::map<std::string, AttributeShape, std::less<>>;
 
   // model.cpp: a record in two steps. `admit` may refuse it, and then has changed nothing.
-  void admit(const WorldRecord& record, double now);
+  void admit(const WorldRecord& record, double time);
   void admit_scan(const ScanRecord& scan);
   void admit_shape(const Attribute& attribute, Shapes& added) const;
   [[nodiscard]] Hypothesis& member(const EntityReference& entity);
@@ -78,6 +78,8 @@ class DynamicModel {
   [[nodiscard]] bool lost(const Hypothesis& hypothesis, double time) const;
   /// The odds that `young` is `old`, against its being new.
   [[nodiscard]] double return_odds(const Hypothesis& old, const Hypothesis& young) const;
+  /// Whether a late sighting is of one that later looks have deleted.
+  [[nodiscard]] bool gone_since(const Sighting& sighting) const;
   /// With `moved`, the entity is where the one seen last is.
   Hypothesis& merge(Hypothesis& a, Hypothesis& b, bool moved);
 

@@ -203,7 +203,10 @@ Motion::Forecast Motion::forecast(const Fix& fix, const MotionModel& model) cons
   const double elapsed = std::max(fix.time - time_, 0.0);
   Forecast ahead{.stayed = rest_, .lag = std::max(time_ - fix.time, 0.0), .observed = fix.position};
   const bool followed = elapsed + ahead.lag <= model.horizon;
-  const bool far_reaching = fix.certain || (followed && roams(model));
+  // Two neighbours that were taken for one step of a mover must not lead it along their whole row.
+  const bool credible = model.mobile || under_way() || fix.in_scan || fix.has_velocity ||
+                        (fix.position.mean - last_fix_).norm() <= model.unprompted_step();
+  const bool far_reaching = fix.certain || (followed && roams(model) && credible);
 
   double start = 0;
   if (elapsed > 0 && model.start_rate > 0) {

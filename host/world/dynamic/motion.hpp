@@ -29,7 +29,9 @@ struct MotionModel {
   /// Seconds for which a moving entity is followed without an observation.
   double horizon = 2;
 
-  /// The same for an entity that is said to be mobile.
+  /// The longest step between single observations that is taken for motion, before several agree.
+  [[nodiscard]] double unprompted_step() const { return 0.4 * speed; }
+  /// This model for an entity that is said to be mobile.
   [[nodiscard]] MotionModel as_mobile() const;
 };
 

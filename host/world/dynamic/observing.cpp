@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "host/world/belief/numbers.hpp"
 #include "host/world/dynamic/model.hpp"
 #include "host/world/dynamic/record_reader.hpp"
 
@@ -26,13 +27,20 @@ bool nearly_gaussian(const Belief& belief) {
   return false;
 }
 
+/// Whether fusing would take the value to have changed, and replace the belief. A late observation
+/// must not, for the change came after it.
+bool overturns(const Belief& observation, const Belief& belief) {
+  return belief.dimension() > 0 && observation.dimension() > 0 &&
+         beliefs::overlap_of(belief.continuous(), observation.continuous()).contradicts;
+}
+
 }  // namespace
 
 void DynamicModel::bind_named(Sighting& sighting) {
   const EntityReference& entity = sighting.observation->entity;
   if (entity.empty()) return;
   sighting.hypothesis = population_.find(population_.id_of(entity));
-  if (sighting.hypothesis == nullptr) {
+  if (sighting.hypothesis == nullptr && !gone_since(sighting)) {
     const Hypothesis* earlier = population_.find_remembered(entity);
     if (earlier != nullptr) sighting.hypothesis = &population_.recall(earlier->id);
   }
@@ -53,6 +61,7 @@ void DynamicModel::update_position(Hypothesis& hypothesis, const Sighting& sight
   if (before.blank() && motion.placed()) {
     before = motion.position(sighting.fix.time, model).belief(motion.dimension());
   }
+  if (sighting.fix.time < motion.time() && overturns(*sighting.position, before)) return;
   const Belief after =
       fuse(knowledge_.context(), before, *sighting.position, settings_.scheme[position_attribute]);
   Fix fix = sighting.fix;
@@ -70,13 +79,22 @@ void DynamicModel::update_attributes(Hypothesis& hypothesis, const Sighting& sig
       if (ages(scheme[name])) belief = aged(belief, elapsed, scheme[name]);
     }
   }
-  if (!sighting.described) return;
+  const double time = sighting.fix.time;
+  const double latest = std::max(time, hypothesis.last_seen);
   const Attributes& observed = sighting.observation->attributes;
+  for (const auto& [name, belief] : hypothesis.attributes) {
+    if (time > hypothesis.last_seen && find_attribute(observed, name) == nullptr) {
+      hypothesis.seen_earlier.try_emplace(name, hypothesis.last_seen);
+    }
+  }
+  if (!sighting.described) return;
   if (!knowledge_.concepts().empty() &&
       likeness(hypothesis, observed, hypothesis.last_seen, scheme).contradicted) {
     hypothesis.next_match = 0;
   }
-  for (const auto& [name, observation] : observed) {
+  for (const Attribute& attribute : observed) {
+    const std::string& name = attribute.name;
+    const Belief& observation = attribute.belief;
     if (name == position_attribute || name == velocity_attribute) continue;
     const AttributeScheme& declared = scheme[name];
     Belief& belief = attribute_slot(hypothesis.attributes, name);
@@ -85,10 +103,17 @@ void DynamicModel::update_attributes(Hypothesis& hypothesis, const Sighting& sig
       hypothesis.enriched = true;
       hypothesis.next_match = 0;
     }
-    belief =
-        elapsed < 0 && ages(declared)
-            ? fuse(knowledge_.context(), belief, aged(observation, -elapsed, declared), declared)
-            : fuse(knowledge_.context(), belief, observation, declared);
+    const double seen_before = belief.blank() ? time : hypothesis.seen_at(name);
+    hypothesis.set_seen_at(name, std::max(seen_before, time), latest);
+    const auto take = [&](const Belief& evidence) {
+      if (time < seen_before && overturns(evidence, belief)) return;
+      belief = fuse(knowledge_.context(), belief, evidence, declared);
+    };
+    if (elapsed < 0 && ages(declared)) {
+      take(aged(observation, -elapsed, declared));
+    } else {
+      take(observation);
+    }
   }
 }
 
@@ -96,7 +121,10 @@ void DynamicModel::raise_existence(Hypothesis& hypothesis, const Sighting& sight
                                    const Look& look, double confidence) const {
   const double before = hypothesis.existence_at(now_);
   double after = 0;
-  if (sighting.ratio > 0) {
+  if (look.time < hypothesis.last_missed) {
+    // It says nothing against a later look.
+    after = before;
+  } else if (sighting.ratio > 0) {
     // In clutter of a known density, as in IPDA.
     const double detected = before * look.detection_probability;
     const double present = detected * sighting.ratio + before - detected;
@@ -124,7 +152,7 @@ std::int64_t DynamicModel::absorb(const Sighting& sighting, const Look& look) {
           confidence * settings_.topology.prior(sighting.fix.position.mean, sighting.fix.dimension);
       if (real != confidence) confidence = real > 0 ? real / (real + 1 - confidence) : 0;
     }
-    if (confidence <= settings_.existence.deletion) return 0;
+    if (confidence <= settings_.existence.deletion || gone_since(sighting)) return 0;
     hypothesis = &population_.add({.existence_time = now_,
                                    .half_life = settings_.existence.half_life,
                                    .first_seen = look.time,
@@ -141,7 +169,7 @@ std::int64_t DynamicModel::absorb(const Sighting& sighting, const Look& look) {
   if (sighting.position != nullptr) update_position(*hypothesis, sighting);
   hypothesis->first_seen = std::min(hypothesis->first_seen, look.time);
   hypothesis->last_seen = std::max(hypothesis->last_seen, look.time);
-  hypothesis->missed = false;
+  if (look.time >= hypothesis->last_missed) hypothesis->last_missed = -1e300;
   hypothesis->passed_over = 0;
   ++hypothesis->observations;
   population_.note_seen(*hypothesis);
@@ -196,7 +224,7 @@ void DynamicModel::miss_the_rest(const Look& look) {
     record_past(*hypothesis);
     hypothesis->age_to(now_);
     hypothesis->existence *= (1 - chance) / (1 - chance * hypothesis->existence);
-    hypothesis->missed = true;
+    hypothesis->last_missed = std::max(hypothesis->last_missed, look.time);
     if (hypothesis->in_scene() && hypothesis->existence >= settings_.existence.deletion) {
       emit(WorldEventKind::updated, *hypothesis, "missed");
     }

@@ -113,7 +113,7 @@ void Population::note_seen(Hypothesis& hypothesis) {
 
 void Population::note_if_elusive(Hypothesis& hypothesis) {
   const Motion& motion = hypothesis.motion;
-  if (hypothesis.in_scene() && (!motion.placed() || hypothesis.missed || motion.under_way() ||
+  if (hypothesis.in_scene() && (!motion.placed() || hypothesis.missed() || motion.under_way() ||
                                 motion_model(hypothesis).mobile)) {
     elusive_.note(hypothesis.id, hypothesis.listed_elusive);
   }
@@ -142,7 +142,7 @@ void Population::remember(Hypothesis hypothesis) {
   if (std::ssize(remembered_) <= settings_->association.remembered) return;
   // What was hardly seen gives way first, so that clutter does not crowd out the rest.
   const auto slight = std::find_if(remembered_.begin(), remembered_.end(), [](const Hypothesis& h) {
-    return h.observations < 3 && h.entity.empty() && h.label.empty();
+    return !h.recognisable() || (h.observations < 3 && h.entity.empty() && h.label.empty());
   });
   remembered_.erase(slight != remembered_.end() ? slight : remembered_.begin());
 }

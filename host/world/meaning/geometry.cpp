@@ -1,6 +1,8 @@
 #include "host/world/meaning/geometry.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <functional>
 #include <limits>
 #include <tuple>
 
@@ -16,6 +18,12 @@ double geometric_probability(const RelationType& type, const Placement& subject,
   constexpr double infinity = std::numeric_limits<double>::infinity();
   const Eigen::Vector3d offset = subject.position - object.position;
   const Eigen::Vector3d variance = subject.variance + object.variance;
+  // Most pairs that share a cell of the grid are far from any relation.
+  for (int axis = 0; axis < 2; ++axis) {
+    const double gap =
+        std::abs(offset[axis]) - (subject.size[axis] + object.size[axis]) / 2 - type.distance;
+    if (gap > 0 && gap * gap > 9 * variance.sum() + 1e-10) return 0;
+  }
   const auto within = [&](int axis) {
     const double half = object.size[axis] / 2 + type.distance;
     return share_between(offset[axis], variance[axis], -half, half);
@@ -55,7 +63,7 @@ RelationDeriver::RelationDeriver(const RelationType& type)
       objects_(std::max(type.distance, least_cell)) {}
 
 void RelationDeriver::follow(const SceneView& scene, std::int64_t id,
-                             std::vector<std::int64_t>& subjects) {
+                             std::set<std::int64_t>& subjects) {
   const std::optional<Placement> placement =
       scene.contains(id) ? scene.placement(id) : std::nullopt;
   const auto enter = [&](PlacementGrid& grid, const std::string& type) {
@@ -68,11 +76,20 @@ void RelationDeriver::follow(const SceneView& scene, std::int64_t id,
     return weight >= least_derived;
   };
   const bool was_subject = subjects_.find(id) != nullptr;
-  if (enter(subjects_, type_.subject) || was_subject) subjects.push_back(id);
-  if (const PlacementGrid::Member* old = objects_.find(id)) {
-    subjects_.around(old->placement, type_.distance, subjects);
-  }
-  if (enter(objects_, type_.object)) subjects_.around(*placement, type_.distance, subjects);
+  if (enter(subjects_, type_.subject) || was_subject) subjects.insert(id);
+  std::vector<std::int64_t> around;
+  const auto add_related = [&](const Placement& object) {
+    around.clear();
+    subjects_.around(object, type_.distance, around);
+    for (const std::int64_t subject : around) {
+      if (!subjects.contains(subject) &&
+          geometric_probability(type_, subjects_.find(subject)->placement, object) >= least_derived) {
+        subjects.insert(subject);
+      }
+    }
+  };
+  if (const PlacementGrid::Member* old = objects_.find(id)) add_related(old->placement);
+  if (enter(objects_, type_.object)) add_related(*placement);
 }
 
 std::vector<RelatedEntity> RelationDeriver::derive(std::int64_t subject) const {
@@ -94,12 +111,14 @@ std::vector<RelatedEntity> RelationDeriver::derive(std::int64_t subject) const {
                         (own->placement.position - other.placement.position).squaredNorm(), id,
                         probability);
   }
-  std::sort(ranked.begin(), ranked.end());
+  std::make_heap(ranked.begin(), ranked.end(), std::greater<>());
 
   std::vector<RelatedEntity> related;
   double left = own->weight;
-  for (const auto& [doubt, distance, id, probability] : ranked) {
-    if (std::ssize(related) == max_relations_per_subject) break;
+  for (; !ranked.empty() && std::ssize(related) < max_relations_per_subject && left >= least_derived;
+       ranked.pop_back()) {
+    std::pop_heap(ranked.begin(), ranked.end(), std::greater<>());
+    const auto& [doubt, distance, id, probability] = ranked.back();
     if (left * probability >= least_derived) related.push_back({id, left * probability});
     if (type_.unique) left *= 1 - probability;
   }

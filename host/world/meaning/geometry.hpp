@@ -3,6 +3,7 @@
 // Relations that follow from where things are.
 
 #include <cstdint>
+#include <set>
 #include <vector>
 
 #include "credent/world/relations.hpp"
@@ -15,8 +16,8 @@ class RelationDeriver {
  public:
   explicit RelationDeriver(const RelationType& type);
 
-  /// Takes an entity's present state, and appends the subjects whose relations that may change.
-  void follow(const SceneView& scene, std::int64_t id, std::vector<std::int64_t>& subjects);
+  /// Takes an entity's present state, and adds the subjects whose relations that may change.
+  void follow(const SceneView& scene, std::int64_t id, std::set<std::int64_t>& subjects);
   /// At most `max_relations_per_subject`, by ascending id.
   [[nodiscard]] std::vector<RelatedEntity> derive(std::int64_t subject) const;
 

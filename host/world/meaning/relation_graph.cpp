@@ -139,12 +139,11 @@ void RelationGraph::update(const SceneView& scene, double time,
     set(pair, {std::nullopt, link(pair).derived}, touched);
   }
   if (!deriver_ && links_.empty()) return;
-  Ids subjects;
+  std::set<std::int64_t> subjects;
   for (const std::int64_t id : changed) {
     if (deriver_) deriver_->follow(scene, id, subjects);
     if (!scene.contains(id)) remove(id, touched);
   }
-  sort_ids(subjects);
   for (const std::int64_t subject : subjects) derive(subject, time, touched);
 }
 

@@ -42,6 +42,9 @@ struct RelationStore::State {
 
 namespace {
 
+/// Keeps the parts of all wholes of a scene in proportion to its size.
+constexpr int max_part_levels = 32;
+
 void check_relation_type(const RelationType& type) {
   const auto require = [&](bool sound, std::string_view cause) {
     if (!sound) throw InvalidArgument(fmt::format("the relation \"{}\" {}", type.name, cause));
@@ -164,12 +167,15 @@ std::optional<std::int64_t> RelationStore::whole(std::int64_t part) const {
 
 std::vector<RelatedEntity> RelationStore::parts(std::int64_t whole) const {
   std::vector<RelatedEntity> found = {{whole, 1}};
-  for (std::size_t next = 0; next < found.size(); ++next) {
-    const RelatedEntity outer = found[next];
-    // A part has one whole, so only the outermost can be met twice.
-    for (const RelatedEntity& part : subjects(part_of_relation, outer.id)) {
-      if (part.probability > 0.5 && part.id != whole) {
-        found.push_back({part.id, part.probability * outer.probability});
+  std::size_t next = 0;
+  for (int level = 0; level < max_part_levels; ++level) {
+    for (const std::size_t end = found.size(); next < end; ++next) {
+      const RelatedEntity outer = found[next];
+      // A part has one whole, so only the outermost can be met twice.
+      for (const RelatedEntity& part : subjects(part_of_relation, outer.id)) {
+        if (part.probability > 0.5 && part.id != whole) {
+          found.push_back({part.id, part.probability * outer.probability});
+        }
       }
     }
   }
