@@ -24,6 +24,7 @@ credent_module(world
     dynamic/pairing.cpp
     dynamic/population.cpp
     dynamic/queries.cpp
+    dynamic/record_check.cpp
     dynamic/record_reader.cpp
     dynamic/region.cpp
     dynamic/replay.cpp

@@ -13,8 +13,8 @@ import numpy as np
 import pytest
 
 import credent
-from credent.world import Belief, Concepts, World, assess, read_ontology
-from helpers import ROOT, assert_close
+from credent.world import Belief, Concepts, World, assess, read_ontology, simulate_kitchen
+from helpers import EXAMPLES, ROOT, assert_close
 
 KINDS = {
     "vessel": {"attributes": {"hollow": True}},
@@ -237,6 +237,25 @@ def test_looking_and_seeing_nothing_deletes() -> None:
     assert [one.attributes["colour"].likeliest for one in world] == ["blue"]
     world.advance(1e7)
     assert world.status["time"] == 1e7
+
+
+def test_follows_the_kitchen_and_exports_its_features(tmp_path: Path) -> None:
+    frames = list(simulate_kitchen("intentions", seconds=5, seed=2))
+    log = tmp_path / "log.jsonl"
+    log.write_text("".join(f"{record}\n" for frame in frames for record in frame.records))
+    folder = EXAMPLES / "world"
+    world = World(folder / "kitchen.yaml", intentions=folder / "intentions-untrained.yaml")
+    assert world.replay(log, features=tmp_path / "features.csv").rejected == 0
+    types = [one.type for one in world]
+    assert types.count("person") == 1
+    assert set(types) <= {None, *(one["type"] for one in frames[0].things)}
+    header, *rows = (tmp_path / "features.csv").read_text().splitlines()
+    assert header.startswith("time,sequence")
+    assert len(rows) > 10
+    with pytest.raises(ValueError, match="features need a network"):
+        World().replay(log, features=tmp_path / "none.csv")
+    with pytest.raises(ValueError, match="breakfast"):
+        simulate_kitchen("dinner")
 
 
 def test_threads_may_share_a_world() -> None:

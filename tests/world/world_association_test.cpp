@@ -242,6 +242,13 @@ TEST(WorldAssociation, MergesADuplicate) {
   EXPECT_EQ(mean_of(world.at(1), "mass")[0], 2);
 }
 
+TEST(WorldAssociation, WhatOneScanSawApartIsNeverMerged) {
+  LoggedWorld world;
+  world.feed(scan(0, {detection(0, 0, "", 0.002), detection(0.03, 0, "", 0.002)}));
+  for (int i = 1; i < 600; ++i) world.feed(seen(i, 0, 0, "", 0.002));
+  EXPECT_THAT(world.ids(), ElementsAre(1, 2));
+}
+
 TEST(WorldAssociation, TheIndexFindsWhatALoopFinds) {
   LoggedWorld world;
   Noise noise;

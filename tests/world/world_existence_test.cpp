@@ -79,6 +79,15 @@ TEST(WorldExistence, AttributesAgeOnDemand) {
   EXPECT_DOUBLE_EQ(find_attribute(world.at(1).attributes, "temperature")->covariance()(0, 0), 6);
 }
 
+TEST(WorldExistence, APositionAgesByItsSchemeToo) {
+  for (const std::string motion : {"", "motion: [{speed: 2}]"}) {
+    LoggedWorld world("scheme: {position: {process_noise: 0.5}}\n" + motion);
+    world.feed(seen(0, 0, 0));
+    world.feed(tick(10));
+    EXPECT_DOUBLE_EQ(find_attribute(world.at(1).attributes, "position")->covariance()(0, 0), 5.01);
+  }
+}
+
 TEST(WorldExistence, ALookThatSawNothingCountsOnlyWhereItLooked) {
   LoggedWorld world("existence: {half_life: never}");
   world.feed(scan(0, {detection(0, 0), detection(3, 0), detection(20, 0)}, ""));

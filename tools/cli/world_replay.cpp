@@ -66,7 +66,7 @@ class WorldReplayCommand final : public Command {
                      "Write only these, such as created,deleted; or none");
     arguments.option("--snapshots FILE", snapshots_path_,
                      "The scene at the end, as a line of JSON");
-    arguments.option("--every SECONDS", every_, "Also a snapshot at each multiple of this time");
+    arguments.option("--every SECONDS", every_, "Also one whenever a multiple of this has passed");
     arguments.option("--state FILE", state_path_, "The exact state at the end; it can begin a log");
     arguments.option("--features FILE", features_path_,
                      "The people's features, as CSV for credent train");
@@ -108,7 +108,10 @@ class WorldReplayCommand final : public Command {
         replay_log(world, log, listener(session, world, log), saved ? 1 : 0);
     const double seconds = stopwatch.seconds();
     if (summary.accepted == 0 && summary.rejected > 0 && !saved) {
-      throw InvalidArgument(fmt::format("{}: no line is a record that could be used", log.name()));
+      const Json& first = rejections_.front();
+      throw InvalidArgument(fmt::format("{}: no line is a record that could be used; line {}: {}",
+                                        log.name(), first["line"].get<std::int64_t>(),
+                                        first["cause"].get<std::string>()));
     }
     flush(session);
     if (snapshots_) snapshots_->finish(world);

@@ -11,7 +11,7 @@ void each_scalar(Self& h, const Visit& visit) {
   visit(h.id, h.status, h.mobile, h.last_missed, h.motion_rule, h.passed_over, h.existence,
         h.existence_time, h.half_life, h.aging_rate, h.first_seen, h.last_seen, h.observations,
         h.announced, h.recorded, h.listed_seen, h.listed_elusive, h.next_match, h.matched_revision,
-        h.apart[0], h.apart[1], h.apart[2], h.apart[3]);
+        h.apart[0], h.apart[1], h.apart[2], h.apart[3], h.first_scan, h.last_scan);
 }
 
 }  // namespace

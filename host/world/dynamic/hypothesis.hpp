@@ -48,6 +48,9 @@ struct Hypothesis {
   std::int64_t matched_revision = -1;
   /// The latest neighbours that were seen in the same scan as it, and so are other entities.
   std::array<std::int64_t, 4> apart{};
+  /// The numbers of the first and the latest record that saw it among others; 0 for none.
+  std::int64_t first_scan = 0;
+  std::int64_t last_scan = 0;
 
   /// Only while a record is applied: whether it gained an attribute.
   bool enriched = false;

@@ -13,13 +13,18 @@ namespace {
 /// The longest time between two fixes of a trail.
 constexpr double trail_seconds = 0.35;
 
+bool seen_together(const Hypothesis& a, const Hypothesis& b) {
+  const auto saw_b = [&](std::int64_t scan) { return scan == b.first_scan || scan == b.last_scan; };
+  return (a.last_scan != 0 && (saw_b(a.first_scan) || saw_b(a.last_scan))) ||
+         std::ranges::count(a.apart, b.id) > 0 || std::ranges::count(b.apart, a.id) > 0;
+}
+
 bool may_be_one(const Hypothesis& a, const Hypothesis& b) {
   const auto differ = [](const std::string& x, const std::string& y) {
     return !x.empty() && !y.empty() && x != y;
   };
   return a.id != b.id && !differ(a.entity, b.entity) && !differ(a.label, b.label) &&
-         !differ(a.declared_type, b.declared_type) && std::ranges::count(a.apart, b.id) == 0 &&
-         std::ranges::count(b.apart, a.id) == 0;
+         !differ(a.declared_type, b.declared_type) && !seen_together(a, b);
 }
 
 /// Whether it was last seen at that place. It must have a position.
@@ -91,6 +96,8 @@ Hypothesis& DynamicModel::merge(Hypothesis& a, Hypothesis& b, bool moved) {
   kept.first_seen = std::min(kept.first_seen, other.first_seen);
   kept.last_seen = last_seen;
   kept.observations += other.observations;
+  if (kept.first_scan == 0) kept.first_scan = other.first_scan;
+  kept.last_scan = std::max(kept.last_scan, other.last_scan);
   kept.mobile = kept.mobile || other.mobile;
   kept.passed_over = 0;
   kept.next_match = 0;

@@ -233,7 +233,8 @@ Motion::Forecast Motion::forecast(const Fix& fix, const MotionModel& model) cons
   const Misfit at_rest = misfit_between(ahead.stayed, fix.position, dimension_);
   const bool near = at_rest.squared <= rest_gate;
   if (near) ahead.density.stayed = resting * at_rest.density() * of_velocity({});
-  if (!near && !far_reaching && !(followed && fix.in_scan && scanned_)) return ahead;
+  const bool one_step = at_rest.squared <= (credible || !first_ ? rest_gate : motion_gate);
+  if (!one_step && !far_reaching && !(followed && fix.in_scan && scanned_)) return ahead;
 
   const auto weigh = [&](double prior, const Course& course, double lag) {
     const Misfit fit = course.misfit(ahead.observed, lag, dimension_);

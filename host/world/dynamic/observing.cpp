@@ -171,6 +171,10 @@ std::int64_t DynamicModel::absorb(const Sighting& sighting, const Look& look) {
   hypothesis->last_seen = std::max(hypothesis->last_seen, look.time);
   if (look.time >= hypothesis->last_missed) hypothesis->last_missed = -1e300;
   hypothesis->passed_over = 0;
+  if (look.scan->detections.size() > 1) {
+    if (hypothesis->first_scan == 0) hypothesis->first_scan = records_;
+    hypothesis->last_scan = records_;
+  }
   ++hypothesis->observations;
   population_.note_seen(*hypothesis);
   return hypothesis->id;

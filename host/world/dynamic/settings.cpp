@@ -15,6 +15,7 @@
 #include "host/filter/system_file/document.hpp"
 #include "host/world/belief/formats.hpp"
 #include "host/world/concepts/formats.hpp"
+#include "host/world/dynamic/record_reader.hpp"
 
 namespace credent {
 namespace dynamic {
@@ -23,6 +24,7 @@ namespace {
 using system_file::Entry;
 
 constexpr double endless = std::numeric_limits<double>::infinity();
+constexpr double max_drift = 1e6;
 
 /// Leaves `value` as it is without the key.
 template <class T>
@@ -95,10 +97,18 @@ void read_sensors(const Entry& entry, Settings& settings) {
   }
 }
 
-MotionRule read_motion_rule(const Entry& entry) {
+/// A position ages by the motion model, which is the same on all axes.
+MotionRule default_motion_rule(const Scheme& scheme) {
+  MotionRule rule;
+  const std::vector<double>& noise = scheme[position_attribute].process_noise;
+  if (!noise.empty()) rule.model.drift = std::min(std::ranges::max(noise), max_drift);
+  return rule;
+}
+
+MotionRule read_motion_rule(const Entry& entry, const Scheme& scheme) {
   entry.expect_keys(
       {"type", "mobile", "speed", "acceleration", "drift", "start_rate", "stop_rate", "horizon"});
-  MotionRule rule;
+  MotionRule rule = default_motion_rule(scheme);
   MotionModel& model = rule.model;
   take_text(entry, "type", rule.type);
   const Entry* mobile = entry.find("mobile");
@@ -106,7 +116,7 @@ MotionRule read_motion_rule(const Entry& entry) {
   take_number(entry, "speed", model.speed, 1e-6, 1e6);
   model.acceleration *= model.speed;
   take_number(entry, "acceleration", model.acceleration, 1e-6, 1e7);
-  take_number(entry, "drift", model.drift, 0, 1e6);
+  take_number(entry, "drift", model.drift, 0, max_drift);
   take_number(entry, "start_rate", model.start_rate, 0, 10);
   take_number(entry, "stop_rate", model.stop_rate, 0, 1e3);
   take_number(entry, "horizon", model.horizon, 1e-3, 1e4);
@@ -180,7 +190,9 @@ void read_dynamics(const Entry& root, Settings& settings) {
     }
   }
   if (const Entry* entry = root.find("motion")) {
-    for (const Entry& rule : entry->each()) settings.motion.push_back(read_motion_rule(rule));
+    for (const Entry& rule : entry->each()) {
+      settings.motion.push_back(read_motion_rule(rule, settings.scheme));
+    }
   }
 }
 
@@ -223,7 +235,7 @@ Settings read_settings(const WorldConfig& config, bool files) {
     const Entry* network = intentions != nullptr ? intentions->find("network") : nullptr;
     if (network != nullptr && network_file.empty()) network_file = path_beside(*network);
   }
-  settings.motion.emplace_back();
+  settings.motion.push_back(default_motion_rule(settings.scheme));
   if (!files) return settings;
   for (const std::string& path : config.concept_files) {
     std::ranges::move(read_concepts(path, settings.scheme), std::back_inserter(settings.concepts));

@@ -83,7 +83,8 @@ void RelationDeriver::follow(const SceneView& scene, std::int64_t id,
     subjects_.around(object, type_.distance, around);
     for (const std::int64_t subject : around) {
       if (!subjects.contains(subject) &&
-          geometric_probability(type_, subjects_.find(subject)->placement, object) >= least_derived) {
+          geometric_probability(type_, subjects_.find(subject)->placement, object) >=
+              least_derived) {
         subjects.insert(subject);
       }
     }
@@ -115,7 +116,8 @@ std::vector<RelatedEntity> RelationDeriver::derive(std::int64_t subject) const {
 
   std::vector<RelatedEntity> related;
   double left = own->weight;
-  for (; !ranked.empty() && std::ssize(related) < max_relations_per_subject && left >= least_derived;
+  for (;
+       !ranked.empty() && std::ssize(related) < max_relations_per_subject && left >= least_derived;
        ranked.pop_back()) {
     std::pop_heap(ranked.begin(), ranked.end(), std::greater<>());
     const auto& [doubt, distance, id, probability] = ranked.back();

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "credent/io/output_file.hpp"
+#include "credent/world/kitchen_simulator.hpp"
 #include "credent/world/replay.hpp"
 #include "tools/python/bindings/beliefs.hpp"
 #include "tools/python/bindings/engine.hpp"
@@ -224,9 +225,38 @@ class HeldWorld {
   Engine engine_;
 };
 
+KitchenSceneOptions kitchen_options(nb::handle scene, const nb::dict& given) {
+  KitchenSceneOptions options;
+  options.scene = static_cast<KitchenScene>(
+      find_word("scene", scene, {"breakfast", "memory", "watering", "intentions"}));
+  Options(given)
+      .read("seconds", options.seconds)
+      .read("people", options.people)
+      .read("objects", options.objects)
+      .read("noise", options.noise)
+      .read("detection_probability", options.detection_probability)
+      .read("clutter", options.clutter)
+      .read("occlusion", options.occlusion)
+      .read("seed", options.seed)
+      .finish();
+  return options;
+}
+
+/// The log and the truth of the next frame, or None at the end.
+nb::object next_frame(KitchenSimulator& kitchen) {
+  if (!kitchen.step()) return nb::none();
+  return nb::make_tuple(kitchen.log(), kitchen.truth_line());
+}
+
 }  // namespace
 
 void bind_world(nb::module_& module) {
+  nb::class_<KitchenSimulator>(module, "Kitchen")
+      .def_static("make",
+                  [](nb::handle scene, const nb::dict& given) {
+                    return KitchenSimulator(kitchen_options(scene, given));
+                  })
+      .def("step", next_frame);
   nb::class_<HeldWorld>(module, "World")
       .def(nb::init<Text, const nb::dict&>())
       .def("apply", &HeldWorld::apply)

@@ -80,6 +80,17 @@ class MapOptions(MountOptions, total=False):
     every: int
 
 
+class KitchenSceneOptions(TypedDict, total=False):
+    seconds: float
+    people: int
+    objects: int
+    noise: float
+    detection_probability: float
+    clutter: float
+    occlusion: bool
+    seed: int
+
+
 class SceneQuery(TypedDict, total=False):
     time: float | None
     entity: int | str | None

@@ -89,7 +89,7 @@ class Changes(NamedTuple):
     """What one record did."""
 
     events: list[Event]
-    #: For each observation, the id of its representative; None if it was too doubtful to get one.
+    #: For each observation, the id of its representative; None if it was too doubtful or late.
     ids: list[int | None]
     #: Its time was too far from the scene's, so that it counted as of the scene's time.
     suspect_time: bool

@@ -8,6 +8,7 @@
 from credent._world import Changes, Replay, Representative, Scene, World
 from credent._world_beliefs import Assessment, Belief, Certainty, Request, assess
 from credent._world_concepts import Concepts, LearnedConcept, Match, Ontology, read_ontology
+from credent._world_kitchen import Frame, simulate_kitchen
 
 __all__ = [
     "Assessment",
@@ -15,6 +16,7 @@ __all__ = [
     "Certainty",
     "Changes",
     "Concepts",
+    "Frame",
     "LearnedConcept",
     "Match",
     "Ontology",
@@ -25,4 +27,5 @@ __all__ = [
     "World",
     "assess",
     "read_ontology",
+    "simulate_kitchen",
 ]
