@@ -171,6 +171,23 @@ TEST(WorldAssociation, TracksPeopleInClutter) {
   EXPECT_LE(world.count(), 4);
 }
 
+TEST(WorldAssociation, ClutterThatLooksRealStaysOutsideTheScene) {
+  LoggedWorld world("sensors: {default: {clutter: 0.1}}");
+  Noise noise;
+  const char* cup = R"(, "colour": "red", "size": {"mean": [0.08, 0.1], "deviation": 0.005})";
+  for (int i = 0; i < 300; ++i) {
+    std::vector<std::string> detections = {
+        detection(noise.normal(0.03), noise.normal(0.03), cup, 0.03)};
+    for (int k = 0; k < 10; ++k) {
+      detections.push_back(detection(noise.uniform(10) - 5, noise.uniform(10) - 5, cup, 0.03));
+    }
+    world.feed(scan(0.1 * i, detections));
+  }
+  EXPECT_GT(world.at(1).observations, 290);
+  // Of 3,000 false detections.
+  EXPECT_LT(std::ranges::count(world.events, WorldEventKind::created, &WorldEvent::kind), 15);
+}
+
 TEST(WorldAssociation, ANameSettlesIt) {
   LoggedWorld world;
   world.feed(seen(0, 0, 0));

@@ -13,6 +13,9 @@ namespace {
 constexpr std::size_t max_candidates = 32;
 /// That an entity is the one to be observed, where no view tells.
 constexpr double blind_chance = 0.5;
+/// Of false detections, those that look like an entity nearby. A detector errs towards what it
+/// knows.
+constexpr double look_alike_share = 0.02;
 
 /// The density of new entities that a sighting is weighed against. A vague sighting gets a lower
 /// one, or it would fit nothing: about one in a thousand then starts a duplicate of what was seen
@@ -66,7 +69,8 @@ void Pairing::gather(const Sighting& sighting, int index, const Look& look) {
     fetch_ahead(attributes.data(), attributes.size() * sizeof(Attribute));
   }
   const std::size_t first = candidates_.size();
-  double background = 0;
+  fits_.clear();
+  double best_likeness = 0;
   for (const auto& [hypothesis, squared_distance] : found_) {
     if (!available(*hypothesis, sighting)) continue;
     for (const Attribute& attribute : hypothesis->attributes) {
@@ -92,10 +96,17 @@ void Pairing::gather(const Sighting& sighting, int index, const Look& look) {
     // This keeps the outliers of a long series from becoming entities.
     const double familiarity =
         alike.contradicted ? 1 : std::min(static_cast<double>(hypothesis->observations), 1000.0);
-    if (background == 0) background = birth_density(fix, *settings_);
-    const double ratio = density.stayed / (background / familiarity + look.clutter) +
-                         (density.started + density.went_on) / (background + look.clutter);
-    if (ratio > 0) candidates_.push_back({hypothesis, index, std::log(ratio) + alike.log_ratio});
+    fits_.push_back({hypothesis, density, familiarity, alike.log_ratio});
+    best_likeness = std::max(best_likeness, alike.log_ratio);
+  }
+  if (fits_.empty()) return;
+  const double background = birth_density(fix, *settings_);
+  double clutter = look.clutter;
+  if (clutter > 0) clutter *= 1 + look_alike_share * std::expm1(std::min(best_likeness, 200.0));
+  for (const Fit& fit : fits_) {
+    const double ratio = fit.density.stayed / (background / fit.familiarity + clutter) +
+                         (fit.density.started + fit.density.went_on) / (background + clutter);
+    if (ratio > 0) candidates_.push_back({fit.hypothesis, index, std::log(ratio) + fit.likeness});
   }
   std::sort(candidates_.begin() + static_cast<std::ptrdiff_t>(first), candidates_.end(),
             [](const auto& a, const auto& b) { return a.hypothesis->id < b.hypothesis->id; });

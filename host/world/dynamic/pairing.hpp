@@ -42,6 +42,14 @@ class Pairing {
   [[nodiscard]] std::span<const Candidate> candidates() const { return candidates_; }
 
  private:
+  /// How a sighting fits a hypothesis, before it is weighed against clutter.
+  struct Fit {
+    Hypothesis* hypothesis = nullptr;
+    FixDensity density;
+    double familiarity = 1;
+    double likeness = 0;
+  };
+
   void gather(const Sighting& sighting, int index, const Look& look);
   void assign_placed(std::span<Sighting> sightings, const Look& look);
   void assign_unplaced(Sighting& sighting);
@@ -51,6 +59,7 @@ class Pairing {
   Population* population_;
   Associator associator_;
   std::vector<SpatialIndex::Found> found_;
+  std::vector<Fit> fits_;
   std::vector<Candidate> candidates_;
   /// Ids, ascending.
   std::vector<std::int64_t> taken_;

@@ -13,10 +13,6 @@ using Point = Eigen::Vector3d;
 const Point eye{0, -2.2, 1.6};
 constexpr double far_noise_factor = 10;
 constexpr double wrong_label_share = 0.08;
-/// A world model expects the attributes of clutter to be arbitrary. These false detections look
-/// like real things, and so fit one about this much better, which the declared density makes up
-/// for.
-constexpr double look_alike_factor = 1e4;
 /// A thing this near to a hand is seen half as often.
 constexpr double covered_distance = 0.1;
 
@@ -153,9 +149,8 @@ int Camera::look(const Stage& stage, double time, std::string& log) {
 
   JsonWriter json(log);
   json.begin_object().field("time", time).field("sensor", "synthetic camera");
-  const double density =
-      look_alike_factor * clutter / 2 / (over_table.high - over_table.low).prod();
-  json.field("clutter", std::round(density)).key("view").begin_object();
+  const double density = clutter / 2 / (over_table.high - over_table.low).prod();
+  json.field("clutter", std::round(density * 1000) / 1000).key("view").begin_object();
   write_point(json.key("min"), origin_ + view.low);
   write_point(json.key("max"), origin_ + view.high);
   json.end_object();
