@@ -12,7 +12,8 @@ function(credent_test name)
                        PROPERTIES LABELS ${name})
 endfunction()
 
-foreach(module kernels io solve mixture reduce plot learn filter localize intent track world serve cli)
+foreach(module kernels io solve mixture reduce plot learn filter localize intent track world serve cli
+               fuzz)
   add_subdirectory(${module})
 endforeach()
 if(CREDENT_PYTHON)

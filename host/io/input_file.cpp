@@ -17,6 +17,7 @@
 #include <optional>
 
 #include "credent/core/error.hpp"
+#include "host/io/out_of_memory.hpp"
 
 namespace credent {
 
@@ -215,7 +216,7 @@ bool InputFile::starts_like_json() {
 bool InputFile::read(std::size_t count, std::string& bytes) {
   const std::size_t goal = bytes.size() + count;
   const std::string_view held = peek(started_ ? std::min(count, ahead_.size()) : count);
-  bytes += held;
+  io::reading(name_, [&] { bytes += held; });
   ahead_.erase(0, held.size());
   unpack(goal - bytes.size(), goal - bytes.size(), bytes);
   return bytes.size() == goal;
@@ -234,11 +235,17 @@ void InputFile::interrupt() { source_->interrupt(); }
 bool InputFile::interrupted() const { return source_->interrupted(); }
 
 void InputFile::unpack(std::size_t fewest, std::size_t most, std::string& bytes) {
+  // `most` may be a generous limit, so room is made only as it is needed.
+  const std::size_t step = size_ > 0 && size_ < 1 << 16 ? 1 << 16 : 4 << 20;
   const std::size_t start = bytes.size();
-  bytes.resize(start + most);
+  std::size_t room = 0;
   std::size_t count = 0;
   while (count < most) {
-    const std::size_t got = source_->read(&bytes[start + count], most - count, count < fewest);
+    if (count == room) {
+      room = std::min(room + step, most);
+      io::reading(name_, [&] { bytes.resize(start + room); });
+    }
+    const std::size_t got = source_->read(&bytes[start + count], room - count, count < fewest);
     if (got == 0) break;
     count += got;
   }

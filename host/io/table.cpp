@@ -1,6 +1,7 @@
 #include "credent/io/table.hpp"
 
 #include "credent/core/error.hpp"
+#include "host/io/out_of_memory.hpp"
 #include "host/io/table_builder.hpp"
 
 namespace credent {
@@ -20,7 +21,7 @@ Table read_table(Executor& executor, const std::vector<std::string>& paths,
   for (const std::string& path : paths) {
     InputFile file(path);
     builder.open(file);
-    builder.read();
+    io::reading(file.name(), [&] { builder.read(); });
   }
   return builder.take();
 }
@@ -28,7 +29,7 @@ Table read_table(Executor& executor, const std::vector<std::string>& paths,
 Table read_table(Executor& executor, InputFile& file, const TableOptions& options) {
   io::TableBuilder builder(executor, options, io::Portion::file);
   builder.open(file);
-  builder.read();
+  io::reading(file.name(), [&] { builder.read(); });
   return builder.take();
 }
 

@@ -3,7 +3,6 @@
 
 #include "tests/filter/fuzz_system.hpp"
 
-#include <cstdint>
 #include <stdexcept>
 #include <string>
 
@@ -41,9 +40,3 @@ bool exercise_system(const std::string& text) {
 }
 
 }  // namespace credent::test
-
-// NOLINTNEXTLINE(readability-identifier-naming)
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t count) {
-  credent::test::exercise_system(std::string(bytes, bytes + count));
-  return 0;
-}

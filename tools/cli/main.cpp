@@ -1,7 +1,10 @@
+#include <sys/resource.h>
+
 #include <map>
 #include <new>
 
 #include "credent/core/error.hpp"
+#include "host/io/out_of_memory.hpp"
 #include "tools/cli/job.hpp"
 #include "tools/cli/session.hpp"
 #include "tools/cli/signals.hpp"
@@ -64,6 +67,13 @@ int fail(int status, std::string_view message) {
   return leave_job(status);
 }
 
+int fail_for_memory(std::string message) {
+  if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
+    message += "; ulimit -v allows " + std::to_string(limit.rlim_cur >> 20) + " MiB";
+  }
+  return fail(1, message);
+}
+
 }  // namespace
 }  // namespace credent::cli
 
@@ -75,8 +85,10 @@ int main(int count, char** words) {
     return leave_job(0);
   } catch (const credent::InvalidArgument& error) {
     return fail(2, error.what());
+  } catch (const credent::io::OutOfMemory& error) {
+    return fail_for_memory(error.what());
   } catch (const std::bad_alloc&) {
-    return fail(1, "out of memory");
+    return fail_for_memory("out of memory");
   } catch (const std::exception& error) {
     return fail(1, error.what());
   }

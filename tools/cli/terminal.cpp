@@ -8,6 +8,7 @@
 #include <atomic>
 
 #include "host/core/stopwatch.hpp"
+#include "host/io/utf8.hpp"
 
 namespace credent::cli {
 namespace {
@@ -52,7 +53,7 @@ std::string printable(std::string_view text) {
 
 void print_message(std::string_view kind, std::string_view message) {
   erase_progress();
-  write_to_standard_error(fmt::format("credent: {}: {}\n", kind, printable(message)));
+  write_to_standard_error(fmt::format("credent: {}: {}\n", kind, printable(io::as_utf8(message))));
 }
 
 std::string align(std::string_view alignment, const std::vector<std::vector<std::string>>& lines) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <set>
 
 #include "credent/core/error.hpp"
 #include "credent/intent/training_tables.hpp"
@@ -12,6 +13,34 @@
 
 namespace credent::cli {
 namespace {
+
+/// Counts the missing values that inference has to integrate over numerically: those of the
+/// continuous parents of gates and of `joint` mixtures.
+std::int64_t count_costly_gaps(const Network& network, std::span<const Sequence> sequences) {
+  std::set<int> inputs;
+  for (int node = 0; node < network.size(); ++node) {
+    const NodeParameters& parameters = network.parameters(node);
+    const auto is_curved = [](const NodeDensity& density) {
+      return density.joint && density.mixture.size() > 1;
+    };
+    if (parameters.kind != NodeParameters::Kind::gate &&
+        std::ranges::none_of(parameters.densities, is_curved)) {
+      continue;
+    }
+    for (const Parent& parent : network.parents(node)) {
+      if (!network.discrete(parent.node)) inputs.insert(parent.node);
+    }
+  }
+  const std::vector<int> offsets = value_offsets(network);
+  std::int64_t count = 0;
+  for (const Sequence& sequence : sequences) {
+    for (const int node : inputs) {
+      const auto values = sequence.middleCols(offsets[node], network.domain(node).size());
+      count += values.array().isNaN().rowwise().any().count();
+    }
+  }
+  return count;
+}
 
 class TrainCommand final : public Command {
  public:
@@ -51,6 +80,13 @@ class TrainCommand final : public Command {
       InputFile file(path);
       std::ranges::move(read_sequences(session.context(), network, file, tables_),
                         std::back_inserter(sequences));
+    }
+    if (const std::int64_t gaps = count_costly_gaps(network, sequences); gaps >= 100) {
+      session.note(fmt::format(
+          "{} missing values are parents of a gate or a joint mixture; each pass integrates over "
+          "them numerically, which can take hours. To avoid that, leave out \"joint\", or cut the "
+          "sequences at the gaps",
+          gaps));
     }
     options_.seed = session.options().seed;
     const auto [trained, summary] = train(session.context(), network, sequences, options_);

@@ -107,6 +107,9 @@ class WorldReplayCommand final : public Command {
     const WorldReplaySummary summary =
         replay_log(world, log, listener(session, world, log), saved ? 1 : 0);
     const double seconds = stopwatch.seconds();
+    if (summary.accepted + summary.rejected == 0 && !saved && !log.interrupted()) {
+      throw InvalidArgument(log.name() + ": the log is empty");
+    }
     if (summary.accepted == 0 && summary.rejected > 0 && !saved) {
       const Json& first = rejections_.front();
       throw InvalidArgument(fmt::format("{}: no line is a record that could be used; line {}: {}",

@@ -20,6 +20,9 @@ Pose log_lines::checked_pose(double x, double y, double heading) {
 }
 
 struct LogReader::State {
+  /// Some other file, of gigabytes, is not read to its end.
+  static constexpr std::int64_t max_lines_without_scan = 1'000'000;
+
   explicit State(const std::string& path) : file(path) {}
 
   bool fetch() {
@@ -35,6 +38,7 @@ struct LogReader::State {
 
   /// Parses the next line, and sets `finished` after the last.
   void advance() {
+    if (counts.scans == 0 && lines >= max_lines_without_scan) refuse_without_scans();
     std::size_t end = text.find('\n', start);
     while (end == std::string::npos) {
       text.erase(0, std::exchange(start, 0));
@@ -91,7 +95,8 @@ struct LogReader::State {
     if (counts.cut_short) cause = "its compressed data is cut short";
     if (!first_problem.empty()) cause = first_problem;
     if (is_binary) cause = "it is not UTF-8 text, nor that packed by gzip or bzip2";
-    throw InvalidArgument(fmt::format("{}: the log has no laser scan; {}", file.name(), cause));
+    throw InvalidArgument(fmt::format("{}: the log has no laser scan{}; {}", file.name(),
+                                      finished ? "" : " in its first million lines", cause));
   }
 
   InputFile file;

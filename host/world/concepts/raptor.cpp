@@ -229,9 +229,12 @@ class RaptorParse {
     guarded(self, [&](const RaptorParse& parse) {
       constexpr std::size_t longest = 300;
       const int line = message->locator == nullptr ? 0 : message->locator->line;
+      std::string_view cause = std::string_view(message->text).substr(0, longest);
+      // This is how the Turtle parser says that its stack, of a fixed size, is full.
+      if (cause == "memory exhausted") cause = "its brackets nest too deep";
       throw InvalidArgument(fmt::format("{}{}: not valid {}: {}", parse.file_.name,
                                         line > 0 ? fmt::format(":{}", line) : "", parse.syntax_,
-                                        std::string_view(message->text).substr(0, longest)));
+                                        cause));
     });
   }
 

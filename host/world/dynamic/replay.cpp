@@ -8,6 +8,13 @@
 namespace credent {
 namespace {
 
+/// A line that is too long for a record is skipped, but one beyond this may never end.
+constexpr std::size_t max_skipped_bytes = std::size_t{64} << 20;
+/// Some other file, of gigabytes, is not read to its end.
+constexpr std::int64_t max_lines_without_record = 1'000'000;
+/// What the JSON parser takes.
+constexpr std::size_t max_state_line_bytes = std::size_t{4} << 30;
+
 /// Applies lines and counts them.
 class LineFeed {
  public:
@@ -15,6 +22,7 @@ class LineFeed {
       : world_(world), listener_(listener), line_(lines_before) {}
 
   [[nodiscard]] const WorldReplaySummary& summary() const { return summary_; }
+  [[nodiscard]] std::int64_t line() const { return line_; }
 
   void take(std::string_view line) {
     ++line_;
@@ -67,6 +75,9 @@ std::optional<World> read_state_line(InputFile& log) {
   for (bool more = true; more && !line.ends_with('\n');) {
     const std::string_view ahead = log.peek(1 << 16);
     more = !ahead.empty() && log.read(std::min(ahead.find('\n'), ahead.size() - 1) + 1, line);
+    if (line.size() >= max_state_line_bytes) {
+      throw InvalidArgument(log.name() + ":1: a saved state has less than 4 GiB");
+    }
   }
   try {
     return load_state_line(line);
@@ -79,19 +90,29 @@ WorldReplaySummary replay_log(World& world, InputFile& log, const ReplayListener
                               std::int64_t lines_before) {
   LineFeed feed(world, listener, lines_before);
   std::string text;
-  // Whether the line at hand was too long, and is being skipped.
-  bool skipping = false;
+  // Of the line at hand, if that was too long.
+  std::size_t skipped = 0;
   try {
     for (std::size_t searched = 0; log.read_arrived(1 << 18, text); searched = text.size()) {
       std::size_t start = 0;
       for (std::size_t end = text.find('\n', searched); end != std::string::npos;
            end = text.find('\n', start)) {
-        if (!std::exchange(skipping, false)) feed.take({text.data() + start, end - start});
+        if (std::exchange(skipped, 0) == 0) feed.take({text.data() + start, end - start});
         start = end + 1;
       }
       text.erase(0, start);
-      if (text.size() > max_record_bytes && !std::exchange(skipping, true)) feed.take(text);
-      if (skipping) text.clear();
+      if (skipped > 0 || text.size() > max_record_bytes) {
+        if (skipped == 0) feed.take(text);
+        skipped += text.size();
+        text.clear();
+      }
+      if (skipped > max_skipped_bytes) {
+        throw InvalidArgument(fmt::format("{}:{}: the line does not end within {} MiB", log.name(),
+                                          feed.line(), max_skipped_bytes >> 20));
+      }
+      if (feed.summary().accepted == 0 && feed.line() - lines_before >= max_lines_without_record) {
+        throw InvalidArgument(log.name() + ": none of its first million lines is a usable record");
+      }
       if (listener.caught_up) listener.caught_up();
     }
     if (!text.empty()) feed.take(text);
