@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
 #include <cstring>
 #include <filesystem>
@@ -32,6 +33,22 @@ std::filesystem::path follow_links(std::filesystem::path path) {
   return path;
 }
 
+/// Puts off the signals to this thread.
+class HeldSignals {
+ public:
+  HeldSignals() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before_);
+  }
+  HeldSignals(const HeldSignals&) = delete;
+  HeldSignals& operator=(const HeldSignals&) = delete;
+  ~HeldSignals() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
+
 }  // namespace
 
 OutputFile::OutputFile(const std::string& path)
@@ -53,6 +70,8 @@ OutputFile::OutputFile(const std::string& path)
   target_ = target;
   std::random_device random;
   temporary_ = target.parent_path() / fmt::format(".credent-{:08x}{:08x}", random(), random());
+  // No handler knows this name yet, so a signal would leave the trial file behind.
+  const HeldSignals held;
   if (!open()) throw InvalidArgument(failure());
   discard();
 }

@@ -8,7 +8,7 @@ import shutil
 import signal
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -46,7 +46,7 @@ COMMANDS = [
     "ontology shapes.yaml --yaml",
     "world replay desk.jsonl --config desk.yaml --snapshots out2 --state out3",
     "world replay desk.jsonl --concepts shapes.yaml --intentions intentions.yaml",
-    "world replay state.jsonl",
+    "world replay state.jsonl --state out2",
     "world export --store world.db",
     "world simulate --seconds 1 --truth out2",
     "devices",
@@ -63,8 +63,9 @@ MEMORY_KILOBYTES = 200_000
 
 def start(command: str, limits: str = ":", stdout: int = subprocess.PIPE) -> subprocess.Popen[str]:
     line = f"{limits}; exec {BUILD}/bin/credent {command} --device cpu --threads 1"
-    pipes = {"stdin": subprocess.DEVNULL, "stdout": stdout, "stderr": subprocess.PIPE}
-    return subprocess.Popen(line, shell=True, text=True, **pipes)  # type: ignore[call-overload]
+    return subprocess.Popen(
+        line, shell=True, text=True, stdin=subprocess.DEVNULL, stdout=stdout, stderr=subprocess.PIPE
+    )
 
 
 def finish(process: subprocess.Popen[str]) -> tuple[int, str]:
@@ -97,7 +98,7 @@ def sound_files(tmp_path_factory: pytest.TempPathFactory) -> Path:
             "twin.json": model,
             "points.csv": "time,x,y\n" + "".join(f"{t},{t},1\n" for t in range(9)),
             "laser.log": "".join(
-                f"FLASER 181 {'2 ' * 181}0 0 0 0 0 0 {t} host {t}\n" for t in range(3)
+                f"FLASER 181 {'2 ' * 181}0 0 0 0 0 0 {t} host {t}\n" for t in range(4)
             ),
             "asia.bif": """variable a { type discrete [2] {no, yes}; }
                 probability (a) { table 0.5, 0.5; }""",
@@ -121,8 +122,11 @@ def sound_files(tmp_path_factory: pytest.TempPathFactory) -> Path:
 
 
 @pytest.fixture(autouse=True)
-def folder(sound_files: Path, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
-    monkeypatch.chdir(shutil.copytree(sound_files, tmp_path / "run"))
+def folder(sound_files: Path, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Iterator[None]:
+    copy = shutil.copytree(sound_files, tmp_path / "run")
+    monkeypatch.chdir(copy)
+    yield
+    shutil.rmtree(copy)  # all of them together would take 400 MB
 
 
 def outputs() -> dict[str, bytes]:
@@ -220,7 +224,7 @@ def test_gigabytes_are_given_up(
 def test_deep_nesting_is_refused(command: str, text: str, cause: str) -> None:
     opening = "[ :b " if command.startswith("ontology") else "["
     Path("deep").write_text(text.replace("DEEP", opening * 200_000 + "1" + "]" * 200_000))
-    status, messages = finish(start(command))
+    status, messages = finish(start(f"{command} -o out"))
     assert (status, cause in messages) == (2, True), messages
 
 

@@ -14,6 +14,6 @@ target_compile_definitions(concepts_test
 
 credent_test(world SOURCES world_association_test.cpp world_existence_test.cpp world_late_test.cpp
                            world_query_test.cpp world_state_test.cpp
-             LINK credent::world credent::localize fmt::fmt)
+             LINK credent::world credent::localize fmt::fmt ZLIB::ZLIB)
 target_compile_definitions(meaning_test
                            PRIVATE CREDENT_EXAMPLES="${PROJECT_SOURCE_DIR}/tools/examples")

@@ -1,7 +1,10 @@
+#include <zlib.h>
+
 #include <cmath>
 #include <set>
 
 #include "credent/world/replay.hpp"
+#include "host/world/state_bytes.hpp"
 #include "tests/io/scratch.hpp"
 #include "tests/world/world_log.hpp"
 
@@ -194,6 +197,27 @@ TEST(WorldState, RefusesDamagedAndNewerStates) {
   std::string newer = state;
   newer[std::string_view("credent-world-state").size()] = 2;
   EXPECT_REJECTED(World::load(newer), "credent-world-state version 2");
+}
+
+TEST(WorldState, ChecksPositionsInListsAlsoUnderASoundChecksum) {
+  LoggedWorld world;
+  world.feed(seen(0, 0, 0));
+  world.feed(seen(1, 0, 0));
+  const std::string state = world.save();
+  // A representative starts with its id, status, mobility, last miss and motion rule.
+  std::string start;
+  StateWriter(start).put_all(std::int64_t{1}, RepresentativeStatus::confirmed, false, -1e300, 0);
+  const std::set places{state.find(start), state.rfind(start)};
+  ASSERT_EQ(places.size(), 2) << "one in the scene, and one in the history";
+  for (const std::size_t place : places) {
+    for (const std::size_t offset : {sizeof(std::int64_t), start.size() - 1}) {
+      std::string forged = state.substr(0, state.size() - sizeof(std::uint32_t));
+      forged[place + offset] = 99;
+      const auto* bytes = reinterpret_cast<const Bytef*>(forged.data());
+      StateWriter(forged).put<std::uint32_t>(crc32_z(0, bytes, forged.size()));
+      EXPECT_REJECTED(World::load(forged).scene({.time = 0.5}), "damaged");
+    }
+  }
 }
 
 TEST(WorldRecords, NameTheCauseOfARejection) {

@@ -98,7 +98,7 @@ seed() {
     concepts) cp "$examples"/concepts/*.yaml . && pieces concepts: docs/concepts.md tests/world/concept_base_test.cpp ;;
     owl) cp "$examples"/concepts/*.ttl . && pieces 'owl|rdf' tests/world/ontology_test.cpp ;;
     state)
-      "$credent" world replay "$examples/world/desk.jsonl" --config "$examples/world/desk.yaml" --state line -o /dev/null
+      "$credent" world replay "$examples/world/desk.jsonl" --config "$examples/world/desk.yaml" --state line -o events
       cut -d '"' -f 10 line | base64 --decode >desk
       ;;
   esac

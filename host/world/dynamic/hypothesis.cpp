@@ -47,6 +47,7 @@ void Hypothesis::save(StateWriter& state) const {
 
 void Hypothesis::load(StateReader& state) {
   each_scalar(*this, [&](auto&... values) { (state.get(values), ...); });
+  StateReader::require(status <= RepresentativeStatus::needs_reconfirmation);
   motion.load(state);
   attributes = load_attributes(state);
   for (std::size_t left = state.get_count(); left > 0; --left) {

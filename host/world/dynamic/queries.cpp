@@ -131,6 +131,8 @@ class Selection {
       if (!changed.insert(id).second || before.empty()) return;
       StateReader state(before);
       past_.emplace_back().load(state);
+      StateReader::require(static_cast<std::size_t>(past_.back().motion_rule) <
+                           model_.settings().motion.size());
       chosen_.push_back(&past_.back());
     });
     for (const Hypothesis* each : model_.population().sorted()) {
