@@ -11,7 +11,7 @@ namespace {
 
 constexpr int default_hypotheses = 8;
 
-void set_hypotheses(const GaussianMixture& mixture, std::vector<Hypothesis>& hypotheses) {
+void set_hypotheses(const GaussianMixture& mixture, std::vector<TrackHypothesis>& hypotheses) {
   hypotheses.resize(mixture.size());
   for (int k = 0; k < mixture.size(); ++k) {
     hypotheses[k].weight = std::exp(mixture.log_weights()[k]);
@@ -22,7 +22,7 @@ void set_hypotheses(const GaussianMixture& mixture, std::vector<Hypothesis>& hyp
 
 }  // namespace
 
-GaussianMixture mixture_of(std::span<const Hypothesis> hypotheses) {
+GaussianMixture mixture_of(std::span<const TrackHypothesis> hypotheses) {
   const Eigen::Index n = hypotheses.front().belief.mean.size();
   const Eigen::Index size = std::ssize(hypotheses);
   Eigen::VectorXd log_weights(size);
@@ -38,14 +38,14 @@ GaussianMixture mixture_of(std::span<const Hypothesis> hypotheses) {
 }
 
 void change_moments(const FactoredGaussian& from, const FactoredGaussian& to,
-                    std::span<Hypothesis> hypotheses) {
+                    std::span<TrackHypothesis> hypotheses) {
   if (hypotheses.size() == 1) {
     hypotheses.front().belief = to;
     return;
   }
   const Eigen::MatrixXd stretch =
       from.factor.triangularView<Eigen::Lower>().solve<Eigen::OnTheRight>(to.factor);
-  for (Hypothesis& hypothesis : hypotheses) {
+  for (TrackHypothesis& hypothesis : hypotheses) {
     FactoredGaussian& belief = hypothesis.belief;
     belief.mean = to.mean + stretch * (belief.mean - from.mean);
     belief.factor = stretch * belief.factor;

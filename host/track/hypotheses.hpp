@@ -9,11 +9,11 @@
 
 namespace credent {
 
-[[nodiscard]] GaussianMixture mixture_of(std::span<const Hypothesis> hypotheses);
+[[nodiscard]] GaussianMixture mixture_of(std::span<const TrackHypothesis> hypotheses);
 
 /// Moves and stretches all hypotheses alike, so that their moments change from `from` to `to`.
 void change_moments(const FactoredGaussian& from, const FactoredGaussian& to,
-                    std::span<Hypothesis> hypotheses);
+                    std::span<TrackHypothesis> hypotheses);
 
 class HypothesisReducer {
  public:

@@ -132,7 +132,7 @@ void Kinematics::start(const FactoredScan& scan, int row, FactoredGaussian& beli
   widen_factor(columns_, belief.factor);
 }
 
-void Kinematics::moments(std::span<const Hypothesis> parts, Estimate& estimate) {
+void Kinematics::moments(std::span<const TrackHypothesis> parts, Estimate& estimate) {
   if (parts.size() == 1) return estimate_of(parts.front().belief, estimate);
   const int n = states();
   // About the first mean, so that a far origin rounds nothing away.

@@ -12,7 +12,7 @@
 
 namespace credent {
 
-struct Hypothesis {
+struct TrackHypothesis {
   double weight = 1;
   FactoredGaussian belief;
 };
@@ -52,7 +52,7 @@ class Kinematics {
   void update(const FactoredScan& scan, int row, FactoredGaussian& belief);
   void start(const FactoredScan& scan, int row, FactoredGaussian& belief);
   /// The Gaussian with the mean and covariance of `parts`, whose weights sum to 1.
-  void moments(std::span<const Hypothesis> parts, Estimate& estimate);
+  void moments(std::span<const TrackHypothesis> parts, Estimate& estimate);
 
  private:
   decltype(TrackModel::motion) motion_;

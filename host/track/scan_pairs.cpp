@@ -68,7 +68,7 @@ void ScanPairs::gate(std::span<const FollowedTarget> targets, const FactoredScan
     gate_.add_detection(scan.positions.col(row), scan.noise(row));
   }
   for (const FollowedTarget& target : targets) {
-    for (const Hypothesis& hypothesis : target.hypotheses) {
+    for (const TrackHypothesis& hypothesis : target.hypotheses) {
       const Linearisation& expected = kinematics.expected(hypothesis.belief);
       gate_.add_prediction(expected.mean, expected.spread);
     }

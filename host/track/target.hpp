@@ -13,7 +13,7 @@ namespace credent {
 struct FollowedTarget {
   Track track;
   /// Their weights sum to 1.
-  std::vector<Hypothesis> hypotheses;
+  std::vector<TrackHypothesis> hypotheses;
   Appearance appearance;
   /// Of its recent detections.
   double scale = 1;

@@ -57,7 +57,7 @@ class Tracker::State {
       target.detection_probability = detection_probability_;
       if (elapsed == 0) continue;
       life_.age(elapsed, target);
-      for (Hypothesis& hypothesis : target.hypotheses) {
+      for (TrackHypothesis& hypothesis : target.hypotheses) {
         if (!kinematics_.predict(target.scale, hypothesis.belief)) target.track.existence = 0;
       }
     }
@@ -226,14 +226,14 @@ class Tracker::State {
     FollowedTarget& target = targets_[index];
     std::size_t count = 0;
     double total = 0;
-    const auto add_child = [&](double weight, const Hypothesis& parent) -> FactoredGaussian& {
+    const auto add_child = [&](double weight, const TrackHypothesis& parent) -> FactoredGaussian& {
       if (count == children_.size()) children_.emplace_back();
-      Hypothesis& child = children_[count++];
+      TrackHypothesis& child = children_[count++];
       child.weight = weight;
       total += weight;
       return child.belief = parent.belief;
     };
-    for (const Hypothesis& parent : target.hypotheses) {
+    for (const TrackHypothesis& parent : target.hypotheses) {
       if (missed * parent.weight > least_branch_) add_child(missed * parent.weight, parent);
     }
     for (const auto& [parent, pair, part] : pairs_.branches(index)) {
@@ -243,7 +243,7 @@ class Tracker::State {
     }
     if (count == 0) return;
     const auto children = std::span(children_).first(count);
-    for (Hypothesis& child : children) child.weight /= total;
+    for (TrackHypothesis& child : children) child.weight /= total;
 
     if (method_ == TrackMethod::mht || count == 1) {
       target.hypotheses.assign(children.begin(), children.end());
@@ -346,7 +346,7 @@ class Tracker::State {
   FactoredScan scan_;
   std::vector<FollowedTarget> spare_;
   std::vector<RowShare> shares_;
-  std::vector<Hypothesis> children_;
+  std::vector<TrackHypothesis> children_;
   Estimate merged_;
   std::vector<char> claimed_;
   std::vector<const Track*> confirmed_;

@@ -15,8 +15,11 @@ def test_the_program_runs_and_depends_on_just_what_it_links(tmp_path: Path) -> N
     run("dpkg-deb", "--extract", only("credent_*.deb"), tmp_path, cwd=tmp_path)
     program = tmp_path / "usr/bin/credent"
     check_program(program, tmp_path)
-    needed = re.findall(r"Shared library: \[(lib.*)\]", run("readelf", "-d", program, cwd=tmp_path))
-    paths = dict(re.findall(r"(\S+) => (\S+)", run("ldd", program, cwd=tmp_path)))
+    linking = (program, tmp_path / "usr/lib/libcredent_service.so")
+    needed = re.findall(
+        r"Shared library: \[(lib.*)\]", run("readelf", "-d", *linking, cwd=tmp_path)
+    )
+    paths = dict(re.findall(r"(\S+) => (\S+)", run("ldd", *linking, cwd=tmp_path)))
     assert dependencies("credent") == {owner(Path(paths[name])) for name in needed}
 
 

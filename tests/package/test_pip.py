@@ -23,7 +23,8 @@ from outside import (
 )
 
 #: What manylinux expects of every system.
-SYSTEM = re.compile(r"ld-linux|lib(c|dl|gcc_s|m|pthread|rt|stdc\+\+|z)\.so")
+# What the manylinux policy leaves to the system.
+SYSTEM = re.compile(r"ld-linux|lib(c|dl|expat|gcc_s|m|pthread|rt|stdc\+\+|z)\.so")
 SERVICE_PLUGIN = "lib/libcredent_service.so"
 USE = """
 import credent, numpy
@@ -133,7 +134,10 @@ def test_each_carried_library_has_its_notice() -> None:
     ("lack", "packages"),
     [
         ({"CMAKE_ARGS": "-DCMAKE_DISABLE_FIND_PACKAGE_fmt=ON"}, "libfmt-dev\n"),
-        ({"PKG_CONFIG_LIBDIR": "/nonexistent"}, "liblbfgs-dev libsleef-dev libcpp-httplib-dev libzstd-dev\n"),
+        (
+            {"PKG_CONFIG_LIBDIR": "/nonexistent"},
+            "liblbfgs-dev libsleef-dev libcpp-httplib-dev libzstd-dev\n",
+        ),
         ({"CMAKE_ARGS": "", "CXX": "absent++"}, "g++ pkg-config "),
     ],
 )
