@@ -10,6 +10,7 @@ namespace credent::io {
 class OutOfMemory : public std::bad_alloc {
  public:
   explicit OutOfMemory(const std::string& file)
+      // NOLINTNEXTLINE(bugprone-throw-keyword-missing)
       : message_(file + ": out of memory while reading it") {}
   [[nodiscard]] const char* what() const noexcept override { return message_.what(); }
 

@@ -30,7 +30,8 @@ struct WorldReplaySummary {
 [[nodiscard]] std::optional<World> read_state_line(InputFile& log);
 
 /// Applies the lines of a log as they arrive, until it ends or is interrupted. Blank lines are
-/// skipped, and a bad one is rejected alone. Throws InvalidArgument only if `log` cannot be read.
+/// skipped, and a bad one is rejected alone. Throws InvalidArgument only if `log` cannot be read,
+/// has a line of over 64 MiB, or has no record in its first million lines.
 /// `lines_before` were taken off it earlier.
 WorldReplaySummary replay_log(World& world, InputFile& log, const ReplayListener& listener = {},
                               std::int64_t lines_before = 0);
