@@ -2,8 +2,10 @@
 
 import fcntl
 import gzip
+import json
 import os
 import random
+import re
 import shutil
 import signal
 import subprocess
@@ -294,3 +296,13 @@ def test_training_warns_before_it_integrates_over_many_gaps() -> None:
     process.terminate()
     finish(process)
     assert "100 missing values are parents of a gate or a joint mixture" in note
+
+
+def test_concepts_with_long_keys_read_back() -> None:
+    concept = {"is_a": {"\x01" * 200: "a"}, "attributes": {"colour": {"\x02" * 200: 0.5}}}
+    text = json.dumps({"concepts": {"a": {}, "b": concept}})
+    Path("long.yaml").write_text(re.sub(r'("\\u[^"]*"):', r"? \1 :", text))
+    make("ontology long.yaml -o once.yaml")
+    make("ontology once.yaml -o twice.yaml")
+    assert Path("twice.yaml").read_text() == Path("once.yaml").read_text()
+    assert Path("twice.yaml").read_text().count("\\u000") == 400

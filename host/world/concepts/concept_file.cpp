@@ -182,12 +182,29 @@ std::string escaped_for_yaml(std::string text) {
   return text;
 }
 
-/// YAML looks only so far ahead for the colon of a key.
+/// YAML looks only so far ahead for the colon of a key, so a longer one starts with "?".
+constexpr std::size_t longest_plain_key = 256;
+
 std::string yaml_key(std::string_view indent, std::string_view name) {
-  constexpr std::size_t longest_plain_key = 256;
   const std::string key = network_file::yaml_name(name);
   return key.size() <= longest_plain_key ? fmt::format("{}{}:", indent, key)
                                          : fmt::format("{0}? {1}\n{0}:", indent, key);
+}
+
+/// The same for the keys within JSON text.
+std::string with_long_keys_marked(std::string_view json) {
+  std::string text;
+  for (std::size_t open = json.find('"'); open != std::string_view::npos; open = json.find('"')) {
+    std::size_t end = open + 1;
+    while (json[end] != '"') end += json[end] == '\\' ? 2 : 1;
+    const std::string_view quoted = json.substr(open, end + 1 - open);
+    text += json.substr(0, open);
+    json.remove_prefix(end + 1);
+    const bool marked = quoted.size() > longest_plain_key && json.starts_with(':');
+    text += marked ? fmt::format("? {} : ", quoted) : std::string(quoted);
+    if (marked) json.remove_prefix(1);
+  }
+  return text.append(json);
 }
 
 }  // namespace
@@ -239,11 +256,12 @@ std::string format_concepts(const ConceptModule& module) {
   for (const Concept& each : module.concepts) {
     text += yaml_key("  ", each.id) + '\n';
     for (const auto& [key, json] : concept_fields(each)) {
-      text += fmt::format("    {}: {}\n", key, json);
+      text += fmt::format("    {}: {}\n", key, with_long_keys_marked(json));
     }
     if (!each.attributes.empty()) text += "    attributes:\n";
     for (const auto& [name, belief] : each.attributes) {
-      text += fmt::format("{} {}\n", yaml_key("      ", name), format_belief(belief));
+      text += fmt::format("{} {}\n", yaml_key("      ", name),
+                          with_long_keys_marked(format_belief(belief)));
     }
   }
   return escaped_for_yaml(std::move(text));
