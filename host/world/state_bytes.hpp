@@ -62,8 +62,10 @@ class StateReader {
 
   template <StateScalar T>
   [[nodiscard]] T get() {
+    const std::string_view bytes = take(sizeof(T));
+    if constexpr (std::is_same_v<T, bool>) require(bytes[0] == 0 || bytes[0] == 1);
     T value{};
-    std::memcpy(&value, take(sizeof value).data(), sizeof value);
+    std::memcpy(&value, bytes.data(), sizeof value);
     return value;
   }
   template <StateScalar T>

@@ -49,8 +49,8 @@ struct Ontology {
 };
 
 /// Tells the syntax from the content. Throws InvalidArgument for any other syntax, by its name, for
-/// a file that is broken or declares neither an ontology nor a class, and for external entities; and Error if Raptor is not
-/// installed.
+/// a file that is broken or declares neither an ontology nor a class, and for external entities;
+/// and Error if Raptor is not installed.
 [[nodiscard]] Ontology read_ontology(const std::string& path);
 
 /// Whether Raptor can be loaded. The environment variable CREDENT_RDF_LIBRARY names another file
