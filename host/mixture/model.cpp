@@ -101,9 +101,10 @@ Model model_of(const ModelFields& fields) {
   const Eigen::Index d = std::ssize(columns);
   std::vector<Eigen::MatrixXd> covariances(size);
   for (Eigen::Index k = 0; k < size; ++k) covariances[k] = RowMajor::Map(entries + k * d * d, d, d);
-  return {columns, std::move(given),
-          GaussianMixture(Eigen::VectorXd::Map(weights.data(), size), RowMajor::Map(means, size, d),
-                          covariances)};
+  // GCC 11 leaks the earlier members of an aggregate whose initialiser throws.
+  GaussianMixture mixture(Eigen::VectorXd::Map(weights.data(), size), RowMajor::Map(means, size, d),
+                          covariances);
+  return {columns, std::move(given), std::move(mixture)};
 }
 
 /// Appends `count` items, written by `item`, as a JSON list.

@@ -114,7 +114,9 @@ class BifReader {
     while (!tokens_.accept('}')) {
       if (const std::size_t offset = tokens_.offset(); tokens_.accept('(')) {
         std::vector<std::string> states = read_states(')', table.parents.size());
-        table.rows.push_back({offset, std::move(states), read_numbers(table.node)});
+        // GCC 11 leaks the earlier members of an aggregate whose initialiser throws.
+        auto numbers = read_numbers(table.node);
+        table.rows.push_back({offset, std::move(states), std::move(numbers)});
       } else if (tokens_.accept("table")) {
         table.cells = read_numbers(table.node);
       } else if (tokens_.accept("default")) {

@@ -54,7 +54,7 @@ void write_yaml_entry(JsonWriter& json, const Entry& entry) {
 
 /// `owner` is the attribute that the entry is about, if any.
 template <class Read>
-auto read_as_json(const Entry& entry, std::string_view owner, const Read& read) {
+auto read_attribute_entry(const Entry& entry, std::string_view owner, const Read& read) {
   thread_local JsonParser parser;
   try {
     return read(parser.parse(entry_json(entry)));
@@ -74,8 +74,8 @@ std::string entry_json(const Entry& entry) {
 }
 
 Belief read_belief(const Entry& entry, const AttributeScheme& scheme) {
-  return read_as_json(entry, {},
-                      [&](const JsonValue& value) { return read_belief(value, scheme); });
+  return read_attribute_entry(entry, {},
+                              [&](const JsonValue& value) { return read_belief(value, scheme); });
 }
 
 Attributes read_attributes(const Entry& entry, const Scheme& scheme) {
@@ -87,7 +87,7 @@ Attributes read_attributes(const Entry& entry, const Scheme& scheme) {
   for (int i = 0; i < entry.size(); ++i) {
     const std::string& name = entry.keys[i].text;
     if (entry.items[i].is(Entry::Kind::empty)) continue;
-    attribute_slot(attributes, name) = read_as_json(
+    attribute_slot(attributes, name) = read_attribute_entry(
         entry.items[i], name, [&](const JsonValue& v) { return read_belief(v, scheme[name]); });
   }
   return attributes;
@@ -98,13 +98,14 @@ Scheme read_scheme(const Entry& entry) {
   Scheme scheme;
   for (int i = 0; i < entry.size(); ++i) {
     const std::string& name = entry.keys[i].text;
-    scheme.attributes.emplace(name, read_as_json(entry.items[i], name, read_attribute_scheme));
+    scheme.attributes.emplace(name,
+                              read_attribute_entry(entry.items[i], name, read_attribute_scheme));
   }
   return scheme;
 }
 
 Task read_task(const Entry& entry) {
-  return read_as_json(entry, {}, [](const JsonValue& value) { return read_task(value); });
+  return read_attribute_entry(entry, {}, [](const JsonValue& value) { return read_task(value); });
 }
 
 Scheme parse_scheme(std::string_view text, const std::string& name) {

@@ -105,7 +105,7 @@ OccupancyMap build_from(const nb::list& records, const nb::dict& given) {
   return build_map(scans, options).map;
 }
 
-void save(const OccupancyMap& map, nb::handle path, nb::handle mode, nb::handle png) {
+void save_map_to(const OccupancyMap& map, nb::handle path, nb::handle mode, nb::handle png) {
   const MapFormat format{parsed<MapMode>("mode", mode), parsed<bool>("png", png)};
   const auto name = parsed<std::string>("the path", path);
   const WithoutGil without_gil;
@@ -272,7 +272,7 @@ void bind_localize(nb::module_& module) {
                     const WithoutGil without_gil;
                     return load_map(name);
                   })
-      .def("save", save)
+      .def("save", save_map_to)
       .def("parts", [](const OccupancyMap& map) {
         return nb::make_tuple(nb::bytes(map.cells().data(), map.cells().size()), map.width(),
                               map.resolution(), as_tuple(map.origin()));
