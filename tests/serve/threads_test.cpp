@@ -102,3 +102,11 @@ TEST_F(ServiceThreads, WritersReadersAndSubscribersAgreeOnOneHistory) {
 
 }  // namespace
 }  // namespace credent
+
+#if defined(__SANITIZE_THREAD__)
+/// The packaged cpp-httplib is not instrumented, so the guards of its static variables are unseen
+/// and its reading them would be reported. Calls back into credent are still watched.
+extern "C" [[gnu::visibility("default")]] const char* __tsan_default_suppressions() {
+  return "called_from_lib:libcpp-httplib.so\n";
+}
+#endif
