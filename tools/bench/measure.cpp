@@ -69,7 +69,7 @@ std::vector<Subject> chosen_subjects(const std::string& only) {
   const auto is_limit = [](const Subject& subject) { return subject.result.kind == "limit"; };
   std::erase_if(all,
                 [&](const Subject& subject) { return !is_limit(subject) && !is_asked(subject); });
-  std::ranges::stable_partition(all, is_limit);
+  std::stable_partition(all.begin(), all.end(), is_limit);
   return all;
 }
 
