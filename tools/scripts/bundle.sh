@@ -24,7 +24,7 @@ ldd "$bundle"/{bin,lib}/* |
 
 # Every program holds a copy of the CPU kernels, which a window as long as the archive removes.
 tar --create --directory "$bundle" --remove-files bin lib |
-  xz --lzma2=preset=2,dict=64MiB >"$bundle/programs.tar.xz"
+  xz --lzma2=preset=4,dict=64MiB >"$bundle/programs.tar.xz"
 
 cp "$peers"/{gpu_*,frameworks,harness,kernel*,mixtures,particle_jax,particle_problems,report,tables}.py "$bundle/peers"
 cp "$(dirname "$0")/../examples/constant-velocity.yaml" "$bundle/peers"
