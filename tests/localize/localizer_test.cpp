@@ -13,94 +13,16 @@
 #include <vector>
 
 #include "tests/filter/allocations.hpp"
-#include "tests/support/devices.hpp"
+#include "tests/localize/robot.hpp"
 #include "tests/support/rejection.hpp"
-#include "tools/bench/floor_plan.hpp"
 
-namespace credent {
+namespace credent::test {
 namespace {
-
-using bench::FloorPlan;
-using bench::on_circle;
 
 using bench::FloorPlan;
 using testing::HasSubstr;
 
 constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
-
-/// Two unlike rooms, each with a pillar and a cupboard.
-const FloorPlan flat{{{0, 0, 7, 5},
-                      {2.6, 2.2, 3.4, 2.6},
-                      {5.6, 3.6, 7, 5},
-                      {7, 0, 17, 5},
-                      {11.8, 2, 12.2, 3},
-                      {7, 0, 10, 0.6}}};
-
-Pose in_first_room(double step) { return bench::on_circle(step, 3, 2.5); }
-Pose in_second_room(double step) { return bench::on_circle(step, 12, 2.6); }
-
-/// In metres, with a radian counted as one.
-double miss(const Pose& estimate, const Pose& truth) {
-  const Pose gap = between(truth, estimate);
-  return std::hypot(gap.x, gap.y, gap.heading);
-}
-
-/// Scans are exact, so what is left is the rounding to a cell of 0.05 m.
-constexpr double within_a_cell = 0.05;
-
-/// A robot whose wheels overstate each step by 5%, and pull to the left.
-struct Robot {
-  Localizer localizer;
-  Pose truth;
-  Pose odometry{-40, 7, 2};
-  std::function<Scan(const Pose&)> sense = [](const Pose& pose) { return flat.scan(pose); };
-
-  const Localization& move_to(const Pose& pose) {
-    const Pose step = between(truth, pose);
-    odometry = compose(odometry, {1.05 * step.x, 1.05 * step.y, step.heading + 0.05 * step.x});
-    truth = pose;
-    return localizer.update(odometry, sense(truth));
-  }
-
-  /// Returns the largest miss from the fifth step on.
-  double circle(int steps, Pose (*path)(double) = in_first_room) {
-    double worst = 0;
-    for (int step = 0; step < steps; ++step) {
-      const double own = miss(move_to(path(step)).pose, path(step));
-      if (step >= 4) worst = std::max(worst, own);
-    }
-    return worst;
-  }
-};
-
-Robot started(Context& context, LocalizerOptions options = {}, double side = 0.05) {
-  options.start = in_first_room(0);
-  return {Localizer(context, flat.map(side), options), in_first_room(0)};
-}
-
-class LocalizerOnDevice : public test::OnDevice {};
-CREDENT_ON_EVERY_DEVICE(LocalizerOnDevice);
-
-TEST_P(LocalizerOnDevice, FollowsTheRobotWithEitherBeamModel) {
-  for (const BeamModel model : {BeamModel::likelihood_field, BeamModel::ray_cast}) {
-    Robot robot =
-        started(context(),
-                {.particles = 1000, .search = false, .laser = {.model = model, .beams = 22}}, 0.1);
-    EXPECT_LT(robot.circle(6), 0.1);
-    EXPECT_FALSE(robot.localizer.estimate().lost);
-  }
-}
-
-TEST_P(LocalizerOnDevice, SearchesAsTheCpuDoes) {
-  if (GetParam().name == "Sse2") GTEST_SKIP() << "SSE2 rounds each product";
-  Context cpu({.device = DeviceChoice::cpu});
-  const auto found = [](Context& context) {
-    Localizer localizer(context, flat.map(0.1), {.particles = 2000});
-    return localizer.update({}, flat.scan(in_first_room(0))).pose;
-  };
-  // The particles are the same, and only the order of the sums differs.
-  EXPECT_LT(miss(found(context()), found(cpu)), 1e-4);
-}
 
 class LocalizerTest : public testing::Test {
  protected:
@@ -529,4 +451,4 @@ TEST_F(LocalizerTest, AllocatesNothingWhileItSearchesFollowsAndRecovers) {
 }
 
 }  // namespace
-}  // namespace credent
+}  // namespace credent::test

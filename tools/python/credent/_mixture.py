@@ -233,6 +233,8 @@ class Mixture:
 
         Options: max_error, equal_weights, iterations, seed, blur, window_mean, window_variance.
         """
+        from credent._distributions import optimal_sample
+
         return optimal_sample(self, points, **options)
 
     def marginal(self, columns: Columns) -> Mixture:
@@ -314,6 +316,8 @@ class Mixture:
 
     def distance(self, other: Any, **options: Unpack[DistanceOptions]) -> Distance:
         """To another mixture, or to rows; see `credent.distance`."""
+        from credent._distributions import distance
+
         return distance(self, other, **options)
 
     def plot(
@@ -481,46 +485,3 @@ def _texts(names: Sequence[str] | None) -> list[str]:
 
 def _is_named(columns: Sequence[str]) -> bool:
     return list(columns) != _core.default_names(len(columns))
-
-
-def _is_model(value: Any) -> bool:
-    return isinstance(value, Mixture) or hasattr(value, "get_params")
-
-
-def _distribution(value: Any, wanted: Sequence[str] | None = None) -> object:
-    if _is_model(value):
-        return model_of(value)
-    points, weights = value if isinstance(value, Points) else (value, None)
-    table = Table(points, "the points")
-    return on_host(table.blocks(table.find(wanted) if wanted and table.names else None)), weights
-
-
-def distance(first: Any, second: Any, **options: Unpack[DistanceOptions]) -> Distance:
-    """Between two distributions, each a mixture, a table of points or `Points`.
-
-    `metric` is "lcd" by default, or "isd", "wsd", "kl" or "tv"; only lcd and wsd take points.
-    Other options: b_max, samples, seed, blur, window_mean, window_variance, probes, probe_count.
-    """
-    leading = second if _is_model(second) else first
-    if _is_model(leading):
-        wanted: list[str] | None = model_of(leading).columns()
-    else:
-        wanted = Table(leading.points if isinstance(leading, Points) else leading).names
-    value, normalised, standard_error = _core.distance(
-        _distribution(first, wanted), _distribution(second, wanted), dict(options)
-    )
-    result = Distance(value)
-    result.normalised, result.standard_error = normalised, standard_error
-    return result
-
-
-def optimal_sample(
-    source: Any, points: int | None = None, **options: Unpack[OptimalSampleOptions]
-) -> Points:
-    """A few weighted points that stand for a mixture, a table of points or `Points`."""
-    values, weights, summary = _core.optimal_sample(
-        _distribution(source), {"points": points, **options}
-    )
-    if options.get("max_error", np.inf) < summary["error"]:
-        warnings.warn(f"the error is still {summary['error']:.3g}; allow more points", stacklevel=2)
-    return Points(values, weights)
