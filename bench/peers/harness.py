@@ -1,5 +1,6 @@
 """What every section is given: credent's programs, a scratch folder, real data and a stopwatch."""
 
+import ctypes
 import json
 import math
 import os
@@ -17,7 +18,7 @@ Finished = subprocess.CompletedProcess[str]
 TIMED_OUT = (124, 137, -9)
 
 # Read on import, before the runner confines this process to one core.
-ALL_CORES = [str(core) for core in os.sched_getaffinity(0)]
+ALL_CORES = [str(core) for core in sorted(os.sched_getaffinity(0))]
 
 
 class OutOfTimeError(RuntimeError):
@@ -50,17 +51,35 @@ class Bench:
         command = [*release, *self.under, str(self.programs / program), *map(str, arguments)]
         return subprocess.run(command, capture_output=True, text=True, check=False)
 
-    def run(self, program: str | Path, *arguments: object, threads: int = 1) -> Json:
-        """The JSON that the program prints."""
+    def output(self, program: str | Path, *arguments: object, threads: int = 1) -> str:
+        """What the program prints. It must succeed."""
         result = self.execute(program, *arguments, threads=threads)
         if result.returncode != 0:
             kind = OutOfTimeError if result.returncode in TIMED_OUT else RuntimeError
             raise kind(f"{' '.join(result.args)} failed:\n{result.stderr}")
-        return dict(json.loads(result.stdout))
+        return result.stdout
+
+    def run(self, program: str | Path, *arguments: object, threads: int = 1) -> Json:
+        """The JSON that the program prints."""
+        return dict(json.loads(self.output(program, *arguments, threads=threads)))
 
     def credent(self, *arguments: object, threads: int = 1) -> Json:
         options = ("--device", self.device, "--threads", threads, "--json")
         return self.run("credent", *arguments, *options, threads=threads)
+
+
+def favour_peers() -> None:
+    """Gives the peers their best single-threaded setting. It must precede the import of NumPy."""
+    # OpenBLAS, OpenMP and XLA all size their thread pools by the cores they may use.
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    for older_kernels in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+        os.environ.pop(older_kernels, None)
+    # Otherwise glibc maps and unmaps every large temporary array, and page faults dominate.
+    # Unlike the environment variables of the same names, this does not reach credent's programs.
+    m_trim_threshold, m_mmap_max = -1, -4
+    libc = ctypes.CDLL(None)
+    libc.mallopt(m_trim_threshold, 2**31 - 1)
+    libc.mallopt(m_mmap_max, 0)
 
 
 def best_seconds(work: Callable[[], object], repeats: int = 5, budget_seconds: float = 10) -> float:

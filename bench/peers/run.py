@@ -1,7 +1,6 @@
 """Measures credent beside its peers, on one thread each, and prints one table."""
 
 import argparse
-import ctypes
 import importlib
 import os
 import sys
@@ -11,7 +10,7 @@ import traceback
 from pathlib import Path
 
 import report
-from harness import Bench
+from harness import Bench, favour_peers
 
 # Each is a module in this folder with `def run(bench: Bench) -> Iterator[Row]`.
 SECTIONS = (
@@ -57,21 +56,8 @@ SECTIONS = (
     "training",
     "kitchen-intentions",
     "other-data",
+    "sweep",
 )
-
-
-def favour_peers() -> None:
-    """Gives the peers their best single-threaded setting. It must precede the import of NumPy."""
-    # OpenBLAS, OpenMP and XLA all size their thread pools by the cores they may use.
-    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    for older_kernels in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
-        os.environ.pop(older_kernels, None)
-    # Otherwise glibc maps and unmaps every large temporary array, and page faults dominate.
-    # Unlike the environment variables of the same names, this does not reach credent's programs.
-    m_trim_threshold, m_mmap_max = -1, -4
-    libc = ctypes.CDLL(None)
-    libc.mallopt(m_trim_threshold, 2**31 - 1)
-    libc.mallopt(m_mmap_max, 0)
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -79,7 +65,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("sections", nargs="*", help=f"by default all of: {', '.join(SECTIONS)}")
     parser.add_argument("--quick", action="store_true", help="token sizes, to see that it works")
     parser.add_argument(
-        "--only", action="append", default=[], metavar="NAME", help="a data set; can be repeated"
+        "--only", action="append", default=[], metavar="NAME", help="part of a section; repeatable"
     )
     parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder")
     arguments = parser.parse_args()
