@@ -71,9 +71,11 @@ def peer_seconds(peers: Mapping[str, Work | Part], start_up: float = 0) -> dict[
 
 
 @cache
-def script_start_up() -> float:
-    """The least that a peer's script costs: starting Python and importing NumPy."""
-    return best_seconds(partial(subprocess.check_call, [sys.executable, "-c", "import numpy"]), 3)
+def script_start_up(scratch: Path) -> float:
+    """The least that a peer's script costs: starting Python and importing NumPy from bytecode."""
+    settings = {"PYTHONPYCACHEPREFIX": str(scratch / "bytecode"), "PYTHONDONTWRITEBYTECODE": ""}
+    command = [sys.executable, "-c", "import numpy"]
+    return best_seconds(partial(subprocess.check_call, command, env=os.environ | settings))
 
 
 def resident_peak() -> int:
@@ -116,7 +118,7 @@ def measure(bench: Bench, area: str, name: str, case: Case) -> list[Timing]:
         if contest.python:
             timings.append(time_python(contest.python, peers))
         if contest.command:
-            peers = peer_seconds(contest.file_peers, script_start_up())
+            peers = peer_seconds(contest.file_peers, script_start_up(bench.scratch))
             timings.append(time_command(bench, list(contest.command), peers))
         if contest.check:
             contest.check()
