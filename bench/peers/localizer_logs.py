@@ -1,5 +1,5 @@
 """The localizer on the three public laser logs: its error, its latency over a whole log, global
-starts and kidnappings. docs/localizer.md describes the experiments."""
+starts and kidnappings. docs/reference/localizer.md describes the experiments."""
 
 import statistics
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-# The emulated device: the CUDA plug-in's own sources, compiled for the CPU. See docs/devices.md.
+# The emulated device: the CUDA plug-in's sources, compiled for the CPU. See docs/development.md.
 
 # credent::gpu holds the flags that compile CUDA code with the host compiler.
 add_library(credent_gpu_flags INTERFACE)

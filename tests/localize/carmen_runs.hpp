@@ -1,6 +1,6 @@
 #pragma once
 
-// Experiments on the public laser logs, for tests and benchmarks. docs/localizer.md describes them.
+// Experiments on the public laser logs, for tests and benchmarks; see docs/reference/localizer.md.
 
 #include <algorithm>
 #include <cmath>

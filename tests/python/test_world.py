@@ -277,7 +277,7 @@ def test_threads_may_share_a_world() -> None:
 def test_the_manual_runs(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.chdir(tmp_path)
     names: dict[str, Any] = {}
-    page = (ROOT / "docs/python-world.md").read_text()
+    page = (ROOT / "docs/reference/python.md").read_text().split("\n## World ")[1]
     for block in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
         exec(block, names)
     assert names["cup"].type == "cup"

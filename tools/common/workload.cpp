@@ -3,7 +3,7 @@
 namespace credent {
 
 DeviceChoice device_for(DeviceChoice asked, const Workload& work) {
-  // In seconds. These are estimates, which docs/devices.md repeats.
+  // In seconds. These are estimates, which docs/reference/devices.md repeats.
   constexpr double cpu_operation = 1e-11;
   constexpr double gpu_operation = 1e-12;
   constexpr double gpu_start = 0.5;

@@ -54,10 +54,10 @@ seed() {
         done
       done
       ;;
-    model) pieces credent-model docs/model-file.md tests/io/model_test.cpp ;;
+    model) pieces credent-model docs/formats.md tests/io/model_test.cpp ;;
     checkpoint) printf 'credent checkpoint\n%064d' 0 >torn ;;
-    system) cp "$examples"/*.yaml . && pieces states: docs/systems.md tests/filter/example_systems.hpp ;;
-    map) pieces resolution docs/maps.md tests/localize/map_file_test.cpp ;;
+    system) cp "$examples"/*.yaml . && pieces states: docs/reference/systems.md tests/filter/example_systems.hpp ;;
+    map) pieces resolution docs/formats.md tests/localize/map_file_test.cpp ;;
     image)
       printf 'P2\n# a comment\n2 2\n255\n0 254 205 9\n' >text
       printf 'P5 2 2 65535\nabcdefgh' >wide
@@ -65,7 +65,7 @@ seed() {
       echo 'FLASER 3 0.2 0.3 0.2 0 0 0 0 0 0 1 h 1' | "$credent" map - --mode scale -o lab.yaml
       ;;
     laser)
-      pieces '"type"' docs/maps.md tests/localize/laser_log_test.cpp
+      pieces '"type"' docs/formats.md tests/localize/laser_log_test.cpp
       local sweep='0 -1.5 3 1.5 80 0.01 0 3 1 2 3 0'
       printf '%s\n' 'PARAM robot_frontlaser_offset 0.1 h 0' 'ODOM 1 0 0 0 0 0 99 h 4' \
         "RAWLASER1 $sweep 100 h 5" | tee raw >robot
@@ -88,14 +88,14 @@ seed() {
     records)
       cp "$examples/world/desk.jsonl" .
       pieces '^\{"(time|relation|concepts|entity)' docs/{world,situations}.md tests/world/world_state_test.cpp
-      pieces '^\{"' docs/beliefs.md tests/world/belief_formats_test.cpp
+      pieces '^\{"' docs/reference/world-model.md tests/world/belief_formats_test.cpp
       sed -i '/"\(time\|relation\|concepts\|entity\)"/!s/^{.*/{"time": 1, "attributes": {"a": &}}/' piece*
       ;;
     configuration)
       cp "$examples/world/desk.yaml" .
       pieces '^\w+:' docs/{world,situations,beliefs}.md tests/world/world_{query,state,existence}_test.cpp
       ;;
-    concepts) cp "$examples"/concepts/*.yaml . && pieces concepts: docs/concepts.md tests/world/concept_base_test.cpp ;;
+    concepts) cp "$examples"/concepts/*.yaml . && pieces concepts: docs/reference/knowledge.md tests/world/concept_base_test.cpp ;;
     owl) cp "$examples"/concepts/*.ttl . && pieces 'owl|rdf' tests/world/ontology_test.cpp ;;
     state)
       "$credent" world replay "$examples/world/desk.jsonl" --config "$examples/world/desk.yaml" --state line -o events

@@ -1,6 +1,6 @@
 #pragma once
 
-// A world's configuration file. docs/world.md lists its keys, which are the names here.
+// A world's configuration file. docs/reference/world-model.md lists the keys named here.
 
 #include <cstdint>
 #include <map>

@@ -1,6 +1,6 @@
 #pragma once
 
-// Exact inference in one slice of a network. docs/inference.md describes the method.
+// Exact inference in one slice of a network. docs/reference/inference.md describes the method.
 
 #include <cstdint>
 #include <memory>

@@ -1,6 +1,6 @@
 #pragma once
 
-// Networks in files. docs/networks.md describes the formats.
+// Networks in files. docs/reference/networks.md describes the formats.
 
 #include <string>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// Follows a dynamic network through time. docs/recognition.md describes the method.
+// Follows a dynamic network through time. docs/reference/inference.md describes the method.
 //
 // A *row* holds the measurements of one slice: the values of all nodes as in a `Sequence`, with NaN
 // for each that was not measured. The probabilities of the network's classifiers may follow, one

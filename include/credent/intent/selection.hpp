@@ -1,7 +1,7 @@
 #pragma once
 
 // Model-predictive submodel selection (Krauthausen, section 7.2.1): each step evaluates only the
-// sensors that matter in the likely situation. docs/selection.md describes the method.
+// sensors that matter in the likely situation. docs/reference/inference.md describes the method.
 
 #include <cstdint>
 #include <memory>

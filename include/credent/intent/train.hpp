@@ -1,6 +1,6 @@
 #pragma once
 
-// Learns a network's parameters from sequences. docs/training.md describes the method.
+// Learns a network's parameters from sequences. docs/reference/networks.md describes the method.
 
 #include <cstdint>
 #include <span>

@@ -45,7 +45,7 @@ struct LogCounts {
 };
 
 /// Reads a CARMEN log or JSON Lines, plain, gzip or bzip2, from a file, a pipe or standard input
-/// ("-"). docs/maps.md describes both formats. The poses of a CARMEN log are the laser's.
+/// ("-"). docs/formats.md describes both formats. The poses of a CARMEN log are the laser's.
 class LogReader {
  public:
   /// Throws InvalidArgument if `path` cannot be opened.

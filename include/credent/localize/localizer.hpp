@@ -128,7 +128,7 @@ struct LocalizerCounts {
   std::int64_t recoveries = 0;
 };
 
-/// Finds and follows a robot on a map, from its odometry and a planar laser; see docs/localizer.md.
+/// Finds and follows a robot on a map, by odometry and a laser; see docs/reference/localizer.md.
 /// It serves one thread at a time. On the CPU, `add_odometry` and `update` allocate nothing.
 class Localizer {
  public:

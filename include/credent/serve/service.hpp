@@ -1,6 +1,6 @@
 #pragma once
 
-// A world model behind HTTP, kept in a file. docs/service.md is the manual.
+// A world model behind HTTP, kept in a file. docs/reference/service.md is the manual.
 
 #include <cstdint>
 #include <functional>

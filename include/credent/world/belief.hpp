@@ -1,6 +1,6 @@
 #pragma once
 
-// What is believed about one attribute of one thing (Belkin 2.2.3). docs/beliefs.md is the manual.
+// What is believed about one attribute of a thing (Belkin 2.2.3); docs/reference/world-model.md.
 
 #include <Eigen/Core>
 #include <array>

@@ -1,7 +1,7 @@
 #pragma once
 
 // Prior knowledge: what kinds of things, and which particular things, there are (Belkin 3.4.3).
-// docs/concepts.md is the manual.
+// docs/reference/knowledge.md is the manual.
 
 #include <cstdint>
 #include <map>

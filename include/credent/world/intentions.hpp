@@ -1,7 +1,7 @@
 #pragma once
 
 // Feeds a network with features of tracked hands and objects, to tell what each person intends.
-// docs/world-intentions.md describes it.
+// docs/reference/knowledge.md describes it.
 
 #include <Eigen/Core>
 #include <cstdint>

@@ -1,7 +1,7 @@
 #pragma once
 
 // A simulated kitchen, after the experiments of Belkin (2015). All that it gives is synthetic.
-// docs/kitchen.md describes the scenes and the camera.
+// docs/reference/world-model.md describes the scenes and the camera.
 
 #include <cstdint>
 #include <memory>

@@ -1,6 +1,6 @@
 #pragma once
 
-// Which concept a thing belongs to (Belkin 3.5.1 and 3.5.2). docs/concepts.md is the manual.
+// Which concept a thing belongs to (Belkin 3.5.1 and 3.5.2); see docs/reference/knowledge.md.
 
 #include <cstdint>
 #include <span>

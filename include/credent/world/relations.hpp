@@ -1,6 +1,6 @@
 #pragma once
 
-// Typed relations between entities. docs/situations.md describes them.
+// Typed relations between entities. docs/reference/knowledge.md describes them.
 
 #include <cstdint>
 #include <limits>

@@ -69,7 +69,7 @@ struct Scheme {
 /// `name`, line and cause.
 [[nodiscard]] Scheme parse_scheme(std::string_view text, const std::string& name = "scheme");
 
-/// From any JSON form of docs/beliefs.md, checked against `scheme`. Throws InvalidArgument.
+/// From a JSON form of docs/reference/world-model.md that fits `scheme`, or InvalidArgument.
 [[nodiscard]] Belief parse_belief(std::string_view json, const AttributeScheme& scheme = {});
 /// JSON text that `parse_belief` turns into the same belief, bit for bit.
 [[nodiscard]] std::string format_belief(const Belief& belief);

@@ -1,7 +1,7 @@
 #pragma once
 
 // Situations: named conclusions about an entity and its surroundings, from declared rules.
-// docs/situations.md describes them.
+// docs/reference/knowledge.md describes them.
 
 #include <cstdint>
 #include <limits>

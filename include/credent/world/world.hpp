@@ -1,6 +1,6 @@
 #pragma once
 
-// The dynamic world model (Belkin, chapter 3). docs/world.md is the manual.
+// The dynamic world model (Belkin, chapter 3). docs/reference/world-model.md is the manual.
 
 #include <cstdint>
 #include <memory>
