@@ -199,7 +199,7 @@ TEST(WorldState, RefusesDamagedAndNewerStates) {
   EXPECT_REJECTED(World::load(newer), "credent-world-state version 2");
 }
 
-TEST(WorldState, ChecksPositionsInListsAlsoUnderASoundChecksum) {
+TEST(WorldState, ChecksStatusTruthAndPositionsAlsoUnderASoundChecksum) {
   LoggedWorld world;
   world.feed(seen(0, 0, 0));
   world.feed(seen(1, 0, 0));
@@ -209,8 +209,10 @@ TEST(WorldState, ChecksPositionsInListsAlsoUnderASoundChecksum) {
   StateWriter(start).put_all(std::int64_t{1}, RepresentativeStatus::confirmed, false, -1e300, 0);
   const std::set places{state.find(start), state.rfind(start)};
   ASSERT_EQ(places.size(), 2) << "one in the scene, and one in the history";
+  constexpr std::size_t status = sizeof(std::int64_t);
   for (const std::size_t place : places) {
-    for (const std::size_t offset : {sizeof(std::int64_t), start.size() - 1}) {
+    for (const std::size_t offset :
+         {status, status + sizeof(RepresentativeStatus), start.size() - 1}) {
       std::string forged = state.substr(0, state.size() - sizeof(std::uint32_t));
       forged[place + offset] = 99;
       const auto* bytes = reinterpret_cast<const Bytef*>(forged.data());
