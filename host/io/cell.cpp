@@ -76,6 +76,18 @@ bool could_be_number(std::string_view text) {
   return starts_number(text[0]) && text.find_first_of(":/") == std::string_view::npos;
 }
 
+/// Whether `text` is digits with at most one point and a leading minus, as most cells are.
+bool is_plain_number(std::string_view text) {
+  remove_prefix(text, "-");
+  std::size_t figures = 0;
+  std::size_t points = 0;
+  for (const char letter : text) {
+    figures += static_cast<std::size_t>(letter >= '0' && letter <= '9');
+    points += static_cast<std::size_t>(letter == '.');
+  }
+  return figures > 0 && points < 2 && figures + points == text.size();
+}
+
 }  // namespace
 
 CellKind read_cell(std::string_view text, NumberFormat format, double& value) {
@@ -93,6 +105,7 @@ CellKind read_cell(std::string_view text, NumberFormat format, double& value) {
 }
 
 CellKind classify(std::string_view text) {
+  if (is_plain_number(text)) return CellKind::number;
   // "1," is a number and its separator, cut at the wrong place.
   if (text.starts_with(',') || text.ends_with(',')) return CellKind::word;
   double value = 0;

@@ -1,21 +1,21 @@
 #include "credent/io/csv_writer.hpp"
 
-#include <fmt/compile.h>
+#include <tbb/parallel_pipeline.h>
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstdint>
-#include <cstring>
 #include <string_view>
+#include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "host/io/cell.hpp"
+#include "host/io/number_text.hpp"
 
 namespace credent {
 namespace {
-
-constexpr std::size_t longest_cell = sizeof("-1.2345678901234567e-308");
 
 std::string header_cell(const std::string& name) {
   // The apostrophe also keeps a name such as 2020 from being read as data.
@@ -26,62 +26,96 @@ std::string header_cell(const std::string& name) {
   return cell + '"';
 }
 
-/// Flags and counts are whole, and an integer is written several times faster.
-char* format_cell(char* end, double value) {
-  constexpr double exact = 1e15;
-  const auto whole = static_cast<std::int64_t>(std::abs(value) < exact ? value : 0);
-  const bool is_whole = static_cast<double>(whole) == value && !(whole == 0 && std::signbit(value));
-  return is_whole ? fmt::format_to(end, FMT_COMPILE("{}"), whole)
-                  : fmt::format_to(end, FMT_COMPILE("{}"), value);
-}
-
-std::string format_rows(const Eigen::Ref<const Eigen::MatrixXd>& rows) {
-  std::string text(rows.size() * longest_cell, '\0');
-  char* end = text.data();
-  // The text of each column's last number, which often repeats: a flag, or a settled deviation.
-  std::vector<std::string_view> above(rows.cols());
-  const auto bits = [&](Eigen::Index row, Eigen::Index column) {
-    return std::bit_cast<std::uint64_t>(rows(row, column));
-  };
-  for (Eigen::Index row = 0; row < rows.rows(); ++row) {
-    for (Eigen::Index column = 0; column < rows.cols(); ++column) {
-      std::string_view& cell = above[column];
-      if (row > 0 && bits(row, column) == bits(row - 1, column)) {
-        std::memmove(end, cell.data(), longest_cell - 1);
-      } else {
-        cell = {end, format_cell(end, rows(row, column))};
-      }
-      end += cell.size();
-      *end++ = column + 1 < rows.cols() ? ',' : '\n';
+/// Turns rows into lines, and keeps its memory from one call to the next.
+class RowPrinter {
+ public:
+  void print(const Eigen::Ref<const Eigen::MatrixXd>& rows,
+             std::span<const std::vector<std::string>> labels) {
+    // The texts of a tile stay in the first cache.
+    constexpr Eigen::Index tile_cells = 512;
+    const Eigen::Index tile_rows = tile_cells / rows.cols() + 1;
+    size_ = 0;
+    for (Eigen::Index first = 0; first < rows.rows(); first += tile_rows) {
+      const auto tile = rows.middleRows(first, std::min(tile_rows, rows.rows() - first));
+      spell(tile);
+      labels.empty() ? add_numbers(tile.cols()) : add_labelled(tile, labels);
     }
   }
-  text.resize(end - text.data());
-  return text;
-}
 
-std::string format_labelled_rows(const Eigen::Ref<const Eigen::MatrixXd>& rows,
-                                 std::span<const std::vector<std::string>> labels) {
-  std::string text;
-  char number[longest_cell];
-  // Each column's last label and its cell, as states and ids come in runs.
-  std::vector<std::pair<const std::string*, std::string>> above(labels.size());
-  for (Eigen::Index row = 0; row < rows.rows(); ++row) {
-    for (Eigen::Index column = 0; column < rows.cols(); ++column) {
-      const double value = rows(row, column);
-      if (column >= std::ssize(labels) || labels[column].empty() || std::isnan(value)) {
-        text.append(number, format_cell(number, value) - number);
-      } else {
-        const std::string& label = labels[column].at(static_cast<std::size_t>(value));
-        auto& [last, cell] = above[column];
-        if (last != &label) cell = io::is_number(label, {}) ? label : header_cell(label);
-        last = &label;
-        text += cell;
+  [[nodiscard]] std::string_view text() const { return {text_.data(), size_}; }
+
+ private:
+  /// A number that repeats the one above, as flags and settled deviations do, is spelled once.
+  void spell(const Eigen::Ref<const Eigen::MatrixXd>& tile) {
+    distinct_.resize(tile.size());
+    places_.resize(tile.size());
+    std::size_t count = 0;
+    for (Eigen::Index column = 0; column < tile.cols(); ++column) {
+      const double* values = tile.col(column).data();
+      std::uint64_t above = ~std::bit_cast<std::uint64_t>(values[0]);
+      for (Eigen::Index row = 0; row < tile.rows(); ++row) {
+        const auto bits = std::bit_cast<std::uint64_t>(values[row]);
+        distinct_[count] = values[row];
+        count += static_cast<std::size_t>(std::exchange(above, bits) != bits);
+        places_[row * tile.cols() + column] = static_cast<std::uint32_t>(count - 1);
       }
-      text += column + 1 < rows.cols() ? ',' : '\n';
+    }
+    if (numbers_.size() < count) numbers_.resize(count);
+    io::spell_numbers(std::span(distinct_).first(count), numbers_.data());
+  }
+
+  char* make_room(std::size_t bytes) {
+    if (text_.size() < size_ + bytes) text_.resize(size_ + bytes);
+    return text_.data() + size_;
+  }
+
+  void add_numbers(Eigen::Index width) {
+    char* end = make_room(places_.size() * (io::NumberText::longest + 1) + io::NumberText::room);
+    const io::NumberText* const numbers = numbers_.data();
+    for (std::span<const std::uint32_t> rest = places_; !rest.empty(); rest = rest.subspan(width)) {
+      for (const std::uint32_t place : rest.first(width)) {
+        end = numbers[place].write(end);
+        *end++ = ',';
+      }
+      end[-1] = '\n';
+    }
+    size_ = end - text_.data();
+  }
+
+  void add_labelled(const Eigen::Ref<const Eigen::MatrixXd>& tile,
+                    std::span<const std::vector<std::string>> labels) {
+    const std::uint32_t* place = places_.data();
+    for (Eigen::Index row = 0; row < tile.rows(); ++row) {
+      for (Eigen::Index column = 0; column < tile.cols(); ++column, ++place) {
+        const double value = distinct_[*place];
+        char* end = nullptr;
+        if (column >= std::ssize(labels) || labels[column].empty() || std::isnan(value)) {
+          end = numbers_[*place].write(make_room(io::NumberText::room));
+        } else {
+          const std::string& cell = cell_for(labels[column].at(static_cast<std::size_t>(value)));
+          end = std::ranges::copy(cell, make_room(cell.size() + 1)).out;
+        }
+        *end++ = column + 1 < tile.cols() ? ',' : '\n';
+        size_ = end - text_.data();
+      }
     }
   }
-  return text;
-}
+
+  const std::string& cell_for(const std::string& label) {
+    const auto [entry, is_new] = cells_.try_emplace(&label);
+    if (is_new) entry->second = io::is_number(label, {}) ? label : header_cell(label);
+    return entry->second;
+  }
+
+  std::vector<double> distinct_;
+  std::vector<io::NumberText> numbers_;
+  /// For each cell of a tile, row by row, its position in those two.
+  std::vector<std::uint32_t> places_;
+  std::unordered_map<const std::string*, std::string> cells_;
+  /// Its first `size_` bytes are the lines.
+  std::string text_;
+  std::size_t size_ = 0;
+};
 
 }  // namespace
 
@@ -94,22 +128,40 @@ void write_csv_header(OutputFile& file, std::span<const std::string> columns) {
 void write_csv_rows(Executor& executor, OutputFile& file,
                     const Eigen::Ref<const Eigen::MatrixXd>& rows,
                     std::span<const std::vector<std::string>> labels) {
-  // The text of a piece stays in the cache, and its memory is not handed back to the system.
-  constexpr Eigen::Index piece_cells = 4096;
-  const Eigen::Index piece_rows = piece_cells / std::max<Eigen::Index>(rows.cols(), 1) + 1;
-  const bool plain = std::ranges::all_of(labels, &std::vector<std::string>::empty);
-  std::vector<std::string> pieces(4 * static_cast<std::size_t>(executor.threads()));
-  for (Eigen::Index first = 0; first < rows.rows(); first += std::ssize(pieces) * piece_rows) {
+  if (rows.size() == 0) return;
+  if (std::ranges::all_of(labels, &std::vector<std::string>::empty)) labels = {};
+  // The text of a piece stays in the cache until the system has copied it.
+  constexpr Eigen::Index piece_cells = 8192;
+  const Eigen::Index piece_rows = piece_cells / rows.cols() + 1;
+  const Eigen::Index pieces = (rows.rows() - 1) / piece_rows + 1;
+  std::vector<RowPrinter> printers(std::min<Eigen::Index>(2 * executor.threads() - 1, pieces));
+  const auto print = [&](Eigen::Index piece) {
+    const Eigen::Index first = piece * piece_rows;
+    RowPrinter& printer = printers[piece % printers.size()];
+    printer.print(rows.middleRows(first, std::min(piece_rows, rows.rows() - first)), labels);
+    return &printer;
+  };
+  const auto write = [&](const RowPrinter* printer) {
     executor.poll();
-    executor.for_each(std::ssize(pieces), 1, [&](std::int64_t begin, std::int64_t end) {
-      for (std::int64_t piece = begin; piece < end; ++piece) {
-        const Eigen::Index start = std::min(first + piece * piece_rows, rows.rows());
-        const auto some = rows.middleRows(start, std::min(piece_rows, rows.rows() - start));
-        pieces[piece] = plain ? format_rows(some) : format_labelled_rows(some, labels);
-      }
-    });
-    for (const std::string& piece : pieces) file.write(piece);
+    file.write(printer->text());
+  };
+  if (printers.size() == 1) {
+    for (Eigen::Index piece = 0; piece < pieces; ++piece) write(print(piece));
+    return;
   }
+  Eigen::Index next = 0;
+  const auto take = [&](tbb::flow_control& flow) {
+    if (next == pieces) flow.stop();
+    return next++;
+  };
+  executor.execute([&] {
+    using tbb::filter_mode;
+    tbb::parallel_pipeline(
+        printers.size(),
+        tbb::make_filter<void, Eigen::Index>(filter_mode::serial_in_order, take) &
+            tbb::make_filter<Eigen::Index, RowPrinter*>(filter_mode::parallel, print) &
+            tbb::make_filter<RowPrinter*, void>(filter_mode::serial_in_order, write));
+  });
 }
 
 }  // namespace credent

@@ -135,6 +135,10 @@ NumberFormat find_number_format(std::span<const Record> rows, char separator,
     }
     return evidence;
   };
+  const auto has_comma = [](const Record& row) {
+    return std::ranges::any_of(row.cells, [](auto cell) { return cell.find(',') != npos; });
+  };
+  if (separator != ';' && std::ranges::none_of(rows, has_comma)) return {};
   const Evidence comma = evidence_for(',', '.');
   const Evidence point = evidence_for('.', ',');
   const bool by_custom = separator == ';' && comma.possible > 0 && point.certain == 0;

@@ -43,7 +43,7 @@ credent_module(mixture
     weak_terms.cpp
     widen.cpp
   PUBLIC credent::kernels
-  PRIVATE credent::io fmt::fmt nlohmann_json::nlohmann_json)
+  PRIVATE credent::io fmt::fmt nlohmann_json::nlohmann_json simdjson::simdjson)
 
 # GCC unrolls the loops of small_matrix.hpp only from -O3.
 set_source_files_properties(gaussian_mixture.cpp overlap_records.cpp

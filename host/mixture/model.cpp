@@ -1,10 +1,10 @@
 #include "credent/mixture/model.hpp"
 
-#include <fmt/compile.h>
+#include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <nlohmann/json.hpp>
+#include <span>
 #include <utility>
 
 #include "credent/core/error.hpp"
@@ -12,6 +12,7 @@
 #include "credent/io/input_file.hpp"
 #include "credent/mixture/evaluate.hpp"
 #include "host/io/cell.hpp"
+#include "host/io/number_text.hpp"
 #include "host/mixture/checks.hpp"
 #include "host/mixture/model_fields.hpp"
 
@@ -119,11 +120,27 @@ void append_list(std::string& text, Eigen::Index count, std::string_view gap, co
   check_length(std::ssize(text));
 }
 
-template <class Vector>
-void append_numbers(std::string& text, const Vector& numbers) {
-  append_list(text, numbers.size(), ", ", [&](Eigen::Index i) {
-    std::array<char, 32> digits{};
-    text.append(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), numbers[i]));
+void append_numbers(std::string& text, std::span<const io::NumberText> numbers) {
+  const std::size_t start = text.size();
+  text.resize(start + numbers.size() * (io::NumberText::longest + 2) + io::NumberText::room);
+  char* end = &text[start];
+  *end++ = '[';
+  for (const io::NumberText& number : numbers) end = std::copy_n(", ", 2, number.write(end));
+  end[-2] = ']';
+  text.resize(end - 1 - text.data());
+}
+
+void append_vector(std::string& text, const Eigen::VectorXd& values) {
+  std::vector<io::NumberText> numbers(values.size());
+  io::spell_numbers({values.data(), numbers.size()}, numbers.data());
+  append_numbers(text, numbers);
+}
+
+void append_matrix(std::string& text, const RowMajor& values, std::string_view gap) {
+  std::vector<io::NumberText> numbers(values.size());
+  io::spell_numbers({values.data(), numbers.size()}, numbers.data());
+  append_list(text, values.rows(), gap, [&](Eigen::Index i) {
+    append_numbers(text, std::span(numbers).subspan(i * values.cols(), values.cols()));
   });
 }
 
@@ -168,7 +185,11 @@ Model read_model(InputFile& file) {
   }
   std::string text;
   std::int64_t bytes = file.size();
-  while (bytes <= max_model_bytes && file.read(1U << 20, text)) bytes = std::ssize(text);
+  // A byte more than a plain file has finds its end at once.
+  for (std::size_t count = bytes + 1; bytes <= max_model_bytes && file.read(count, text);
+       count = 1U << 20) {
+    bytes = std::ssize(text);
+  }
   try {
     check_length(std::max<std::int64_t>(bytes, std::ssize(text)));
     const ModelFields fields = parse_model_fields(std::exchange(text, {}));
@@ -191,13 +212,10 @@ std::string format_model(const Model& model) {
       "{{\"format\": \"{}\", \"version\": {},\n \"columns\": ", format_name, format_version);
   append_names(text, model.columns);
   if (!model.given.empty()) append_names(text += ",\n \"given\": ", model.given);
-  append_numbers(text += ",\n \"weights\": ", mixture.weights());
-  append_list(text += ",\n \"means\":\n  ", mixture.size(), ",\n   ",
-              [&](Eigen::Index k) { append_numbers(text, mixture.means().row(k)); });
-  append_list(text += ",\n \"covariances\":\n  ", mixture.size(), ",\n   ", [&](Eigen::Index k) {
-    append_list(text, mixture.dimension(), ", ",
-                [&](Eigen::Index i) { append_numbers(text, covariances[k].row(i)); });
-  });
+  append_vector(text += ",\n \"weights\": ", mixture.weights());
+  append_matrix(text += ",\n \"means\":\n  ", mixture.means(), ",\n   ");
+  append_list(text += ",\n \"covariances\":\n  ", mixture.size(), ",\n   ",
+              [&](Eigen::Index k) { append_matrix(text, covariances[k], ", "); });
   text += "}\n";
   return text;
 }

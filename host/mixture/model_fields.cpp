@@ -1,6 +1,7 @@
 #include "host/mixture/model_fields.hpp"
 
 #include <fmt/core.h>
+#include <simdjson.h>
 
 #include <nlohmann/json.hpp>
 
@@ -111,12 +112,55 @@ class FieldCollector final : public nlohmann::json::json_sax_t {
   int depth_ = 0;
 };
 
+/// Tells `collector` of a value as nlohmann's parser would.
+void replay_json(simdjson::dom::element value, FieldCollector& collector) {
+  using Type = simdjson::dom::element_type;
+  std::string text;
+  switch (value.type()) {
+    case Type::ARRAY: {
+      const simdjson::dom::array items = value.get_array().value_unsafe();
+      collector.start_array(0);
+      for (const simdjson::dom::element item : items) replay_json(item, collector);
+      collector.end_array();
+      break;
+    }
+    case Type::OBJECT: {
+      const simdjson::dom::object fields = value.get_object().value_unsafe();
+      collector.start_object(0);
+      for (const simdjson::dom::key_value_pair field : fields) {
+        collector.key(text = field.key);
+        replay_json(field.value, collector);
+      }
+      collector.end_object();
+      break;
+    }
+    case Type::STRING:
+      collector.string(text = value.get_string().value_unsafe());
+      break;
+    case Type::BOOL:
+      collector.boolean(value.get_bool().value_unsafe());
+      break;
+    case Type::NULL_VALUE:
+      collector.null();
+      break;
+    default:
+      collector.number_float(value.get_double().value_unsafe(), text);
+  }
+}
+
 }  // namespace
 
 ModelFields parse_model_fields(std::string_view text) {
   ModelFields fields;
   FieldCollector collector(fields);
-  nlohmann::json::sax_parse(text, &collector);
+  simdjson::dom::parser parser;
+  simdjson::dom::element root;
+  if (parser.parse(text.data(), text.size()).get(root) == simdjson::SUCCESS) {
+    replay_json(root, collector);
+  } else {
+    // It is ten times slower, but names the line of a fault, and needs no memory for a tree.
+    nlohmann::json::sax_parse(text, &collector);
+  }
   return fields;
 }
 

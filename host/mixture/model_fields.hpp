@@ -35,7 +35,7 @@ struct ModelFields {
   ModelField covariances{"covariances", 3};
 };
 
-/// Parses a JSON object without building its tree, and passes over unknown fields. Throws
+/// Parses a JSON object, and passes over unknown fields. Throws
 /// InvalidArgument for bad syntax, a repeated field or deep nesting.
 [[nodiscard]] ModelFields parse_model_fields(std::string_view text);
 

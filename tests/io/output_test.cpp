@@ -1,6 +1,12 @@
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include <bit>
+#include <cmath>
+#include <fstream>
+#include <random>
 
 #include "credent/io/csv_writer.hpp"
 #include "credent/io/output_file.hpp"
@@ -90,6 +96,48 @@ TEST_F(Output, CsvReadsBackBitForBit) {
   const Table table = read_table(executor_, {"t.csv"});
   EXPECT_EQ(table.columns, columns);
   EXPECT_TRUE(table.values == values);
+}
+
+TEST_F(Output, SpellsNumbersAsFmtDoes) {
+  std::mt19937_64 random(3);
+  std::normal_distribution<double> normal;
+  std::vector<double> values = {
+      0, NAN, INFINITY, 5e-324, 2.2250738585072014e-308, 9007199254740993.0};
+  for (int power = -323; power <= 308; ++power) {
+    for (const double value : {std::pow(10.0, power), std::ldexp(1.0, 3 * power)}) {
+      values.insert(values.end(),
+                    {std::nextafter(value, 0), value, std::nextafter(value, INFINITY)});
+    }
+  }
+  for (int i = 0; i < 20'000; ++i) {
+    const double scale = std::pow(10.0, i % 24 - 6);
+    // Short binary fractions make ties, and short decimal ones end in zeros.
+    values.insert(values.end(), {std::bit_cast<double>(random()), normal(random) * scale,
+                                 std::ldexp(random() >> (11 + i % 50), i % 61 - 50),
+                                 std::round(normal(random) * 1000) / scale});
+  }
+  Eigen::MatrixXd rows(values.size(), 2);
+  rows.col(0) = Eigen::VectorXd::Map(values.data(), rows.rows());
+  rows.col(1) = -rows.col(0);
+  OutputFile file("t.csv");
+  write_csv_rows(executor_, file, rows);
+  file.commit();
+
+  std::ifstream lines("t.csv");
+  std::string line;
+  for (const double value : values) {
+    std::getline(lines, line);
+    ASSERT_EQ(line, fmt::format("{},{}", value, -value));
+  }
+}
+
+TEST_F(Output, WritesLabelsAmongNumbers) {
+  const std::vector<Names> labels = {{}, {"a,b", "7", std::string(100, 'x')}};
+  OutputFile file("t.csv");
+  write_csv_rows(executor_, file, Eigen::MatrixXd{{0.5, 0, 1}, {0.5, 1, 1}, {2, NAN, 1}, {3, 2, 0}},
+                 labels);
+  file.commit();
+  EXPECT_EQ(load("t.csv"), "0.5,\"a,b\",1\n0.5,7,1\n2,nan,1\n3," + labels[1][2] + ",0\n");
 }
 
 }  // namespace

@@ -1,7 +1,9 @@
 #include <sys/resource.h>
 
+#include <algorithm>
 #include <map>
 #include <new>
+#include <string_view>
 
 #include "credent/core/error.hpp"
 #include "host/io/out_of_memory.hpp"
@@ -22,6 +24,9 @@ void run(int count, const char* const* words) {
   std::map<std::string, std::unique_ptr<Command>> commands;
   const auto add = [&](const char* name, std::unique_ptr<Command> command, const char* purpose) {
     Arguments arguments = line.add_command(name, purpose);
+    // Declaring the options of all commands would take longer than many a run.
+    const std::string_view path = name;
+    if (std::find(words, words + count, path.substr(path.find(' ') + 1)) == words + count) return;
     command->declare(arguments);
     options.declare(arguments);
     commands[name] = std::move(command);
