@@ -97,6 +97,12 @@ void Arguments::flag(const std::string& name, bool& value, const std::string& he
   command_->add_flag(name, value, help)->group(section_);
 }
 
+void Arguments::option(const std::string& usage, double& value, const std::string& help) {
+  add(
+      usage, [&value](const std::string& text) { parse_value(text, value); }, help,
+      value == 0 || help.ends_with(']') ? "" : fmt::format("{:g}", value));
+}
+
 void Arguments::add(const std::string& usage, const std::function<void(const std::string&)>& set,
                     const std::string& help, const std::string& initial) {
   const std::string names = usage.substr(0, usage.find(' '));

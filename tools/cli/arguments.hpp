@@ -53,7 +53,9 @@ class Arguments {
              bool required = true);
   void flag(const std::string& name, bool& value, const std::string& help);
 
-  /// `usage` is the option's names, a space and a word for its value: "-o,--output FILE".
+  /// `usage` is the option's names, a space and a word for its value: "-o,--output FILE". The help
+  /// shows the default of a number, unless it ends with one in brackets or is a real 0, for "off".
+  void option(const std::string& usage, double& value, const std::string& help);
   template <class T>
   void option(const std::string& usage, T& value, const std::string& help) {
     std::string initial;

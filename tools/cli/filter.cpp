@@ -25,9 +25,8 @@ class FilterCommand final : public Command {
     particles_.declare(arguments);
     declare_format_options(arguments, options_.format);
     arguments.option("--time COLUMN", options_.time, "The time column, if not the system's");
-    arguments.option("--time-scale F", options_.time_scale,
-                     "Multiplies the times, such as 1e-9 for stamps in nanoseconds");
-    arguments.option("--names A,B", options_.names, "Names for all columns, in their order");
+    declare_time_scale(arguments, options_.time_scale);
+    declare_names(arguments, options_.names);
   }
 
   void run(Session& session) override {

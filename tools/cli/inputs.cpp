@@ -39,6 +39,15 @@ void declare_table_options(Arguments& arguments, TableOptions& options) {
   arguments.option("--weight COLUMN", options.weight, "The column of row weights");
 }
 
+void declare_names(Arguments& arguments, std::vector<std::string>& names) {
+  arguments.option("--names A,B", names, "Names for all columns, in their order");
+}
+
+void declare_time_scale(Arguments& arguments, double& scale) {
+  arguments.option("--time-scale F", scale,
+                   "Multiplies the times, such as 1e-9 for stamps in nanoseconds");
+}
+
 void declare_precision(Arguments& arguments, Precision& precision) {
   arguments.choice("--precision", precision, words_of<Precision>(), "Arithmetic of the kernels");
 }

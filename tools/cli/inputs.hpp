@@ -16,6 +16,8 @@ void declare_format_options(Arguments& arguments, TextFormat& format);
 /// The same and --weight.
 void declare_table_options(Arguments& arguments, TableOptions& options);
 
+void declare_names(Arguments& arguments, std::vector<std::string>& names);
+void declare_time_scale(Arguments& arguments, double& scale);
 void declare_precision(Arguments& arguments, Precision& precision);
 
 /// About how many rows these files hold, going by their size. A pipe counts as `unknown_length`.

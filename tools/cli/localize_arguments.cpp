@@ -6,14 +6,6 @@
 #include "tools/cli/pose_arguments.hpp"
 
 namespace credent::cli {
-namespace {
-
-void declare_real(Arguments& arguments, const std::string& usage, double& value,
-                  const std::string& help) {
-  arguments.option(usage, value, fmt::format("{} [{}]", help, value));
-}
-
-}  // namespace
 
 void LocalizeArguments::declare(Arguments& arguments) {
   arguments.section("Start and particles");
@@ -35,8 +27,8 @@ void LocalizeArguments::declare(Arguments& arguments) {
   arguments.flag("--fixed-count", options_.fixed_count, "Always use all particles");
   arguments.option("--budget SECONDS", options_.budget_seconds,
                    "Use fewer particles if a scan would take longer");
-  declare_real(arguments, "--lost-fit SHARE", options_.lost_fit,
-               "Lost once the map keeps explaining less of each scan");
+  arguments.option("--lost-fit SHARE", options_.lost_fit,
+                   "Lost once the map keeps explaining less of each scan");
   arguments.flag("--no-search", no_search_, "Never search the map, and so never recover");
   arguments.flag("--no-hold", no_hold_, "Weigh every scan, also while the robot stands still");
   declare_motion(arguments);
@@ -54,8 +46,8 @@ void LocalizeArguments::declare_motion(Arguments& arguments) {
   declare_three(arguments, "--heading-noise A,B,C",
                 {&motion.heading_per_scan, &motion.heading_per_metre, &motion.heading_per_radian},
                 "The same in radians");
-  declare_real(arguments, "--reversal P", motion.reversal,
-               "The chance of moving against the direction that odometry reports");
+  arguments.option("--reversal P", motion.reversal,
+                   "The chance of moving against the direction that odometry reports");
 }
 
 void LocalizeArguments::declare_laser(Arguments& arguments) {
@@ -65,8 +57,8 @@ void LocalizeArguments::declare_laser(Arguments& arguments) {
   arguments.choice("--beam-model", laser.model, words_of<BeamModel>(),
                    "Score the beams' ends, or cast each through the map");
   arguments.option("--beams N", laser.beams, "The most returns of a scan to use");
-  declare_real(arguments, "--independent-beams N", laser.independent_beams,
-               "A scan weighs as much as this many beams at most");
+  arguments.option("--independent-beams N", laser.independent_beams,
+                   "A scan weighs as much as this many beams at most");
   arguments.option("--max-range METRES", run_.max_range, "Longer ranges are no returns");
   arguments.option("--range-deviation METRES", laser.deviation,
                    "Of a range and the map together [0.1, or a cell if larger]");

@@ -18,7 +18,7 @@ namespace credent::cli {
 namespace {
 
 void run(int count, const char* const* words) {
-  CommandLine line("Learns, scores, samples and compares Gaussian mixture densities.",
+  CommandLine line("Learns Gaussian mixtures, filters with them, and models a robot's world.",
                    "credent " CREDENT_VERSION);
   CommonOptions options;
   std::map<std::string, std::unique_ptr<Command>> commands;

@@ -41,10 +41,10 @@ class MapCommand final : public Command {
  public:
   void declare(Arguments& arguments) override {
     arguments.file("LOG", log_path_, "CARMEN or JSON Lines, with corrected poses");
-    arguments.option("--resolution METRES", options_.resolution, "The side of a cell [0.05]");
-    arguments.option("--max-range METRES", options_.max_range, "Leave out longer beams [30]");
+    arguments.option("--resolution METRES", options_.resolution, "The side of a cell");
+    arguments.option("--max-range METRES", options_.max_range, "Leave out longer beams");
     arguments.option("--hit-share P", options_.hit_share,
-                     "A cell is occupied if over this share of its beams end in it [0.25]");
+                     "A cell is occupied if over this share of its beams end in it");
     arguments.option("--every N", options_.every, "Use the scans 0, N, 2N, ...");
     arguments.choice("--mode", format_.mode, words_of<MapMode>(),
                      "How the image's shades stand for cells");

@@ -100,7 +100,7 @@ class NetworkCommand final : public Command {
                      {{"yaml", NetworkFormat::yaml},
                       {"bif", NetworkFormat::bif},
                       {"dot", NetworkFormat::graphviz}},
-                     "The format to write; by default that of the output's extension, or YAML");
+                     "The format to write [by -o's ending, or yaml]");
     arguments.option("--unroll SLICES", slices_, "Make one static network of this many slices");
     simulation_.declare(arguments);
   }

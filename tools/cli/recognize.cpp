@@ -81,9 +81,8 @@ class RecognizeCommand final : public Command {
     arguments.option("--observe A,B", options_.observe,
                      "Inner nodes whose columns are measurements");
     arguments.option("--time COLUMN", options_.time, "The time column [time, t or timestamp]");
-    arguments.option("--time-scale F", options_.time_scale,
-                     "Multiplies the times, such as 1e-9 for stamps in nanoseconds");
-    arguments.option("--names A,B", options_.names, "Names for all columns, in their order");
+    declare_time_scale(arguments, options_.time_scale);
+    declare_names(arguments, options_.names);
     selection_.declare(arguments);
   }
 

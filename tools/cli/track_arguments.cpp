@@ -85,7 +85,7 @@ void declare_track_options(Arguments& arguments, TrackTableOptions& options,
   declare_points(arguments, options.layout, options.points);
   declare_boxes(arguments, options.boxes);
   declare_format_options(arguments, options.layout.text);
-  arguments.option("--names A,B", options.layout.names, "Names for all columns, in their order");
+  declare_names(arguments, options.layout.names);
 }
 
 }  // namespace credent::cli

@@ -47,24 +47,22 @@ class TrainCommand final : public Command {
   void declare(Arguments& arguments) override {
     arguments.file("NETWORK", network_path_, "A network file, with or without parameters");
     arguments.files("TABLE", table_paths_, "A column for each known node; - is standard input");
-    arguments.option("--pseudo-count C", options_.pseudo_count,
-                     "Added to each count of a table [1]");
+    arguments.option("--pseudo-count C", options_.pseudo_count, "Added to each count of a table");
     arguments.option("--iterations N", options_.iterations,
                      "The most passes of EM from each start");
     arguments.option("--tolerance NATS", options_.tolerance,
-                     "Stop when a pass gains less per slice [1e-5]");
+                     "Stop when a pass gains less per slice");
     arguments.option("--starts N", options_.starts,
                      "Random starts for what the data do not show directly");
     arguments.option("--variance-floor SHARE", options_.variance_floor,
-                     "The least variance of a component, as a share of its mixture's [0.001]");
+                     "The least variance of a component, as a share of its mixture's");
     declare_format_options(arguments, tables_.format);
     arguments.option("--label COLUMN", tables_.label, "The target's states, if not under its name");
     arguments.option("--sequence COLUMN", tables_.sequence,
                      "Ids that tell people or trials apart [sequence]");
     arguments.option("--time COLUMN", tables_.time, "The time column [time, t or timestamp]");
-    arguments.option("--time-scale F", tables_.time_scale,
-                     "Multiplies the times, such as 1e-9 for stamps in nanoseconds");
-    arguments.option("--names A,B", tables_.names, "Names for all columns, in their order");
+    declare_time_scale(arguments, tables_.time_scale);
+    declare_names(arguments, tables_.names);
   }
 
   void run(Session& session) override {

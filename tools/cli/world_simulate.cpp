@@ -49,10 +49,10 @@ class WorldSimulateCommand final : public Command {
     arguments.option("--people N", options_.people, "Each plays the scene at a table of their own");
     arguments.option("--objects N", options_.objects, "Add tables and things up to this number");
     arguments.section("Camera");
-    arguments.option("--noise METRES", options_.noise, "Deviation of a position; 0.015 by default");
+    arguments.option("--noise METRES", options_.noise, "Deviation of a position");
     arguments.option("--detection-probability P", options_.detection_probability,
-                     "Of a thing in plain view; 0.9 by default");
-    arguments.option("--clutter N", options_.clutter, "False detections in a frame; 2 by default");
+                     "Of a thing in plain view");
+    arguments.option("--clutter N", options_.clutter, "False detections in a frame");
     arguments.flag("--no-occlusion", no_occlusion_, "Nothing hides anything");
     arguments.section("Truth");
     arguments.option("--truth FILE", truth_path_,

@@ -3,7 +3,7 @@
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "credent's maintainers" CACHE STRING "The Maintainer field of the .deb")
-set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "density estimation, filtering and localisation")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "density estimation, filtering, tracking and world modelling")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_COMPONENTS_ALL program development)
 if(TARGET credent_mpi)

@@ -57,7 +57,7 @@ std::vector<std::string> RecognitionSummary::warnings() const {
   }
   if (approximate) all.emplace_back("hidden continuous nodes made the beliefs approximate");
   if (selection.approximate) {
-    all.emplace_back("submodel selection left sensors out; --select off gives the exact beliefs");
+    all.emplace_back("submodel selection left sensors out; for exact beliefs, turn --select off");
   }
   return all;
 }

@@ -207,7 +207,8 @@ void TableColumns::match_time() {
     time_ = take({position, {}, true});
     return;
   }
-  if (doubtful) notes_.emplace_back("column \"T\" is not taken as the time; --time T makes it so");
+  if (doubtful)
+    notes_.emplace_back("column \"T\" is not taken as the time; name it with --time if it is");
   if (network_.settings().step_seconds == 0) return;
   notes_.push_back(
       fmt::format("no column \"time\", so the rows are {} s apart; --time names another",

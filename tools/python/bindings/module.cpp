@@ -1,6 +1,7 @@
 #include "tools/python/bindings/module.hpp"
 
-#include <cstring>
+#include <algorithm>
+#include <string>
 
 #include "credent/core/error.hpp"
 #include "credent/io/column_names.hpp"
@@ -10,10 +11,26 @@
 namespace credent::python {
 namespace {
 
+/// The library's advice names options as the program does: " --max-labels" becomes " max_labels=".
+std::string with_keywords(std::string message) {
+  for (std::size_t at = 0; (at = message.find(" --", at)) != std::string::npos; ++at) {
+    const std::size_t end =
+        std::min(message.find_first_not_of("abcdefghijklmnopqrstuvwxyz-", at + 3), message.size());
+    std::string name = message.substr(at + 3, end - at - 3);
+    const bool quoted = std::count(message.data(), message.data() + at, '"') % 2 == 1;
+    // Python has no keywords for the layout of a text file.
+    if (quoted || name.empty() || name == "header" || name == "decimal") continue;
+    std::ranges::replace(name, '-', '_');
+    message.replace(at + 1, end - at - 1, name + '=');
+  }
+  return message;
+}
+
 /// A message may quote a file in any encoding.
 void raise_as(PyObject* type, const Error& error) {
-  const char* text = error.what();
-  const nb::object message = nb::steal(PyUnicode_DecodeUTF8(text, std::strlen(text), "replace"));
+  const std::string text = with_keywords(error.what());
+  const nb::object message =
+      nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
   PyErr_SetObject(type, message.ptr());
 }
 
@@ -44,6 +61,7 @@ void bind_basics(nb::module_& module) {
     }
     return devices;
   });
+  module.def("with_keywords", with_keywords);
   module.def("default_names", default_column_names);
   module.def("match_columns",
              [](const std::vector<std::string>& columns, const std::vector<std::string>& wanted,

@@ -10,10 +10,11 @@ import numpy as np
 from credent import _core
 from credent._arrays import Array, as_floats
 from credent._feed import id_text
+from credent._messages import warn
 from credent._mixture import Mixture, Points
 from credent._rows import in_order, named_cells
 from credent._running import Uncopyable
-from credent._system import FilterSummary, System, summary_of, warn
+from credent._system import FilterSummary, System, summary_of
 from credent._times import cell_seconds
 
 if TYPE_CHECKING:

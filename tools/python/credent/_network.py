@@ -13,11 +13,11 @@ from credent import _core
 from credent._arrays import Array
 from credent._beliefs import Beliefs, Recognition, Scores, Selection, States, selection_of
 from credent._feed import source_of, words_at
+from credent._messages import warn
 from credent._mixture import Mixture, Path
 from credent._rows import named_cells
 from credent._running import Uncopyable
 from credent._slices import Layout
-from credent._system import warn
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray

@@ -6,8 +6,7 @@ import json
 import os
 import pathlib
 import tempfile
-import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -15,6 +14,7 @@ import numpy as np
 from credent import _core
 from credent._arrays import Array
 from credent._feed import source_of, words_at
+from credent._messages import warn
 from credent._mixture import Path, model_of
 from credent._tables import Table, on_host, with_index
 
@@ -78,11 +78,6 @@ def summary_of(fields: dict[str, Any]) -> FilterSummary:
     fields["innovations"] = [InnovationSummary(*one) for one in fields["innovations"]]
     fields["accuracy"] = fields["accuracy"] and Accuracy(*fields["accuracy"])
     return FilterSummary(**fields)
-
-
-def warn(notes: Iterable[str]) -> None:
-    for note in notes:
-        warnings.warn(note, stacklevel=3)
 
 
 class Track(dict[str, Array]):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -12,6 +11,7 @@ import numpy as np
 from credent import _core
 from credent._arrays import Array, as_array
 from credent._feed import Feed
+from credent._messages import warn
 from credent._running import Uncopyable
 
 if TYPE_CHECKING:
@@ -226,16 +226,14 @@ def _source(table: Any, options: Mapping[str, Any]) -> Any:
 
 def _objects(table: Any, truth: bool, options: dict[str, Any]) -> _core.Objects:
     objects = _core.Objects.read(_source(table, options), truth, options)
-    for note in objects.notes:
-        warnings.warn(note, stacklevel=3)
+    warn(objects.notes, stacklevel=3)
     return objects
 
 
 def track(detections: Any, **options: Unpack[TrackTableOptions]) -> Tracks:
     """Tracks a whole table or file of points or MOTChallenge boxes, as `credent track` does."""
     columns, values, labels, notes = _core.track_table(_source(detections, options), dict(options))
-    for note in notes:
-        warnings.warn(note, stacklevel=2)
+    warn(notes)
     tracks = Tracks(zip(columns, values.T, strict=True))
     tracks["id"] = tracks["id"].astype(np.int64)
     for column, words in labels.items():
