@@ -61,8 +61,7 @@ def import_rows(bench: Bench, original: Path) -> Iterator[Row]:
             ):
                 require_close(f"{key} by {name}", ours[key], theirs, 0)
             peers[name] = best_seconds(partial(count, path), bench.size(5, 1))
-        note = f"loading Raptor, once: {ours['library_seconds'] * 1000:.0f} ms"
-        yield speedup(f"import {path.name}", ours["seconds"], peers, 2, note)
+        yield speedup(f"import {path.name}", ours["seconds"], peers, 2)
 
 
 class NumpyMatcher:

@@ -8,13 +8,9 @@
 namespace credent::bench {
 
 nlohmann::json time_ontology(const std::vector<std::string>& paths) {
-  const Stopwatch loading;
-  (void)can_read_ontologies();
-  const double library_seconds = loading.seconds();
   OntologyCounts counts;
   const double seconds = best_seconds([&] { counts = read_ontology(paths[0]).counts; });
   return {{"seconds", seconds},
-          {"library_seconds", library_seconds},
           {"triples", counts.triples},
           {"classes", counts.classes},
           {"subclass_edges", counts.subclass_edges}};

@@ -56,7 +56,7 @@ credent_module(world
 # GCC unrolls the loops of small_matrix.hpp only from -O3.
 set_source_files_properties(belief/numbers.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 
-# Prior knowledge. Raptor, which reads OWL, is loaded on demand.
+# Prior knowledge.
 target_sources(credent_world PRIVATE
   concepts/concept_base.cpp
   concepts/concept_file.cpp
@@ -71,5 +71,8 @@ target_sources(credent_world PRIVATE
   concepts/matching.cpp
   concepts/ontology.cpp
   concepts/owl_syntax.cpp
-  concepts/raptor.cpp)
-target_link_libraries(credent_world PRIVATE credent::intent EXPAT::EXPAT ${CMAKE_DL_LIBS})
+  concepts/rdf_triples.cpp
+  concepts/rdf_turtle.cpp
+  concepts/rdf_xml.cpp
+  concepts/rdf_xml_events.cpp)
+target_link_libraries(credent_world PRIVATE credent::intent EXPAT::EXPAT)

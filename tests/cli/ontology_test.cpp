@@ -1,5 +1,3 @@
-#include "credent/world/ontology.hpp"
-
 #include "tests/cli/program.hpp"
 
 namespace credent::test {
@@ -12,7 +10,6 @@ using OntologyProgram = Program;
 const std::string concept_examples = std::string(CREDENT_EXAMPLES) + "/concepts/";
 
 TEST_F(OntologyProgram, CountsAndConverts) {
-  if (!can_read_ontologies()) GTEST_SKIP() << "Raptor 2 is not installed";
   const std::string file = concept_examples + "tableware.ttl";
   for (const std::string& arguments :
        {file + " -o all.yaml", std::string("all.yaml"), "- <" + file, std::string("- <all.yaml")}) {
@@ -22,14 +19,6 @@ TEST_F(OntologyProgram, CountsAndConverts) {
   }
   save("a.omn", "Prefix: : <http://a#>\nOntology: <http://a>\n");
   EXPECT_THAT(refusal("ontology a.omn"), HasSubstr("Manchester"));
-}
-
-TEST_F(OntologyProgram, SaysHowToInstallTheLibrary) {
-  const std::string absent = "export CREDENT_RDF_LIBRARY=./absent.so;";
-  const Outcome outcome = run("ontology " + concept_examples + "tableware.ttl", absent);
-  EXPECT_EQ(outcome.status, 1);
-  EXPECT_THAT(outcome.err, HasSubstr("apt-get install libraptor2-0"));
-  EXPECT_EQ(run("ontology " + concept_examples + "kitchen.yaml", absent).status, 0);
 }
 
 TEST_F(OntologyProgram, DescribesAndMatches) {

@@ -24,11 +24,6 @@ std::string rdf_xml(const std::string& doctype, const std::string& body) {
 
 class Owl : public InScratchFolder {
  protected:
-  void SetUp() override {
-    InScratchFolder::SetUp();
-    if (!can_read_ontologies()) GTEST_SKIP() << "Raptor 2 is not installed";
-  }
-
   static Ontology read(const std::string& text) { return read_ontology(save("a.owl", text)); }
 
   /// Checks the counts, and that the file gives the same after conversion to Turtle and to YAML.
@@ -136,6 +131,66 @@ TEST_F(Owl, TakesWhatHasAClassAsAnIndividual) {
   EXPECT_TRUE(base.is_a("mine", "A"));
 }
 
+TEST_F(Owl, ReadsEveryFormOfTurtle) {
+  const Ontology ontology = read(turtle_prefixes + R"(
+    PREFIX true1: <urn:t:> # a comment
+    :a\.b.c a owl:Class ; rdfs:label """a "\"b\t""c\u00E9\U0001F600"""@EN ;; rdfs:subClassOf true1:x.
+    :s :p 1, 1.5, -.5e3, true, '1', "1" ^^ :t, "1"@en, '''1''', (), (1 [ :q 2 ]), 2.
+    _:b1 :p 1 . _:B1 :p 1 . [] :p 1 . [ :p 1 ] .)");
+  EXPECT_EQ(ontology.counts.triples, 3 + 10 + 5 + 4);
+  const Concept& first = ontology.module.concepts.at(0);
+  EXPECT_EQ(first.id, "http://example.org/a#a.b.c");
+  EXPECT_EQ(first.label, "a \"\"b\t\"\"c\u00E9\U0001F600");
+  EXPECT_THAT(first.parents, ElementsAre(ConceptParent{"urn:t:x"}));
+  for (const char* broken : {":a :p u:b .", ":a :p 'b\n' .", ":a :p <b c> .", ":a :p '\\u12' .",
+                             ":a :p .", ":a :p (1", ":a :p '''b''", ":a :p 'b\\"}) {
+    EXPECT_REJECTED(read(turtle_prefixes + broken), "a.owl:4: not valid Turtle");
+  }
+}
+
+TEST_F(Owl, ReadsEveryFormOfRdfXml) {
+  const Ontology ontology = read(rdf_xml("<!DOCTYPE rdf:RDF [<!ENTITY a 'urn:a#'>]>", R"(
+    <owl:Class rdf:ID="A" xml:base="http://b/c" xml:lang="de" rdfs:label="a" xmlns="urn:p#">
+      <rdfs:label xml:lang="en">b &amp;<![CDATA[ <c>]]></rdfs:label>
+      <rdfs:subClassOf><rdf:Description about="&a;B"/></rdfs:subClassOf>
+      <p rdf:parseType="Collection"><owl:Class/><rdf:Description rdf:nodeID="n"/></p>
+      <p rdf:parseType="Resource"><rdf:li>1</rdf:li><rdf:li>1</rdf:li></p>
+      <p rdf:parseType="Literal"><b>1</b></p> <p rdf:nodeID="n"/> <p rdf:nodeID="n"/>
+      <p rdf:ID="said" rdf:datatype="urn:t">1</p> <p>1</p> <p xmlns="urn:q#">1</p> <p>1</p>
+      <p rdfs:comment="of a blank node"/>
+    </owl:Class>)"));
+  EXPECT_EQ(ontology.counts.triples, 4 + 6 + 3 + 2 + 7 + 2);
+  const Concept& first = ontology.module.concepts.at(0);
+  EXPECT_EQ(first.id, "http://b/c#A");
+  EXPECT_EQ(first.label, "b & <c>");
+  EXPECT_THAT(first.parents, ElementsAre(ConceptParent{"urn:a#B"}));
+  for (const char* broken : {"<Class/>", "<u:Class/>", "<owl:Class rdf:resource='a:b'/>",
+                             "<owl:Class><owl:p><owl:Class/><owl:Class/></owl:p></owl:Class>"}) {
+    EXPECT_REJECTED(read(rdf_xml("", broken)), "a.owl:5: not valid");
+  }
+}
+
+// The examples of RFC 3986, section 5.4.
+TEST_F(Owl, ResolvesRelativeIris) {
+  for (const auto& [reference, whole] :
+       std::vector<std::pair<std::string, std::string>>{{"g", "a/b/c/g"},
+                                                        {"/g", "a/g"},
+                                                        {"//g", "g"},
+                                                        {"?y", "a/b/c/d;p?y"},
+                                                        {"#s", "a/b/c/d;p?q#s"},
+                                                        {"", "a/b/c/d;p?q"},
+                                                        {".", "a/b/c/"},
+                                                        {"../..", "a/"},
+                                                        {"../../../g", "a/g"},
+                                                        {"..g", "a/b/c/..g"},
+                                                        {"g/../h", "a/b/c/h"},
+                                                        {"g?y/../x", "a/b/c/g?y/../x"}}) {
+    const Ontology ontology =
+        read(turtle_prefixes + "@base <http://a/b/c/d;p?q> . <" + reference + "> a owl:Class .");
+    EXPECT_EQ(ontology.module.concepts.at(0).id, "http://" + whole);
+  }
+}
+
 TEST_F(Owl, DoesNotTellTheSyntaxByALiteral) {
   const std::string body = ":A a owl:Class ; rdfs:comment '''from OBO:\n[Term]\nid: A''' .";
   EXPECT_EQ(read(turtle_prefixes + body).counts.classes, 1);
@@ -215,7 +270,10 @@ TEST_F(Owl, BoundsEntitiesAndNesting) {
     turtle += "[ :b ";
     xml += "<owl:Class><rdfs:subClassOf>";
   }
-  EXPECT_REJECTED(read(turtle), "not valid Turtle");
+  EXPECT_REJECTED(read(turtle), "nest more than 5000");
+  std::string repeated = "@prefix : <a:" + std::string(1 << 20, 'b') + "> . : : :";
+  for (int i = 0; i < 300; ++i) repeated += ", :";
+  EXPECT_REJECTED(read(repeated + " ."), "expand to too much");
   EXPECT_REJECTED(read(rdf_xml("", xml)), "nest more than 1000");
 }
 

@@ -119,9 +119,6 @@ unit() {
 mkdir -p "$root/build/fuzz"
 cd "$root/build/fuzz"
 printf '%s\n' tests/fuzz/targets.cpp tests/filter/fuzz_system.cpp | unit targets
-# Raptor's Turtle parser loses the IRI before a syntax error.
-echo leak:raptor_new_uri_from_counted_string >leaks
-export LSAN_OPTIONS=suppressions=$PWD/leaks
 status=0
 linked=
 for target in "${targets[@]}"; do

@@ -8,7 +8,6 @@ need() {
     case $purpose in
       build)
         add_listed compiler tools finders library program
-        packages+=(libraptor2-0)
         ! command -v ompi_info >/dev/null || packages+=(libopenmpi-dev)
         ;;
       demo) packages+=(jq) ;;

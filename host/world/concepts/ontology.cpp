@@ -3,66 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <filesystem>
-#include <unordered_map>
 
 #include "credent/core/error.hpp"
-#include "host/world/concepts/raptor.hpp"
+#include "host/world/concepts/rdf_triples.hpp"
 
 namespace credent {
 namespace {
 
-/// The distinct triples of a file, with each term as a number.
-class TripleSet {
- public:
-  using Triple = std::array<int, 3>;
-
-  int number(const RdfTerm& term) {
-    key_.assign(1, static_cast<char>(term.kind)).append(term.text);
-    if (term.kind == RdfTerm::Kind::literal) {
-      key_.append(1, '\0').append(term.datatype).append(1, '\0').append(term.language);
-    }
-    if (term.kind == RdfTerm::Kind::blank) key_.append(1, '\0').append(std::to_string(files_));
-    const auto [entry, is_new] = numbers_.try_emplace(key_, static_cast<int>(keys_.size()));
-    if (is_new) keys_.emplace_back(entry->first);
-    return entry->second;
-  }
-  int iri(std::string_view space, std::string_view name) {
-    return number({RdfTerm::Kind::iri, std::string(space).append(name), {}, {}});
-  }
-  void add(const RdfTerm& subject, const RdfTerm& predicate, const RdfTerm& object) {
-    triples_.push_back({number(subject), number(predicate), number(object)});
-  }
-  /// The names of blank nodes hold within one file.
-  void end_file() { ++files_; }
-  const std::vector<Triple>& distinct() {
-    std::ranges::sort(triples_);
-    triples_.erase(std::unique(triples_.begin(), triples_.end()), triples_.end());
-    return triples_;
-  }
-
-  [[nodiscard]] bool is(int term, RdfTerm::Kind kind) const {
-    return keys_[term][0] == static_cast<char>(kind);
-  }
-  [[nodiscard]] bool is_iri(int term) const { return is(term, RdfTerm::Kind::iri); }
-  [[nodiscard]] std::string_view text(int term) const {
-    return keys_[term].substr(1, keys_[term].find('\0') - 1);
-  }
-  /// Of a literal.
-  [[nodiscard]] std::string_view language(int term) const {
-    return keys_[term].substr(keys_[term].rfind('\0') + 1);
-  }
-
- private:
-  int files_ = 0;
-  std::string key_;
-  std::unordered_map<std::string, int> numbers_;
-  std::vector<std::string_view> keys_;
-  std::vector<Triple> triples_;
-};
-
-/// What the file says of one IRI.
+/// What the file says of one term.
 struct OwlEntity {
   bool is_class = false;
   bool is_individual = false;
@@ -75,19 +24,13 @@ struct OwlEntity {
 class OwlImport {
  public:
   Ontology run(std::span<const OntologyText> files) {
-    const RdfHandlers handlers{
-        [&](const RdfTerm& subject, const RdfTerm& predicate, const RdfTerm& object) {
-          triples_.add(subject, predicate, object);
-        },
-        [&](std::string_view prefix, std::string_view iri) {
-          result_.prefixes.emplace(prefix, iri);
-        }};
     for (const OntologyText& each : files) {
       const std::string_view syntax = require_readable_syntax(each);
       if (result_.syntax.empty()) result_.syntax = syntax;
-      parse_rdf(each, syntax, handlers);
-      triples_.end_file();
+      syntax == "Turtle" ? read_turtle(each, triples_) : read_rdf_xml(each, triples_);
     }
+    result_.prefixes = triples_.prefixes();
+    entities_.resize(triples_.terms());
     const OntologyText& file = files.front();
     for (const TripleSet::Triple& triple : triples_.distinct()) take(triple);
     std::ranges::sort(result_.imports);
@@ -123,7 +66,7 @@ class OwlImport {
       ++counts.subclass_edges;
       counts.multiple_parents += child.parents.size() == 2 ? 1 : 0;
     }
-    if (predicate == label_ && triples_.is(object, RdfTerm::Kind::literal)) {
+    if (predicate == label_ && triples_.is(object, TripleSet::Kind::literal)) {
       const auto rank = [&](int label) {
         const std::string_view language = triples_.language(label);
         return std::pair(!language.empty() && !language.starts_with("en"), triples_.text(label));
@@ -151,16 +94,13 @@ class OwlImport {
 
   void make_concepts() {
     // Before OWL 2, having a class was all that marked an individual.
-    const auto is_class = [&](int term) {
-      const auto found = entities_.find(term);
-      return found != entities_.end() && found->second.is_class;
-    };
-    for (auto& [term, entity] : entities_) {
+    const auto is_class = [&](int term) { return entities_[term].is_class; };
+    for (OwlEntity& entity : entities_) {
       entity.is_individual = entity.is_individual || std::ranges::any_of(entity.types, is_class);
     }
     // The class of an individual may be declared in an import.
     std::vector<int> types;
-    for (const auto& [term, entity] : entities_) {
+    for (const OwlEntity& entity : entities_) {
       if (!entity.is_individual || entity.is_class) continue;
       types.insert(types.end(), entity.types.begin(), entity.types.end());
     }
@@ -168,7 +108,8 @@ class OwlImport {
 
     const auto by_iri = [&](int term) { return triples_.text(term); };
     std::vector<int> terms;
-    for (auto& [term, entity] : entities_) {
+    for (int term = 0; term < triples_.terms(); ++term) {
+      OwlEntity& entity = entities_[term];
       if (!entity.is_class && !entity.is_individual) continue;
       if (!entity.is_class) entity.parents = entity.types;
       std::ranges::sort(entity.parents, {}, by_iri);
@@ -228,7 +169,8 @@ class OwlImport {
   const int restriction_ = triples_.iri(owl_namespace, "Restriction");
   const int ontology_ = triples_.iri(owl_namespace, "Ontology");
   const int imports_ = triples_.iri(owl_namespace, "imports");
-  std::unordered_map<int, OwlEntity> entities_;
+  /// By term.
+  std::vector<OwlEntity> entities_;
   bool has_header_ = false;
   Ontology result_;
 };

@@ -1,13 +1,10 @@
 #include "host/world/concepts/owl_syntax.hpp"
 
-#include <expat.h>
 #include <fmt/core.h>
 #include <iconv.h>
 
 #include <algorithm>
-#include <cstring>
-#include <memory>
-#include <new>
+#include <cstdint>
 
 #include "credent/core/error.hpp"
 #include "credent/io/input_file.hpp"
@@ -46,111 +43,6 @@ void convert_utf16(OntologyText& file) {
   file.text = std::move(converted);
 }
 
-[[noreturn]] void refuse_syntax(const OntologyText& file, std::string_view syntax) {
-  throw InvalidArgument(fmt::format(
-      "{}: this is {}, which credent does not read; save it as RDF/XML or Turtle (in Protégé: "
-      "File, Save as)",
-      file.name, syntax));
-}
-
-/// A quick pass over XML, for what would cost Raptor too much time or memory. Expat opens nothing,
-/// and itself bounds what entities expand to within one attribute.
-class XmlSurvey {
- public:
-  explicit XmlSurvey(const OntologyText& file)
-      : file_(file),
-        parser_(XML_ParserCreateNS(nullptr, '\0'), &XML_ParserFree),
-        budget_(std::min(max_ontology_bytes, max_growth * file.text.size() + (1 << 20))) {
-    if (!parser_) throw std::bad_alloc();
-  }
-
-  /// The root's namespace and name.
-  std::string root() {
-    XML_Parser parser = parser_.get();
-    XML_SetUserData(parser, this);
-    XML_SetStartDoctypeDeclHandler(parser, on_doctype);
-    XML_SetEntityDeclHandler(parser, on_entity);
-    XML_SetElementHandler(parser, on_element, [](void* self, const char*) { --of(self).depth_; });
-    XML_SetNamespaceDeclHandler(parser, on_namespace,
-                                [](void* self, const char*) { --of(self).namespaces_; });
-    XML_SetCharacterDataHandler(parser, on_text);
-    // The others receive comments and instructions, which an entity can hold too.
-    XML_SetDefaultHandlerExpand(parser, on_text);
-    // In pieces, since Expat copies what it is given.
-    constexpr std::size_t piece = 1 << 16;
-    auto status = XML_STATUS_OK;
-    for (std::size_t at = 0; status == XML_STATUS_OK && at < file_.text.size(); at += piece) {
-      const std::size_t size = std::min(piece, file_.text.size() - at);
-      status = XML_Parse(parser, &file_.text[at], static_cast<int>(size),
-                         at + size == file_.text.size() ? 1 : 0);
-    }
-    const XML_Error error = XML_GetErrorCode(parser);
-    if (error == XML_ERROR_AMPLIFICATION_LIMIT_BREACH) problem_ = too_much;
-    if (problem_.empty() && status == XML_STATUS_OK) return root_;
-    throw InvalidArgument(fmt::format(
-        "{}:{}: {}", file_.name, XML_GetCurrentLineNumber(parser),
-        problem_.empty() ? fmt::format("not valid XML: {}", XML_ErrorString(error)) : problem_));
-  }
-
- private:
-  static constexpr std::size_t max_growth = 20;
-  /// Raptor takes time in the square of depth, attributes and namespaces.
-  static constexpr int most_at_once = 1000;
-  static constexpr const char* too_much = "its XML entities expand to too much text";
-  static constexpr const char* outside =
-      "it refers to an external entity or DTD, and credent opens nothing but the file itself";
-
-  static XmlSurvey& of(void* self) { return *static_cast<XmlSurvey*>(self); }
-
-  void stop(const char* problem) {
-    if (problem_.empty()) problem_ = problem;
-    XML_StopParser(parser_.get(), XML_FALSE);
-  }
-
-  void spend(std::size_t bytes) {
-    spent_ += bytes;
-    if (spent_ > budget_) stop(too_much);
-  }
-
-  static void on_doctype(void* self, const char* /*name*/, const char* system_id,
-                         const char* /*public_id*/, int /*has_subset*/) {
-    if (system_id != nullptr) of(self).stop(outside);
-  }
-
-  static void on_entity(void* self, const char* /*name*/, int is_parameter, const char* value,
-                        int /*length*/, const char* /*base*/, const char* /*system_id*/,
-                        const char* /*public_id*/, const char* /*notation*/) {
-    if (value == nullptr) of(self).stop(outside);
-    if (is_parameter != 0) of(self).stop("XML parameter entities are not supported");
-  }
-
-  static void on_element(void* self, const char* tag, const char** attributes) {
-    XmlSurvey& survey = of(self);
-    if (survey.root_.empty()) survey.root_ = tag;
-    if (++survey.depth_ > most_at_once) survey.stop("its elements nest more than 1000 deep");
-    survey.spend(std::strlen(tag));
-    int words = 0;
-    for (; attributes[words] != nullptr; ++words) survey.spend(std::strlen(attributes[words]));
-    if (words > 2 * most_at_once) survey.stop("an element has more than 1000 attributes");
-  }
-
-  static void on_namespace(void* self, const char* /*prefix*/, const char* iri) {
-    if (++of(self).namespaces_ > most_at_once) of(self).stop("it has more than 1000 namespaces");
-    of(self).spend(iri == nullptr ? 0 : std::strlen(iri));
-  }
-
-  static void on_text(void* self, const char* /*text*/, int size) { of(self).spend(size); }
-
-  const OntologyText& file_;
-  std::unique_ptr<XML_ParserStruct, decltype(&XML_ParserFree)> parser_;
-  std::size_t budget_;
-  std::size_t spent_ = 0;
-  int depth_ = 0;
-  int namespaces_ = 0;
-  std::string root_;
-  std::string problem_;
-};
-
 }  // namespace
 
 OntologyText read_ontology_text(const std::string& path) {
@@ -162,7 +54,9 @@ OntologyText read_ontology_text(const std::string& path) {
         fmt::format("{}: an ontology has at most {} MiB", file.name, max_ontology_bytes >> 20));
   };
   refuse_beyond_limit(input.size());
-  while (input.read(1 << 20, file.text)) refuse_beyond_limit(file.text.size());
+  const std::size_t piece =
+      input.size() > 0 ? std::max<std::size_t>(input.size() + 1, 1 << 12) : 1 << 20;
+  while (input.read(piece, file.text)) refuse_beyond_limit(file.text.size());
   if (file.text.starts_with("\xFF\xFE") || file.text.starts_with("\xFE\xFF")) convert_utf16(file);
   if (file.text.find('\0') != io::npos) {
     throw InvalidArgument(fmt::format(
@@ -220,13 +114,15 @@ std::string_view require_readable_syntax(const OntologyText& file) {
     throw InvalidArgument(fmt::format("{}: this is {}", file.name,
                                       file.text.empty() ? "empty" : "neither RDF/XML nor Turtle"));
   }
-  if (syntax != "XML") refuse_syntax(file, syntax);
-  const std::string root = XmlSurvey(file).root();
-  if (root == fmt::format("{}RDF", rdf_namespace)) return "RDF/XML";
-  if (root.ends_with("Ontology")) refuse_syntax(file, "OWL/XML");
-  if (root.ends_with("TriX")) refuse_syntax(file, "TriX");
-  if (root.ends_with("html")) refuse_syntax(file, "an HTML page");
-  refuse_syntax(file, "XML with the root " + io::quote(root));
+  if (syntax == "XML") return "RDF/XML";
+  throw InvalidArgument(fmt::format("{}: {}", file.name, unread_syntax(syntax)));
+}
+
+std::string unread_syntax(std::string_view syntax) {
+  return fmt::format(
+      "this is {}, which credent does not read; save it as RDF/XML or Turtle (in Protégé: File, "
+      "Save as)",
+      syntax);
 }
 
 }  // namespace credent

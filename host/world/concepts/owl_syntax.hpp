@@ -1,6 +1,6 @@
 #pragma once
 
-// What is settled about a file before the RDF library sees it.
+// What is settled about a file before it is read as RDF.
 
 #include <span>
 #include <string>
@@ -26,9 +26,10 @@ struct OntologyText {
 /// "XML", "Turtle", the name of a syntax that is not read, or nothing if it looks like none.
 [[nodiscard]] std::string_view syntax_of(std::string_view text);
 
-/// "RDF/XML" or "Turtle". Throws InvalidArgument for another syntax, and for XML that names
-/// external entities or whose entities expand too far.
+/// "Turtle", or "RDF/XML" for any XML. Throws InvalidArgument for another syntax.
 [[nodiscard]] std::string_view require_readable_syntax(const OntologyText& file);
+/// The cause with which a file in that syntax is refused.
+[[nodiscard]] std::string unread_syntax(std::string_view syntax);
 
 /// `read_ontology` and `load_concepts`, for a file that has been read.
 [[nodiscard]] Ontology import_owl(const OntologyText& file);

@@ -1,7 +1,7 @@
 #pragma once
 
-// OWL ontologies in RDF/XML and Turtle, read by Raptor 2, which is loaded when first needed.
-// Nothing but the file itself is ever opened: imports are listed, and not followed.
+// OWL ontologies in RDF/XML and Turtle. Nothing but the file itself is ever opened: imports are
+// listed, and not followed.
 
 #include <cstdint>
 #include <map>
@@ -49,12 +49,7 @@ struct Ontology {
 };
 
 /// Tells the syntax from the content. Throws InvalidArgument for any other syntax, by its name, for
-/// a file that is broken or declares neither an ontology nor a class, and for external entities;
-/// and Error if Raptor is not installed.
+/// a file that is broken or declares neither an ontology nor a class, and for external entities.
 [[nodiscard]] Ontology read_ontology(const std::string& path);
-
-/// Whether Raptor can be loaded. The environment variable CREDENT_RDF_LIBRARY names another file
-/// than the system's libraptor2.so.0.
-[[nodiscard]] bool can_read_ontologies();
 
 }  // namespace credent
