@@ -3,7 +3,6 @@ import gzip
 import json
 import math
 import pickle
-import re
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -14,7 +13,7 @@ import pytest
 
 import credent
 from credent.world import Belief, Concepts, World, assess, read_ontology, simulate_kitchen
-from helpers import EXAMPLES, ROOT, assert_close
+from helpers import EXAMPLES, assert_close
 
 KINDS = {
     "vessel": {"attributes": {"hollow": True}},
@@ -274,13 +273,6 @@ def test_threads_may_share_a_world() -> None:
     assert [one.observations for one in world] == [100] * 4
 
 
-def test_the_manual_runs(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
-    monkeypatch.chdir(tmp_path)
-    names: dict[str, Any] = {}
-    page = (ROOT / "docs/reference/python.md").read_text().split("\n## World ")[1]
-    for block in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
-        exec(block, names)
-    assert names["cup"].type == "cup"
-    assert names["found"].concept == "pot"
+def test_every_name_is_documented() -> None:
     for name in credent.world.__all__:
         assert getattr(credent.world, name).__doc__

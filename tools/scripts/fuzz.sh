@@ -32,7 +32,7 @@ choose_parts() {
 # pieces PATTERN FILE...: makes a seed of each raw string and fenced block that matches.
 pieces() {
   (cd "$root" && cat "${@:2}") | PATTERN=$1 perl -0777 -ne '
-    while (/R"(\w*)\((.*?)\)\1"|^```\w*\n(.*?)^```/gms) {
+    while (/R"(\w*)\((.*?)\)\1"|^```\w[^\n]*\n(.*?)^```/gms) {
       my $piece = $2 // $3;
       open(my $file, ">", "piece" . $count++) or die if $piece =~ /$ENV{PATTERN}/;
       print $file $piece, "\n" if $file;

@@ -15,12 +15,13 @@ need() {
       # Ubuntu has Chromium only as a snap.
       browser) ! grep -qsx ID=debian /etc/os-release || packages+=(chromium fonts-dejavu-core) ;;
       test)
-        packages+=(libgmock-dev libgtest-dev librandom123-dev libthrust-dev libopenmpi-dev
+        packages+=(curl libgmock-dev libgtest-dev librandom123-dev libthrust-dev libopenmpi-dev
           openmpi-bin python3 raptor2-utils)
         [[ $HOSTTYPE != x86_64 ]] || packages+=(g++-aarch64-linux-gnu qemu-user)
         ;;
       kernel-bench) packages+=(libbenchmark-dev python3 xz-utils) ;;
       peers) packages+=(libarmadillo-dev libopenblas-dev python3-venv time) ;;
+      pictures) packages+=(fonts-dejavu-core librsvg2-bin) ;;
       jetpack) packages+=(g++-11) ;;
       python)
         add_listed python

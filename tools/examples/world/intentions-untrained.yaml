@@ -1,5 +1,5 @@
 # What a person in the synthetic kitchen intends, from how their hand moves among the objects.
-# docs/reference/knowledge.md shows how `credent train` makes intentions.yaml from this.
+# docs/jobs/world.md shows how `credent train` makes intentions.yaml from this.
 name: kitchen intentions (synthetic)
 target: intention
 step_seconds: 0.2
