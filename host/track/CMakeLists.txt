@@ -2,6 +2,7 @@ credent_module(track
   SOURCES
     appearance.cpp
     association.cpp
+    box_grid.cpp
     box_tree.cpp
     boxes/box_tracker.cpp
     boxes/camera.cpp
@@ -13,6 +14,7 @@ credent_module(track
     life_cycle.cpp
     marginals.cpp
     paths_plot.cpp
+    position_steps.cpp
     scan_pairs.cpp
     score.cpp
     tables/attribute_columns.cpp
@@ -29,6 +31,14 @@ credent_module(track
   PUBLIC credent::filter credent::reduce
   PRIVATE credent::plot credent::solve fmt::fmt)
 
-# Tables and pictures take little of the time, so their code is built for a short compile.
-file(GLOB table_sources paths_plot.cpp tables/*.cpp)
+# GCC unrolls steps of a fixed size only from -O3.
+set(unrolled -O3 -fno-tree-vectorize)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  list(APPEND unrolled -Wno-maybe-uninitialized -fno-math-errno -fno-tree-loop-distribute-patterns
+       --param=max-completely-peeled-insns=2000)
+endif()
+set_source_files_properties(position_steps.cpp PROPERTIES COMPILE_OPTIONS "${unrolled}")
+
+# Pictures and column names take little of the time, so their code is built for a short compile.
+set(table_sources paths_plot.cpp tables/attribute_columns.cpp tables/columns.cpp)
 set_source_files_properties(${table_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)

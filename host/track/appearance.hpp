@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "credent/track/track_model.hpp"
+#include "host/track/scan.hpp"
 
 namespace credent {
 
@@ -20,12 +21,6 @@ struct Appearance {
   Eigen::VectorXd values;
   /// Of each attribute.
   Eigen::VectorXd readings;
-};
-
-/// A row of the scan, and the probability that an existing target caused it.
-struct RowShare {
-  int row;
-  double share;
 };
 
 class AppearanceModel {

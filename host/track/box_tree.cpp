@@ -59,24 +59,15 @@ void BoxTree::split(int first, int last) {
   nodes_[node].next = static_cast<int>(nodes_.size());
 }
 
-bool BoxTree::overlap(const double* a, const double* b) const {
-  bool all = true;
-  for (int k = 0; k < dimension_; ++k) {
-    all &= a[k] <= b[dimension_ + k];
-    all &= b[k] <= a[dimension_ + k];
-  }
-  return all;
-}
-
 void BoxTree::find(const double* box, std::vector<std::int32_t>& found) const {
   const std::size_t size = 2 * static_cast<std::size_t>(dimension_);
   for (int index = 0; index < std::ssize(nodes_);) {
     const Node& node = nodes_[index];
-    if (!overlap(box, &bounds_[size * index])) {
+    if (!boxes_overlap(box, &bounds_[size * index], dimension_)) {
       index = node.next;
     } else if (node.next == ++index) {
       for (int i = node.first; i < node.last; ++i) {
-        if (overlap(box, &boxes_[size * order_[i]])) found.push_back(order_[i]);
+        if (boxes_overlap(box, &boxes_[size * order_[i]], dimension_)) found.push_back(order_[i]);
       }
     }
   }

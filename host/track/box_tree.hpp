@@ -10,6 +10,15 @@
 namespace credent {
 
 /// A box is its lower corner followed by its upper corner.
+[[nodiscard]] inline bool boxes_overlap(const double* a, const double* b, int dimension) {
+  bool all = true;
+  for (int k = 0; k < dimension; ++k) {
+    all &= a[k] <= b[dimension + k];
+    all &= b[k] <= a[dimension + k];
+  }
+  return all;
+}
+
 class BoxTree {
  public:
   /// Halves `boxes` at medians until at most `leaf_size` are together. Their centres are compared
@@ -28,7 +37,6 @@ class BoxTree {
   };
 
   void split(int first, int last);
-  [[nodiscard]] bool overlap(const double* a, const double* b) const;
 
   int dimension_ = 0;
   int leaf_size_ = 0;

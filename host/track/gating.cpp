@@ -44,7 +44,8 @@ void PairGate::clear() {
   detections_.clear();
 }
 
-void PairGate::add_prediction(const Eigen::VectorXd& mean, const Eigen::MatrixXd& root) {
+void PairGate::add_prediction(const Eigen::Ref<const Eigen::VectorXd>& mean,
+                              const Eigen::Ref<const Eigen::MatrixXd>& root) {
   append_record(mean, root, predictions_);
 }
 
@@ -85,15 +86,17 @@ void PairGate::select_pairs() {
     for (int k = 0; k < dimension_; ++k) units_[k] += box[dimension_ + k] - box[k];
   }
   // A few searches do not repay the sorting.
-  tree_.build(boxes_, units_, predictions <= 16 ? detections : 8);
+  const bool are_few = predictions <= 16;
+  const bool by_grid = !are_few && grid_.build(boxes_, dimension_);
+  if (!by_grid) tree_.build(boxes_, units_, are_few ? detections : 8);
 
   prediction_of_.clear();
   detection_of_.clear();
   for (int p = 0; p < predictions; ++p) {
     double box[2 * kernels::most_gated_entries];
     box_of(&predictions_[fields * p], box);
-    tree_.find(box, detection_of_);
-    prediction_of_.resize(detection_of_.size(), p);
+    by_grid ? grid_.find(box, detection_of_) : tree_.find(box, detection_of_);
+    while (prediction_of_.size() < detection_of_.size()) prediction_of_.push_back(p);
     if (std::ssize(detection_of_) <= most_examined_pairs) continue;
     throw InvalidArgument(fmt::format(
         "more than {} pairs of a track and a detection lie close together; check that the noise "
@@ -108,11 +111,20 @@ void PairGate::examine_in_place() {
     const double* predicted = &predictions_[fields * prediction_of_[i]];
     const double* detected = &detections_[fields * detection_of_[i]];
     double log_determinant = 0;
+    double product = 1;
     const double distance = kernels::pair_distance<double, kernels::most_gated_entries>(
         dimension_, [=](int field) { return predicted[field]; },
         [=](int field) { return detected[field]; },
-        [&](double variance) { log_determinant += std::log(variance); });
+        [&](double variance) {
+          // Sixteen such factors stay in range.
+          if (variance > 1e-18 && variance < 1e18) {
+            product *= variance;
+          } else {
+            log_determinant += std::log(variance);
+          }
+        });
     if (!(distance < limit_ && std::isfinite(log_determinant))) continue;
+    log_determinant += std::log(product);
     hits_.push_back({prediction_of_[i], detection_of_[i],
                      kernels::pair_log_likelihood(dimension_, distance, log_determinant)});
   }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "credent/kernels/context.hpp"
+#include "host/track/box_grid.hpp"
 #include "host/track/box_tree.hpp"
 #include "kernels/device.hpp"
 
@@ -32,7 +33,8 @@ class PairGate {
 
   void clear();
   /// Both take the covariance as `root` · `root`ᵀ.
-  void add_prediction(const Eigen::VectorXd& mean, const Eigen::MatrixXd& root);
+  void add_prediction(const Eigen::Ref<const Eigen::VectorXd>& mean,
+                      const Eigen::Ref<const Eigen::MatrixXd>& root);
   void add_detection(const Eigen::Ref<const Eigen::VectorXd>& mean,
                      const Eigen::Ref<const Eigen::MatrixXd>& root);
 
@@ -54,6 +56,7 @@ class PairGate {
   std::vector<double> detections_;
   std::vector<double> boxes_;
   Eigen::VectorXd units_;
+  BoxGrid grid_;
   BoxTree tree_;
   std::vector<std::int32_t> prediction_of_;
   std::vector<std::int32_t> detection_of_;

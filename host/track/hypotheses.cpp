@@ -39,10 +39,6 @@ GaussianMixture mixture_of(std::span<const TrackHypothesis> hypotheses) {
 
 void change_moments(const FactoredGaussian& from, const FactoredGaussian& to,
                     std::span<TrackHypothesis> hypotheses) {
-  if (hypotheses.size() == 1) {
-    hypotheses.front().belief = to;
-    return;
-  }
   const Eigen::MatrixXd stretch =
       from.factor.triangularView<Eigen::Lower>().solve<Eigen::OnTheRight>(to.factor);
   for (TrackHypothesis& hypothesis : hypotheses) {

@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <Eigen/Cholesky>
+#include <algorithm>
 #include <cmath>
 
 #include "credent/core/error.hpp"
+#include "host/track/position_steps.hpp"
 #include "kernels/args/gating.hpp"
 
 namespace credent {
@@ -33,12 +35,25 @@ bool has_full_rank(const Eigen::MatrixXd& factor) {
   return true;
 }
 
+/// False unless `covariance` is diagonal, and has variances of a usual size.
+bool factor_diagonal(const double* covariance, int size, double* factor) {
+  int zeros = 0;
+  for (int k = 0; k < size * size; ++k) zeros += covariance[k] == 0 ? 1 : 0;
+  std::fill_n(factor, size * size, 0);
+  for (int k = 0; k < size * size; k += size + 1) {
+    if (!(covariance[k] > 1e-90 && covariance[k] < 1e90)) return false;
+    factor[k] = std::sqrt(covariance[k]);
+  }
+  return zeros == size * size - size;
+}
+
 }  // namespace
 
 Kinematics::Kinematics(const TrackModel& model)
     : motion_(model.motion),
       scale_entry_(model.scale_entry),
       model_(at_rest(model)),
+      measures_positions_(position_steps::suits_observation(model.observation)),
       last_covariance_(Eigen::MatrixXd::Zero(states(), states())),
       motion_noise_(last_covariance_),
       detection_noise_(model_.observation.outputs.noise) {
@@ -75,19 +90,22 @@ void Kinematics::read(const Detections& detections, FactoredScan& scan) {
     const auto reject = [&](const char* problem) {
       throw InvalidArgument(fmt::format("detection {}: {}", row, problem));
     };
-    scan.positions.col(row) = detections.positions.row(row);
-    if (!(scan.positions.col(row).array().abs() <= largest_position).all()) {
-      reject("its position is not finite, or beyond 1e50");
+    for (int k = 0; k < m; ++k) {
+      const double value = scan.positions(k, row) = detections.positions(row, k);
+      if (!(std::abs(value) <= largest_position))
+        reject("its position is not finite, or beyond 1e50");
     }
     if (scale_entry_) scan.scales[row] = scan.positions(*scale_entry_, row);
     if (!(scan.scales[row] > 1 / largest_position)) reject("its size is not positive");
+    double* noise = &scan.noises(0, row * m);
     if (!own_noise) {
-      scan.noises.middleCols(row * m, m) = scan.scales[row] * detection_noise_;
-    } else if (factor_of(detections.covariances.middleCols(row * m, m), factor_) &&
-               has_full_rank(factor_)) {
-      scan.noises.middleCols(row * m, m) = factor_;
-    } else {
-      reject("its covariance is not symmetric and positive definite");
+      for (int k = 0; k < m * m; ++k) noise[k] = scan.scales[row] * detection_noise_(k);
+    } else if (!factor_diagonal(&detections.covariances(0, row * m), m, noise)) {
+      if (!factor_of(detections.covariances.middleCols(row * m, m), factor_) ||
+          !has_full_rank(factor_)) {
+        reject("its covariance is not symmetric and positive definite");
+      }
+      std::copy_n(factor_.data(), m * m, noise);
     }
   }
 }
@@ -106,24 +124,76 @@ void Kinematics::set_elapsed(double elapsed) {
   model_.set_transition(transition_, covariance_);
   last_covariance_ = covariance_;
   motion_noise_ = model_.transition.outputs.noise;
+  moves_by_rates_ = measures_positions_ && position_steps::suits_transition(transition_);
 }
 
 bool Kinematics::predict(double scale, FactoredGaussian& belief) {
+  if (moves_by_rates_ && position_steps::predict(model_.transition.matrix, last_covariance_,
+                                                 scale_entry_ ? scale : 1, belief)) {
+    return true;
+  }
   if (scale_entry_) model_.transition.outputs.noise = scale * motion_noise_;
   return predict_gaussian(model_.transition.near(belief), belief);
 }
 
-const Linearisation& Kinematics::expected(const FactoredGaussian& belief) {
-  return model_.observation.near(belief);
+std::pair<Eigen::Ref<const Eigen::VectorXd>, Eigen::Ref<const Eigen::MatrixXd>>
+Kinematics::expected(const FactoredGaussian& belief) {
+  const int m = measured();
+  if (measures_positions_) return {belief.mean.head(m), belief.factor.topLeftCorner(m, m)};
+  const Linearisation& outputs = model_.observation.near(belief);
+  return {outputs.mean, outputs.spread};
 }
 
 void Kinematics::update(const FactoredScan& scan, int row, FactoredGaussian& belief) {
+  const RowShare only{row, 1};
+  if (measures_positions_ && position_steps::update(scan, {&only, 1}, 0, belief)) return;
   model_.observation.outputs.noise = scan.noise(row);
   const double* position = scan.positions.col(row).data();
-  update_gaussian(expected(belief), {position, position + measured()}, Gate(), belief, innovation_);
+  update_gaussian(model_.observation.near(belief), {position, position + measured()}, Gate(),
+                  belief, innovation_);
+}
+
+bool Kinematics::update_merged(const FactoredScan& scan, std::span<const RowShare> shares,
+                               double missed, FactoredGaussian& belief) {
+  if (shares.empty()) return true;
+  if (measures_positions_ && position_steps::update(scan, shares, missed, belief)) return true;
+  if (shares.size() == 1 && missed == 0) {
+    update(scan, shares.front().row, belief);
+    return true;
+  }
+  double total = missed;
+  for (const RowShare& each : shares) total += each.share;
+  children_.resize(std::max(children_.size(), shares.size() + 1));
+  std::size_t count = 0;
+  const auto add_child = [&](double weight) -> FactoredGaussian& {
+    children_[count].weight = weight / total;
+    return children_[count++].belief = belief;
+  };
+  if (missed > 0) add_child(missed);
+  for (const auto& [row, share] : shares) update(scan, row, add_child(share));
+  moments(std::span(children_).first(count), merged_);
+  belief.mean = merged_.mean;
+  return factor_of(merged_.covariance, belief.factor);
+}
+
+void Kinematics::set(const Estimate& estimate, FactoredGaussian& belief) const {
+  if (measures_positions_ && belief.mean.size() == states() && estimate.mean.allFinite() &&
+      position_steps::set(estimate, belief))
+    return;
+  belief = factored_prior(estimate, states(), 0);
 }
 
 void Kinematics::start(const FactoredScan& scan, int row, FactoredGaussian& belief) {
+  if (measures_positions_) {
+    const int m = measured();
+    belief.mean = unmeasured_.mean;
+    belief.factor = scan.scales[row] * unmeasured_.factor;
+    for (int j = 0; j < m; ++j) {
+      belief.mean[j] = scan.positions(j, row);
+      for (int i = j; i < m; ++i) belief.factor(i, j) = scan.noises(i, row * m + j);
+    }
+    return;
+  }
   belief.mean = unmeasured_.mean + inverse_.lazyProduct(scan.positions.col(row));
   belief.factor = scan.scales[row] * unmeasured_.factor;
   // Square, since that size is unrolled.
@@ -133,7 +203,11 @@ void Kinematics::start(const FactoredScan& scan, int row, FactoredGaussian& beli
 }
 
 void Kinematics::moments(std::span<const TrackHypothesis> parts, Estimate& estimate) {
-  if (parts.size() == 1) return estimate_of(parts.front().belief, estimate);
+  const auto describe = [&](const FactoredGaussian& belief, Estimate& described) {
+    if (measures_positions_ && position_steps::describe(belief, described)) return;
+    estimate_of(belief, described);
+  };
+  if (parts.size() == 1) return describe(parts.front().belief, estimate);
   const int n = states();
   // About the first mean, so that a far origin rounds nothing away.
   const Eigen::VectorXd& origin = parts.front().belief.mean;
@@ -141,14 +215,13 @@ void Kinematics::moments(std::span<const TrackHypothesis> parts, Estimate& estim
   for (const auto& [weight, belief] : parts) estimate.mean += weight * (belief.mean - origin);
   estimate.mean += origin;
   estimate.covariance.setZero(n, n);
-  part_.resize(n, n);
   for (const auto& [weight, belief] : parts) {
-    covariance_of(belief.factor, part_);
+    describe(belief, part_);
     for (int j = 0; j < n; ++j) {
       const double offset = belief.mean[j] - estimate.mean[j];
       for (int i = 0; i < n; ++i) {
         estimate.covariance(i, j) +=
-            weight * (part_(i, j) + (belief.mean[i] - estimate.mean[i]) * offset);
+            weight * (part_.covariance(i, j) + (belief.mean[i] - estimate.mean[i]) * offset);
       }
     }
   }

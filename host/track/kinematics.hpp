@@ -5,30 +5,18 @@
 #include <Eigen/Core>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "credent/track/tracker.hpp"
 #include "host/filter/linear_model.hpp"
+#include "host/track/scan.hpp"
 
 namespace credent {
 
 struct TrackHypothesis {
   double weight = 1;
   FactoredGaussian belief;
-};
-
-/// A checked scan, with a column for each detection.
-struct FactoredScan {
-  Eigen::MatrixXd positions;
-  /// The factors of the covariances, side by side.
-  Eigen::MatrixXd noises;
-  /// The model's `scale_entry`, or ones.
-  Eigen::VectorXd scales;
-
-  [[nodiscard]] int size() const { return static_cast<int>(positions.cols()); }
-  [[nodiscard]] auto noise(int row) const {
-    return noises.middleCols(row * positions.rows(), positions.rows());
-  }
 };
 
 class Kinematics {
@@ -47,17 +35,28 @@ class Kinematics {
   void set_elapsed(double elapsed);
   /// False if the belief overflows.
   [[nodiscard]] bool predict(double scale, FactoredGaussian& belief);
-  /// The measurement without its noise.
-  [[nodiscard]] const Linearisation& expected(const FactoredGaussian& belief);
+  /// The measurement without its noise, as a mean and a root of its covariance. Both are valid
+  /// until the next call.
+  [[nodiscard]] std::pair<Eigen::Ref<const Eigen::VectorXd>, Eigen::Ref<const Eigen::MatrixXd>>
+  expected(const FactoredGaussian& belief);
   void update(const FactoredScan& scan, int row, FactoredGaussian& belief);
+  /// Merges `belief`, of the weight `missed`, with its update by each row. The weights need not
+  /// sum to 1. False if the result overflows.
+  [[nodiscard]] bool update_merged(const FactoredScan& scan, std::span<const RowShare> shares,
+                                   double missed, FactoredGaussian& belief);
   void start(const FactoredScan& scan, int row, FactoredGaussian& belief);
   /// The Gaussian with the mean and covariance of `parts`, whose weights sum to 1.
   void moments(std::span<const TrackHypothesis> parts, Estimate& estimate);
+  /// Checks and factors `estimate`.
+  void set(const Estimate& estimate, FactoredGaussian& belief) const;
 
  private:
   decltype(TrackModel::motion) motion_;
   std::optional<int> scale_entry_;
   FactoredModel model_;
+  /// Whether `position_steps` serve the observation, and the transition too.
+  bool measures_positions_;
+  bool moves_by_rates_ = false;
   Eigen::MatrixXd transition_;
   Eigen::MatrixXd covariance_;
   /// Q as last factored, and the factors of Q and R, before scaling.
@@ -69,9 +68,11 @@ class Kinematics {
   FactoredGaussian unmeasured_;
 
   Innovation innovation_;
+  std::vector<TrackHypothesis> children_;
+  Estimate merged_;
   Eigen::MatrixXd factor_;
   Eigen::MatrixXd columns_;
-  Eigen::MatrixXd part_;
+  Estimate part_;
 };
 
 }  // namespace credent

@@ -20,8 +20,9 @@ void JointMarginals::find(int tracks, int detections, std::span<const GatedPair>
     collect(track);
     const double by_tracks = most_events(tracks_);
     const double by_detections = most_events(detections_);
+    const std::span<const int> side = by_tracks <= by_detections ? tracks_ : detections_;
     if (std::min(by_tracks, by_detections) <= static_cast<double>(options_.exact_events) &&
-        enumerate(by_tracks <= by_detections ? tracks_ : detections_, result.pairs)) {
+        (enumerate(side, sums_, result.pairs) || enumerate(side, wide_sums_, result.pairs))) {
       continue;
     }
     ++result.propagated;
@@ -48,6 +49,8 @@ void JointMarginals::connect(int tracks, int detections, std::span<const GatedPa
   visited_.assign(nodes, 0);
   taken_.assign(nodes, 0);
   sums_.assign(pairs.size(), 0);
+  wide_sums_.reserve(pairs.size());
+  wide_sums_.clear();
   to_track_.assign(pairs.size(), 1);
   to_detection_.resize(pairs.size());
   others_.resize(pairs.size());
@@ -81,29 +84,33 @@ double JointMarginals::most_events(std::span<const int> side) const {
   return events;
 }
 
-bool JointMarginals::enumerate(std::span<const int> side, std::vector<double>& marginals) {
-  const long double total = sum_events(side, 1);
+template <class Real>
+bool JointMarginals::enumerate(std::span<const int> side, std::vector<Real>& sums,
+                               std::vector<double>& marginals) {
+  sums.resize(marginals.size());
+  const Real total = sum_events<Real>(side, 1, sums.data());
   if (!std::isfinite(total)) return false;
   for (const int node : side) {
     for (const Link& link : links_of(node)) {
-      marginals[link.pair] = static_cast<double>(sums_[link.pair] / total);
+      marginals[link.pair] = static_cast<double>(sums[link.pair] / total);
     }
   }
   return true;
 }
 
-long double JointMarginals::sum_events(std::span<const int> rest, long double before) {
+template <class Real>
+Real JointMarginals::sum_events(std::span<const int> rest, Real before, Real* sums) {
   const std::span<const int> later = rest.subspan(1);
-  long double total = later.empty() ? 1 : sum_events(later, before);
+  Real total = later.empty() ? 1 : sum_events(later, before, sums);
   for (const Link& link : links_of(rest.front())) {
     if (taken_[link.other] != 0) continue;
-    long double weight = weights_[link.pair];
+    Real weight = weights_[link.pair];
     if (!later.empty()) {
       taken_[link.other] = 1;
-      weight *= sum_events(later, before * weight);
+      weight *= sum_events(later, before * weight, sums);
       taken_[link.other] = 0;
     }
-    sums_[link.pair] += before * weight;
+    sums[link.pair] += before * weight;
     total += weight;
   }
   return total;

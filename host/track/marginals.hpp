@@ -30,10 +30,13 @@ class JointMarginals {
   void collect(int track);
   [[nodiscard]] double most_events(std::span<const int> side) const;
 
-  /// False if the weights overflow.
-  bool enumerate(std::span<const int> side, std::vector<double>& marginals);
+  /// False if the weights overflow in `Real`. `sums` has an entry for each pair.
+  template <class Real>
+  bool enumerate(std::span<const int> side, std::vector<Real>& sums,
+                 std::vector<double>& marginals);
   /// The weight of all choices for `rest`, after choices that weigh `before`.
-  long double sum_events(std::span<const int> rest, long double before);
+  template <class Real>
+  Real sum_events(std::span<const int> rest, Real before, Real* sums);
 
   /// False if it ran out of iterations.
   bool propagate(std::vector<double>& marginals);
@@ -47,7 +50,8 @@ class JointMarginals {
   std::vector<int> detections_;
 
   std::vector<char> taken_;
-  std::vector<long double> sums_;
+  std::vector<double> sums_;
+  std::vector<long double> wide_sums_;
 
   /// For each pair.
   std::vector<double> to_detection_;

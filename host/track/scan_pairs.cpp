@@ -29,7 +29,9 @@ void ScanPairs::check(const Detections& detections) {
   const auto check_column = [&](const char* name, const Eigen::VectorXd& values, const char* rule,
                                 const auto& valid) {
     if (values.size() == 0) return;
-    check_shape(fmt::format("the {} column", name), values, detections.positions.rows(), 1);
+    if (values.size() != detections.positions.rows()) {
+      check_shape(fmt::format("the {} column", name), values, detections.positions.rows(), 1);
+    }
     for (Eigen::Index row = 0; row < values.size(); ++row) {
       if (valid(values[row])) continue;
       throw InvalidArgument(
@@ -68,9 +70,10 @@ void ScanPairs::gate(std::span<const FollowedTarget> targets, const FactoredScan
     gate_.add_detection(scan.positions.col(row), scan.noise(row));
   }
   for (const FollowedTarget& target : targets) {
+    prefetch_after(target, targets);
     for (const TrackHypothesis& hypothesis : target.hypotheses) {
-      const Linearisation& expected = kinematics.expected(hypothesis.belief);
-      gate_.add_prediction(expected.mean, expected.spread);
+      const auto [mean, root] = kinematics.expected(hypothesis.belief);
+      gate_.add_prediction(mean, root);
     }
   }
   const std::span<const GateHit> hits = gate_.find();

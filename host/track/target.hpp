@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "credent/track/tracker.hpp"
@@ -24,5 +25,19 @@ struct FollowedTarget {
   /// Hits in a row whose detection another track has too.
   int shared = 0;
 };
+
+/// For loops over `targets`, whose beliefs lie all over the heap: asks for those that come soon
+/// after `target`, which is one of them.
+inline void prefetch_after(const FollowedTarget& target, std::span<const FollowedTarget> targets) {
+  constexpr std::size_t ahead = 8;
+  const auto index = static_cast<std::size_t>(&target - targets.data());
+  if (index + 2 * ahead >= targets.size()) return;
+  __builtin_prefetch(targets[index + 2 * ahead].hypotheses.data());
+  const FactoredGaussian& belief = targets[index + ahead].hypotheses.front().belief;
+  __builtin_prefetch(belief.mean.data());
+  __builtin_prefetch(belief.factor.data());
+  __builtin_prefetch(belief.factor.data() + belief.factor.size() / 2);
+  __builtin_prefetch(belief.factor.data() + belief.factor.size() - 1);
+}
 
 }  // namespace credent

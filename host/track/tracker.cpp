@@ -53,6 +53,7 @@ class Tracker::State {
     }
     if (elapsed > 0 && !targets_.empty()) kinematics_.set_elapsed(elapsed);
     for (FollowedTarget& target : targets_) {
+      prefetch_after(target, targets_);
       if (!time_) target.track.first_time = target.track.last_hit_time = time;
       target.detection_probability = detection_probability_;
       if (elapsed == 0) continue;
@@ -78,7 +79,7 @@ class Tracker::State {
   /// All are checked before any is applied.
   void take_edits() {
     if (!waiting_) throw InvalidArgument("an update needs a predict before it");
-    std::vector<std::pair<std::size_t, FactoredGaussian>> moved;
+    std::size_t edits = 0;
     for (std::size_t t = 0; t < forecasts_.size(); ++t) {
       check_chance("a forecast's existence", forecasts_[t].track.existence);
       check_chance("a forecast's detection probability", forecasts_[t].detection_probability);
@@ -87,12 +88,17 @@ class Tracker::State {
       check_shape("a forecast's mean", edited.mean, own.mean.size(), 1);
       check_shape("a forecast's covariance", edited.covariance, own.mean.size(), own.mean.size());
       if (edited.mean == own.mean && edited.covariance == own.covariance) continue;
-      moved.emplace_back(t, factored(edited));
+      if (edits == moved_.size()) moved_.emplace_back();
+      moved_[edits].first = t;
+      kinematics_.set(edited, moved_[edits++].second);
     }
-    for (const auto& [t, to] : moved) {
+    for (const auto& [t, to] : std::span(moved_).first(edits)) {
       FollowedTarget& target = targets_[t];
-      const bool mixture = target.hypotheses.size() > 1;
-      change_moments(mixture ? factored(target.track.estimate) : to, to, target.hypotheses);
+      if (target.hypotheses.size() == 1) {
+        target.hypotheses.front().belief = to;
+      } else {
+        change_moments(factored(target.track.estimate), to, target.hypotheses);
+      }
       target.track.estimate = forecasts_[t].track.estimate;
     }
     for (std::size_t t = 0; t < forecasts_.size(); ++t) {
@@ -181,6 +187,7 @@ class Tracker::State {
 
   void update_target(int index, const Association& association) {
     FollowedTarget& target = targets_[index];
+    prefetch_after(target, targets_);
     Track& track = target.track;
     track.existence = association.existence[index];
     track.detection = -1;
@@ -218,7 +225,13 @@ class Tracker::State {
       }
       appearance_.update(shares_, target.appearance);
     }
-    if (detected > least_branch_) branch(index, 1 - detected);
+    if (detected <= least_branch_) return;
+    if (method_ == TrackMethod::mht) return branch(index, 1 - detected);
+    std::erase_if(shares_, [&](const RowShare& each) { return each.share <= least_branch_; });
+    const double missed = 1 - detected > least_branch_ ? 1 - detected : 0;
+    if (!kinematics_.update_merged(scan_, shares_, missed, target.hypotheses.front().belief)) {
+      track.existence = 0;
+    }
   }
 
   /// Gives each hypothesis a child for the miss and for each detection in its gate.
@@ -244,15 +257,9 @@ class Tracker::State {
     if (count == 0) return;
     const auto children = std::span(children_).first(count);
     for (TrackHypothesis& child : children) child.weight /= total;
-
-    if (method_ == TrackMethod::mht || count == 1) {
-      target.hypotheses.assign(children.begin(), children.end());
-      return;
-    }
-    kinematics_.moments(children, merged_);
-    FactoredGaussian& belief = target.hypotheses.front().belief;
-    belief.mean = merged_.mean;
-    if (!factor_of(merged_.covariance, belief.factor)) target.track.existence = 0;
+    // Swapping keeps the memory of both.
+    target.hypotheses.resize(count);
+    std::ranges::swap_ranges(children, target.hypotheses);
   }
 
   /// Tracks that do not compete can end up on one target. The oldest confirmed one keeps it.
@@ -315,11 +322,14 @@ class Tracker::State {
   void publish() {
     confirmed_.clear();
     for (FollowedTarget& target : targets_) {
-      if (target.track.id > 0) confirmed_.push_back(&shown(target));
+      if (target.track.id > 0) confirmed_.emplace_back(target.track.id, &target);
     }
-    std::ranges::sort(confirmed_, {}, &Track::id);
+    if (!std::ranges::is_sorted(confirmed_)) std::ranges::sort(confirmed_);
     tracks_.resize(confirmed_.size());
-    for (std::size_t t = 0; t < confirmed_.size(); ++t) tracks_[t] = *confirmed_[t];
+    for (std::size_t t = 0; t < confirmed_.size(); ++t) {
+      prefetch_after(*confirmed_[t].second, targets_);
+      tracks_[t] = shown(*confirmed_[t].second);
+    }
   }
 
   TrackMethod method_;
@@ -347,9 +357,9 @@ class Tracker::State {
   std::vector<FollowedTarget> spare_;
   std::vector<RowShare> shares_;
   std::vector<TrackHypothesis> children_;
-  Estimate merged_;
+  std::vector<std::pair<std::size_t, FactoredGaussian>> moved_;
   std::vector<char> claimed_;
-  std::vector<const Track*> confirmed_;
+  std::vector<std::pair<std::int64_t, FollowedTarget*>> confirmed_;
 };
 
 Tracker::Tracker(Context& context, const TrackModel& model, const TrackerOptions& options)
