@@ -73,7 +73,7 @@ bool marks_missing(std::string_view text) {
 /// Spares most words, dates and times the attempts to read them as numbers.
 bool could_be_number(std::string_view text) {
   const auto starts_number = [](unsigned char letter) { return letter < 'A' || letter > 'z'; };
-  return starts_number(text[0]) && text.find_first_of(":/") == std::string_view::npos;
+  return starts_number(text[0]) && text.find(':') == npos && text.find('/') == npos;
 }
 
 /// Whether `text` is digits with at most one point and a leading minus, as most cells are.

@@ -10,6 +10,7 @@
 
 #include "credent/core/error.hpp"
 #include "host/io/cell.hpp"
+#include "host/io/column_index.hpp"
 
 namespace credent {
 namespace {
@@ -75,17 +76,40 @@ std::optional<int> find_column(std::span<const std::string> columns, std::string
   });
 }
 
+std::optional<int> io::ColumnIndex::find(std::string_view name) {
+  if (++searches_ <= 16) return find_column(columns_, name, source_);
+  const auto look_up = [&](auto& positions, const auto& key_of) -> std::optional<int> {
+    if (positions.empty()) {
+      positions.reserve(columns_.size());
+      for (int i = 0; i < std::ssize(columns_); ++i) {
+        const auto [entry, is_new] = positions.try_emplace(key_of(columns_[i]), i);
+        if (!is_new) entry->second = -1;
+      }
+    }
+    const auto key = key_of(name);
+    const auto entry = positions.find(key);
+    if (entry == positions.end()) return std::nullopt;
+    return entry->second >= 0 && !key.empty() ? entry->second
+                                              : find_column(columns_, name, source_);
+  };
+  const std::optional<int> exact = look_up(exact_, [](std::string_view text) { return text; });
+  return exact ? exact : look_up(lower_, lower_case);
+}
+
 std::vector<int> match_columns(std::span<const std::string> columns,
                                std::span<const std::string> wanted, std::string_view source,
                                bool by_position) {
   std::vector<int> positions;
+  io::ColumnIndex index(columns, source);
+  std::vector<bool> taken(columns.size());
   for (const std::string& name : wanted) {
-    const std::optional<int> position = find_column(columns, name, source);
+    const std::optional<int> position = index.find(name);
     if (!position) break;
-    if (std::ranges::find(positions, *position) != positions.end()) {
+    if (taken[*position]) {
       throw InvalidArgument(
           fmt::format("{}: column {} is asked for twice", source, io::quote(name)));
     }
+    taken[*position] = true;
     positions.push_back(*position);
   }
   if (positions.size() == wanted.size()) return positions;

@@ -9,6 +9,7 @@
 #include <cstring>
 #include <functional>
 #include <map>
+#include <span>
 
 #include "credent/core/error.hpp"
 #include "credent/io/column_names.hpp"
@@ -40,8 +41,16 @@ double decode_half(const char* bytes) {
   return bits >= 0x8000 ? -size : size;
 }
 
+/// Converts the items that lie `stride` bytes apart.
+using Decoder = void (*)(const char* bytes, std::size_t stride, std::span<double> values);
+
+template <double (*one)(const char*)>
+void decode_all(const char* bytes, std::size_t stride, std::span<double> values) {
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = one(bytes + i * stride);
+}
+
 struct Array {
-  double (*decode)(const char*) = nullptr;
+  Decoder decode = nullptr;
   std::size_t item_bytes = 0;
   bool big_endian = false;
   bool by_column = false;
@@ -84,11 +93,13 @@ std::string_view entry(const InputFile& file, std::string_view dictionary, std::
 }
 
 void read_type(const InputFile& file, std::string_view description, Array& array) {
-  static const std::map<std::string_view, double (*)(const char*)> decoders = {
-      {"f8", decode<double>},        {"f4", decode<float>},         {"f2", decode_half},
-      {"i8", decode<std::int64_t>},  {"i4", decode<std::int32_t>},  {"i2", decode<std::int16_t>},
-      {"i1", decode<std::int8_t>},   {"u8", decode<std::uint64_t>}, {"u4", decode<std::uint32_t>},
-      {"u2", decode<std::uint16_t>}, {"u1", decode<std::uint8_t>},  {"b1", decode<std::uint8_t>}};
+  static const std::map<std::string_view, Decoder> decoders = {
+      {"f8", decode_all<decode<double>>},        {"f4", decode_all<decode<float>>},
+      {"f2", decode_all<decode_half>},           {"i8", decode_all<decode<std::int64_t>>},
+      {"i4", decode_all<decode<std::int32_t>>},  {"i2", decode_all<decode<std::int16_t>>},
+      {"i1", decode_all<decode<std::int8_t>>},   {"u8", decode_all<decode<std::uint64_t>>},
+      {"u4", decode_all<decode<std::uint32_t>>}, {"u2", decode_all<decode<std::uint16_t>>},
+      {"u1", decode_all<decode<std::uint8_t>>},  {"b1", decode_all<decode<std::uint8_t>>}};
   const bool is_simple = description.starts_with('\'');
   const std::string_view type =
       is_simple ? description.substr(1, description.find('\'', 1) - 1) : "";
@@ -130,14 +141,22 @@ void read_shape(const InputFile& file, std::string_view text, Array& array) {
 }
 
 /// `first_row` is that of the column's first value.
-void add_value(Column& column, double value, std::int64_t first_row) {
-  const auto flaw = [&](CellKind kind) {
-    return Flaw{first_row + std::ssize(column.values), fmt::format("{}", value), kind};
-  };
-  if (std::isinf(value) && !column.first_flaw) column.first_flaw = flaw(CellKind::infinite);
-  if (!column.first_negative && value < 0) column.first_negative = flaw(CellKind::number);
-  if (!std::isnan(value)) ++column.numbers;
-  column.values.push_back(value);
+void add_values(Column& column, std::span<const double> values, std::int64_t first_row) {
+  first_row += std::ssize(column.values);
+  column.values.insert(column.values.end(), values.begin(), values.end());
+  const Eigen::Map<const Eigen::ArrayXd> all(values.data(), std::ssize(values));
+  if (std::isfinite(all.sum()) && (column.first_negative || all.minCoeff() >= 0)) {
+    column.numbers += all.size();
+    return;
+  }
+  for (Eigen::Index i = 0; i < all.size(); ++i) {
+    const auto flaw = [&](CellKind kind) {
+      return Flaw{first_row + i, fmt::format("{}", all[i]), kind};
+    };
+    if (std::isinf(all[i]) && !column.first_flaw) column.first_flaw = flaw(CellKind::infinite);
+    if (!column.first_negative && all[i] < 0) column.first_negative = flaw(CellKind::number);
+    if (!std::isnan(all[i])) ++column.numbers;
+  }
 }
 
 class NpyReader final : public SheetReader {
@@ -195,7 +214,9 @@ class NpyReader final : public SheetReader {
 
  private:
   void read_items(std::int64_t count, const std::function<void(std::string&)>& take) {
-    constexpr std::int64_t block_items = 1 << 16;
+    // Whole rows, and enough of them to be worth a visit to each column.
+    const std::int64_t width = std::max<std::int64_t>(array_.columns, 1);
+    const std::int64_t block_items = std::max<std::int64_t>((1 << 15) / width, 32) * width;
     std::string bytes;
     for (std::int64_t left = count; left > 0; left -= block_items) {
       executor_.report("reading", file_.fraction());
@@ -213,14 +234,29 @@ class NpyReader final : public SheetReader {
     if (sheet.rows * array_.columns <= file_.size()) {
       for (Column& column : sheet.columns) make_room(column.values, sheet.rows, 1);
     }
-    std::int64_t column = 0;
-    const auto add_items = [&, array = array_, first_row = first_row_](std::string& bytes) {
-      for (char *item = bytes.data(), *end = item + bytes.size(); item != end;
-           item += array.item_bytes) {
-        if (array.big_endian) std::reverse(item, item + array.item_bytes);
-        add_value(sheet.columns[column], array.decode(item), first_row);
-        if (!array.by_column || std::ssize(sheet.columns[column].values) == sheet.rows) ++column;
-        if (column == array.columns) column = 0;
+    std::int64_t done = 0;
+    std::vector<double> values;
+    const auto add_items = [&](std::string& bytes) {
+      const std::size_t size = array_.item_bytes;
+      for (std::size_t i = 0; array_.big_endian && i < bytes.size(); i += size) {
+        std::reverse(&bytes[i], &bytes[i + size]);
+      }
+      const auto add = [&](std::int64_t column, std::int64_t first, std::int64_t count,
+                           std::int64_t step) {
+        values.resize(count);
+        array_.decode(&bytes[first * size], step * size, values);
+        add_values(sheet.columns[column], values, first_row_);
+        done += count;
+      };
+      const auto items = static_cast<std::int64_t>(bytes.size() / size);
+      if (array_.by_column) {
+        for (const std::int64_t start = done; done < start + items;) {
+          add(done / sheet.rows, done - start,
+              std::min(start + items - done, sheet.rows - done % sheet.rows), 1);
+        }
+      } else {
+        for (std::int64_t j = 0; j < array_.columns; ++j)
+          add(j, j, items / array_.columns, array_.columns);
       }
     };
     if (!copy_) return read_items(sheet.rows * array_.columns, add_items);

@@ -2,16 +2,13 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <limits>
 
 #include "host/io/bare_number.hpp"
 #include "host/io/cell.hpp"
 
 namespace credent::io {
-namespace {
 
-/// The length of the comment mark that `text` starts with; 0 if there is none.
 std::size_t comment_mark(std::string_view text) {
   // A spreadsheet's error in the first column is a cell.
   constexpr std::array<std::string_view, 7> errors = {"#N/A",  "#DIV/0!", "#NAME?", "#NULL!",
@@ -27,8 +24,6 @@ std::size_t comment_mark(std::string_view text) {
   return text.starts_with("//") ? 2 : 0;
 }
 
-}  // namespace
-
 [[gnu::flatten]] bool RecordScanner::next(Record& record) {
   while (position_.offset < text_.size()) {
     scan(record);
@@ -38,20 +33,6 @@ std::size_t comment_mark(std::string_view text) {
     if (keeps_empty_rows_ && skip_blanks(record.start.offset) + 1 < position_.offset) return true;
   }
   return false;
-}
-
-[[gnu::flatten]] bool RecordScanner::next_numbers(std::span<double> numbers) {
-  if (decimal_ == 0 || position_.offset >= text_.size()) return false;
-  const char* next = text_.data() + position_.offset;
-  const char* const end = text_.data() + text_.size();
-  for (double& number : numbers) {
-    const char* stop = read_bare_number(next, end, decimal_, number);
-    const char follower = &number == &numbers.back() ? '\n' : separator_;
-    if (stop == next || stop == end || *stop != follower || !std::isfinite(number)) return false;
-    next = stop + 1;
-  }
-  position_ = {static_cast<std::size_t>(next - text_.data()), position_.line + 1};
-  return true;
 }
 
 std::size_t RecordScanner::skip_blanks(std::size_t offset) const {

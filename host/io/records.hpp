@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -52,9 +51,7 @@ class RecordScanner {
   /// Returns false at the end of the text.
   bool next(Record& record);
 
-  /// The quick way through a table of numbers, after `convert_numbers`. Takes the next line if it
-  /// holds exactly as many finite, bare numbers as `numbers` has room for; otherwise stays put.
-  bool next_numbers(std::span<double> numbers);
+  [[nodiscard]] Position position() const { return position_; }
 
  private:
   [[nodiscard]] bool is_blank(char letter) const {
@@ -74,6 +71,9 @@ class RecordScanner {
   bool keeps_blank_lines_ = false;
   Position position_;
 };
+
+/// The length of the comment mark that `text` starts with; 0 if there is none.
+[[nodiscard]] std::size_t comment_mark(std::string_view text);
 
 /// False if the last quote in `text` shows that none is left open; otherwise only a scan can tell.
 [[nodiscard]] bool may_end_in_quotes(std::string_view text, char separator);

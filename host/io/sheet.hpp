@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <unordered_map>
 #include <vector>
 
@@ -29,10 +30,15 @@ struct Flaw {
 /// Numbers the distinct labels of a group column in order of appearance.
 class Labels {
  public:
-  double number(const std::string& label) {
-    const auto [entry, added] = numbers_.try_emplace(label, static_cast<double>(names_.size()));
-    if (added) names_.push_back(label);
-    return entry->second;
+  double number(std::string_view label) {
+    // Labels come in runs.
+    if (names_.empty() || name(last_) != label) {
+      const auto [entry, added] =
+          numbers_.try_emplace(std::string(label), static_cast<double>(names_.size()));
+      if (added) names_.emplace_back(label);
+      last_ = entry->second;
+    }
+    return last_;
   }
   [[nodiscard]] const std::string& name(double number) const {
     return names_[static_cast<std::size_t>(number)];
@@ -41,16 +47,20 @@ class Labels {
  private:
   std::unordered_map<std::string, double> numbers_;
   std::vector<std::string> names_;
+  double last_ = 0;
 };
 
-struct Column {
-  /// `missing_value` where there is no number. It may end early, so that text takes no memory.
-  std::vector<double> values;
+struct ColumnTally {
   /// Cells that are numbers in any format, and cells that are words.
   std::int64_t numbers = 0;
   std::int64_t words = 0;
   std::optional<Flaw> first_flaw;
   std::optional<Flaw> first_negative;
+};
+
+struct Column : ColumnTally {
+  /// `missing_value` where there is no number. It may end early, so that text takes no memory.
+  std::vector<double> values;
 };
 
 /// Rows of one file as they stand, before columns are chosen and incomplete rows are dropped.

@@ -10,6 +10,7 @@
 #include "credent/core/error.hpp"
 #include "credent/io/column_names.hpp"
 #include "host/io/cell_text.hpp"
+#include "host/io/column_index.hpp"
 #include "host/io/memory.hpp"
 
 namespace credent::io {
@@ -96,6 +97,7 @@ bool TableBuilder::read() {
   note_brackets(sheet);
   if (ends_in_total(sheet)) {
     --sheet.rows;
+    for (Column& column : sheet.columns) --column.numbers;
     table_.notes.push_back(sheet.source + ": left out the last row, which sums the others");
   }
   if (!options_.weight.empty()) {
@@ -157,9 +159,8 @@ std::vector<int> TableBuilder::choose_columns(const Sheet& sheet, const std::vec
   for (const FeedColumn& column : selection_.columns) selected.push_back(column.position);
   if (!selected.empty()) return selected;
 
-  const auto is_present = [&](const std::string& name) {
-    return find_column(sheet.names, name, sheet.source).has_value();
-  };
+  ColumnIndex index(sheet.names, sheet.source);
+  const auto is_present = [&](const std::string& name) { return index.find(name).has_value(); };
   const std::vector<std::string>& wanted = options_.columns;
   if (!wanted.empty() && (!options_.by_position || std::ranges::all_of(wanted, is_present))) {
     return named_columns(sheet, wanted, roles);
@@ -223,6 +224,11 @@ void TableBuilder::note_brackets(const Sheet& sheet) {
 }
 
 void TableBuilder::Total::add(std::span<const double> values) {
+  const Eigen::Map<const Eigen::ArrayXd> all(values.data(), std::ssize(values));
+  if (const double whole = all.sum(); !values.empty() && !std::isnan(whole)) {
+    *this = {sum + whole, size + all.abs().sum(), std::max(largest, all.abs().maxCoeff())};
+    return;
+  }
   Total more = *this;
   for (const double value : values) {
     if (std::isnan(value)) continue;
@@ -261,6 +267,10 @@ void TableBuilder::drop_incomplete_rows(Sheet& sheet) {
     std::vector<double>& values = sheet.columns[reading_.used[j]].values;
     values.resize(sheet.rows, missing_value);
     if (options_.every_record) continue;
+    if (sheet.columns[reading_.used[j]].numbers == sheet.rows) {
+      if (j < optional) std::ranges::fill(blank, 0);
+      continue;
+    }
     for (std::int64_t row = 0; row < sheet.rows; ++row) {
       if (!std::isnan(values[row])) {
         if (j < optional) blank[row] = 0;
@@ -271,7 +281,10 @@ void TableBuilder::drop_incomplete_rows(Sheet& sheet) {
     }
   }
   const std::int64_t first_record = std::exchange(records_, records_ + sheet.rows);
-  const std::int64_t skipped = std::ranges::count(incomplete, 1);
+  const std::int64_t skipped =
+      std::string_view(incomplete.data(), incomplete.size()).find(1) == npos
+          ? 0
+          : std::ranges::count(incomplete, 1);
   reading_.rows += sheet.rows;
   reading_.skipped += skipped;
   if (skipped == 0) return;

@@ -2,7 +2,9 @@
 
 #include <bit>
 #include <cstdlib>
+#include <filesystem>
 #include <random>
+#include <tuple>
 
 #include "tests/io/table_fixture.hpp"
 
@@ -26,12 +28,14 @@ TEST_F(Numbers, HaveTheBitsThatStrtodGives) {
     return text;
   };
   std::vector<std::string> cells = {"0", "-0.0", "0.000000000000000000", "9007199.254740993"};
-  for (int whole = 0; whole <= 10; ++whole) {
+  const std::vector<std::string> exponents = {"",   "",      "",     "E-12", "e+03", "e-01",
+                                              "e5", "e-123", "e+99", "",     ""};
+  for (int whole = 0; whole <= 17; ++whole) {
     for (int fraction = whole == 0 ? 1 : 0; fraction <= 26; ++fraction) {
-      for (int i = 0; i < 200; ++i) {
+      for (int i = 0; i < 120; ++i) {
         const std::string mark = fraction > 0 || i % 5 == 0 ? "." : "";
         cells.push_back((i % 2 == 0 ? "-" : "") + digits(whole) + mark + digits(fraction) +
-                        (i % 7 == 0 ? "E-12" : ""));
+                        exponents[i % exponents.size()]);
       }
     }
   }
@@ -46,6 +50,53 @@ TEST_F(Numbers, HaveTheBitsThatStrtodGives) {
           << cells[i];
     }
   }
+}
+
+TEST_F(Numbers, AreReadAlikeInPlainRowsAndOthers) {
+  const Names cells = {"1",       "-2.5",    "12345678",  "-.5",    "7.",     "1.2.3", ".",
+                       "-",       "",        " ",         " 3 ",    "\"4\"",  "\"\"",  "\" 5\"",
+                       "\"\t5\"", "\"6,7\"", "\"8\"\"\"", "\"9\" ", "a\"b\"", "NA",    "nan",
+                       "(1)",     "1e",      "#",         "\t1",    "1é"};
+  std::mt19937 random(2);
+  for (const char separator : {',', '\t', ' '}) {
+    for (int trial = 0; trial < 300; ++trial) {
+      const auto cell = [&] { return cells[random() % (random() % 2 == 0 ? 5 : cells.size())]; };
+      const std::string sound = std::string("1") + separator + "2" + separator + "3\n";
+      const std::string above =
+          std::string("a") + separator + "b" + separator + "c\n" + repeated(sound, 3);
+      const std::string row = cell() + separator + cell() + separator + cell();
+      const auto outcome = [&](const std::string& text) {
+        const TableOptions options{.columns = {"a", "c"},
+                                   .group = "b",
+                                   .format = {.separator = separator, .decimal = '.', .header = 1}};
+        std::filesystem::remove("t");  // Overwriting a file waits for the disk.
+        try {
+          const Table table = read(text, options);
+          return ::testing::PrintToString(std::tuple(rows_of(table), table.groups, table.notes));
+        } catch (const InvalidArgument& error) {
+          return std::string(error.what());
+        }
+      };
+      // A last row without a line end is never plain, and blank lines put the end out of sight.
+      ASSERT_EQ(outcome(above + row + std::string(60, '\n')), outcome(above + row)) << row;
+    }
+  }
+}
+
+TEST_F(Numbers, AreFoundByNameInAWideTable) {
+  std::string names = "Twin,TWIN";
+  std::string row = "0,0";
+  Names wanted;
+  for (int j = 0; j < 3000; ++j) {
+    names += ",Größe" + std::to_string(j);
+    row += "," + std::to_string(j - 7);
+    wanted.insert(wanted.begin(), (j % 2 == 0 ? "Größe" : "GRÖßE") + std::to_string(j));
+  }
+  const std::string text = names + '\n' + repeated(row + '\n', 3);
+  EXPECT_EQ(read(text, {.columns = wanted}).values.row(2),
+            Eigen::RowVectorXd::LinSpaced(3000, 2992, -7));
+  wanted.emplace_back("twin");
+  EXPECT_THAT(refusal(text, {.columns = wanted}), StartsWith("t: columns 1 and 2 are both named"));
 }
 
 TEST_F(Numbers, KeepTheirLinesInMessages) {
