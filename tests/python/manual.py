@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import matplotlib.pyplot as plt
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from mdit_py_plugins.anchors import anchors_plugin
@@ -118,6 +119,7 @@ class Session:
         assert status == 0, f"the example at {block.path}:{block.line} failed"
 
     def close(self) -> None:
+        plt.close("all")
         for shell in self._shells:
             with suppress(ProcessLookupError):
                 os.killpg(shell.pid, signal.SIGKILL)
