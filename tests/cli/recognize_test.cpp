@@ -55,7 +55,7 @@ TEST_F(Recognizing, FiltersSmoothsAndPredictsAsTheBookDoes) {
 TEST_F(Recognizing, TakesATemperatureForTheTimeOnlyIfTold) {
   save("warm.csv", "T,umbrella\n21.5,taken\n21.4,taken\n");
   EXPECT_THAT(wet(json("recognize rain.yaml warm.csv")), ElementsAre(about(0.818), about(0.883)));
-  EXPECT_THAT(run("recognize rain.yaml warm.csv").err, HasSubstr("--time T"));
+  EXPECT_THAT(run("recognize rain.yaml warm.csv").err, HasSubstr("name it with --time"));
   EXPECT_EQ(json("recognize rain.yaml warm.csv --time T")["too_late"], 1);
   save("both.csv", "T,umbrella,Timestamp\n21.5,taken,7\n21.4,taken,8\n");
   EXPECT_THAT(column(json("recognize rain.yaml both.csv"), "Timestamp"), ElementsAre(7, 8));

@@ -96,7 +96,7 @@ class Fit final : public Command {
   void declare_large_data(Arguments& arguments) {
     arguments.section("Large data");
     arguments.option("--memory-limit SIZE", memory_limit_,
-                     "Peak memory, such as 1G; further rows go to TMPDIR [half the machine's]");
+                     "Peak memory, such as 1G; further rows go to TMPDIR [half of what is free]");
     arguments.option("--checkpoint FILE", stream_.checkpoint,
                      "Lets the same command resume after a kill [MODEL.checkpoint]");
     arguments.flag("--no-checkpoint", no_checkpoint_, "Neither write nor read one");
