@@ -35,11 +35,11 @@ target_sources(scenario PRIVATE
   scenarios/particles.cpp
   scenarios/product.cpp
   scenarios/qp.cpp
-  scenarios/read_table.cpp
   scenarios/recognition.cpp
   scenarios/reduce_auto.cpp
   scenarios/reduce_greedy.cpp
   scenarios/selection.cpp
+  scenarios/tables.cpp
   scenarios/tracker.cpp
   scenarios/world.cpp
 )

@@ -16,7 +16,7 @@ def run(bench: Bench) -> Iterator[Row]:
     points = tables.curved(4, bench.size(1_000_000, 10_000))
     for name, number_format in NUMBER_FORMATS.items():
         table = tables.save_csv(bench.scratch / "points.csv", points, number_format)
-        ours = bench.run("scenario", "read-table", table)
+        ours = bench.run("scenario", "read-table", table, 1)
         read = partial(pandas.read_csv, table)
         require_close("mean of the cells", ours["mean"], read().to_numpy().mean(), 1e-12)
         peers = {

@@ -78,7 +78,9 @@ namespace credent::bench {
 /// The resident memory after each tenth of a log of 1,000 things and clutter.
 [[nodiscard]] nlohmann::json measure_world_memory(const std::vector<std::string>& words);
 
-[[nodiscard]] nlohmann::json time_read_table(const std::vector<std::string>& paths);
+[[nodiscard]] nlohmann::json time_read_table(const std::vector<std::string>& words);
+/// Writes one copy as CSV, and times more that go nowhere.
+[[nodiscard]] nlohmann::json time_write_table(const std::vector<std::string>& words);
 
 /// All scans of a laser log, and the map of them once they are read.
 [[nodiscard]] nlohmann::json time_read_log(const std::vector<std::string>& paths);

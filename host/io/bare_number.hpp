@@ -68,38 +68,46 @@ inline int take_eight_digits(const char*& text, std::uint64_t& number) {
   return count;
 }
 
-/// Whether a text of known length is a minus at most, and then up to 19 digits with a decimal mark
-/// among the first eight, or up to eight without. Reads up to 24 bytes from `begin`. No step waits
-/// to learn where the one before it ended.
+/// Whether a text of known length is a minus at most, and then up to 19 digits, of which fewer than
+/// 16 precede any decimal mark. Reads up to 25 bytes from `begin`. No step waits to learn where the
+/// one before it ended.
 inline bool read_usual_number(const char* begin, const char* end, char decimal, double& value) {
   const bool negative = *begin == '-';
   begin += static_cast<int>(negative);
-  const std::size_t size = end - begin;
-  if (size < 1 || size > 23) return false;
-  const std::size_t rest = size - std::min<std::size_t>(size, 8);
-  std::uint64_t head = load_digits(begin) << 8 * (8 - (size - rest));
-  const std::uint64_t others = above_nine(head);
+  const std::size_t length = end - begin;
+  if (length < 1 || length > 23) return false;
+  std::size_t size = std::min<std::size_t>(length, 8);
+  std::uint64_t word = load_digits(begin) << 8 * (8 - size);
+  std::uint64_t others = above_nine(word);
+  std::uint64_t digits = 0;
+  if (others == 0 && length > 8) {
+    if (length > 20) return false;
+    size = std::min<std::size_t>(length - 8, 8);
+    digits = join_digits(word);
+    begin += 8;
+    word = load_digits(begin) << 8 * (8 - size);
+    others = above_nine(word);
+    digits *= powers_of_ten[size - static_cast<int>(others != 0)];
+  }
   if (others == 0) {
-    value = exact_quotient(join_digits(head), 0, negative);
-    return rest == 0;
+    value = exact_quotient(digits + join_digits(word), 0, negative);
+    return length < 16;
   }
+  const std::size_t rest = end - begin - size;
   const std::size_t fraction = rest + 7 - static_cast<unsigned>(std::countr_zero(others)) / 8;
-  if ((others & (others - 1)) != 0 || *(end - 1 - fraction) != decimal || size == 1) return false;
+  if ((others & (others - 1)) != 0 || *(end - 1 - fraction) != decimal || length == 1) return false;
   // The digits before the mark move up into its place.
-  head = join_digits((head & -(others << 1)) | (head & ((others >> 7) - 1)) << 8);
-  if (rest == 0) {
-    value = exact_quotient(head, fraction, negative);
-    return true;
-  }
+  digits += join_digits((word & -(others << 1)) | (word & ((others >> 7) - 1)) << 8);
 
-  const std::size_t last = std::min<std::size_t>(rest, 8);
-  const std::uint64_t middle = load_digits(begin + 8) << (63 - 8 * (rest - last)) << 1;
-  const std::uint64_t tail = load_digits(end - 8) & (~std::uint64_t{0} << 8 * (8 - last));
-  if ((above_nine(middle) | above_nine(tail)) != 0) return false;
-  if (rest > 12 && head >= powers_of_ten[19 - rest]) return false;
-  const std::uint64_t digits =
-      head * powers_of_ten[rest] + join_digits(middle) * 100'000'000 + join_digits(tail);
-  if (size > 16) return round_to_double(digits, -static_cast<int>(fraction), negative, value);
+  if (rest > 0) {
+    const std::size_t last = std::min<std::size_t>(rest, 8);
+    const std::uint64_t middle = load_digits(begin + 8) << (63 - 8 * (rest - last)) << 1;
+    const std::uint64_t tail = load_digits(end - 8) & (~std::uint64_t{0} << 8 * (8 - last));
+    if ((above_nine(middle) | above_nine(tail)) != 0) return false;
+    if (rest > 12 && digits >= powers_of_ten[19 - rest]) return false;
+    digits = digits * powers_of_ten[rest] + join_digits(middle) * 100'000'000 + join_digits(tail);
+    if (length > 16) return round_to_double(digits, -static_cast<int>(fraction), negative, value);
+  }
   value = exact_quotient(digits, fraction, negative);
   return true;
 }

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
+#include <cstdint>
 #include <nlohmann/json.hpp>
 
 #include "host/io/bare_number.hpp"
@@ -78,10 +80,17 @@ bool could_be_number(std::string_view text) {
 
 /// Whether `text` is digits with at most one point and a leading minus, as most cells are.
 bool is_plain_number(std::string_view text) {
-  remove_prefix(text, "-");
-  std::size_t figures = 0;
+  text.remove_prefix(static_cast<std::size_t>(text.starts_with('-')));
   std::size_t points = 0;
-  for (const char letter : text) {
+  std::size_t i = 0;
+  for (; i + 8 <= text.size(); i += 8) {
+    const std::uint64_t others = above_nine(load_digits(&text[i]));
+    if (others == 0) continue;
+    if ((others & (others - 1)) != 0 || text[i + std::countr_zero(others) / 8] != '.') return false;
+    ++points;
+  }
+  std::size_t figures = i - points;
+  for (const char letter : text.substr(i)) {
     figures += static_cast<std::size_t>(letter >= '0' && letter <= '9');
     points += static_cast<std::size_t>(letter == '.');
   }

@@ -76,7 +76,7 @@ class DelimitedReader final : public SheetReader {
                 .row_numbers = header.row_numbers,
                 .doubtful_line = header.named ? 0 : layout_.data.line,
                 .notes = std::exchange(header.notes, {})};
-    room_ = portion_ == Portion::file ? std::numeric_limits<std::int64_t>::max() : chunk_cells;
+    room_ = portion_ == Portion::file ? std::numeric_limits<std::int64_t>::max() : chunk_cells();
     const auto takes_more = [&] {
       return portion_ != Portion::arrival && (room_ > 0 || reader_.nearly_done());
     };
@@ -95,7 +95,11 @@ class DelimitedReader final : public SheetReader {
 
  private:
   static constexpr int chunk_blocks = 16;
-  static constexpr std::int64_t chunk_cells = 1 << 19;
+
+  /// Each column of a chunk has a cost of its own, which enough rows must share.
+  [[nodiscard]] std::int64_t chunk_cells() const {
+    return std::clamp<std::int64_t>(64 * std::ssize(used_), 1 << 19, 1 << 21);
+  }
 
   /// Parses some blocks side by side. A chunk ends at the same row at any thread count.
   void add_blocks(Sheet& sheet) {
@@ -104,10 +108,10 @@ class DelimitedReader final : public SheetReader {
     std::int64_t count = 0;
     do {
       reader_.next(layout_, blocks_[count]);
-      room_ -= std::max(blocks_[count].lines * width, chunk_cells / chunk_blocks);
+      room_ -= std::max(blocks_[count].lines * width, chunk_cells() / chunk_blocks);
     } while (++count < std::ssize(blocks_) && room_ > 0 && !reader_.done());
     double share = portion_ == Portion::file ? file_.fraction() : 1;
-    if (portion_ == Portion::chunk) share = std::min(1.0, 1 - 1.0 * room_ / chunk_cells);
+    if (portion_ == Portion::chunk) share = std::min(1.0, 1 - 1.0 * room_ / chunk_cells());
     if (std::ssize(pieces_) < count) pieces_.resize(count);
     const std::span<Piece> pieces = std::span(pieces_).first(count);
     executor_.for_each(count, 1, [&](std::int64_t begin, std::int64_t end) {

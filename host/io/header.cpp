@@ -25,6 +25,10 @@ std::ptrdiff_t count_kind(const Record& record, CellKind kind) {
   return std::ranges::count(record.cells, kind, classify);
 }
 
+bool has_number(const Record& record) {
+  return std::ranges::find(record.cells, CellKind::number, classify) != record.cells.end();
+}
+
 /// The cells up to the last that is filled.
 std::size_t filled_width(const Record& record) {
   std::size_t width = record.cells.size();
@@ -59,7 +63,7 @@ class HeaderSearch {
     std::vector<int> lead(width, 0);
     numeric_.resize(width);
     for (const Record& record : records) {
-      if (!is_full(record) || count_kind(record, CellKind::number) == 0) continue;
+      if (!is_full(record) || !has_number(record)) continue;
       rows_.push_back(&record);
       used_width_ = std::max(used_width_, filled_width(record));
       for (std::size_t j = 0; j < width; ++j) {
@@ -113,7 +117,7 @@ class HeaderSearch {
   [[nodiscard]] bool is_text(const Record& record) const {
     if (record.kind != RecordKind::cells) return false;
     if (!is_full(record) || rows_.empty()) {
-      return count_kind(record, CellKind::number) == 0 && count_kind(record, CellKind::word) > 0;
+      return !has_number(record) && count_kind(record, CellKind::word) > 0;
     }
     return count_numeric(record, CellKind::number) == 0 &&
            count_numeric(record, CellKind::word) > 0;
@@ -212,7 +216,7 @@ class HeaderSearch {
   /// numpy.savetxt writes its header as a comment.
   [[nodiscard]] bool names_in_comment(const Record& record) const {
     return record.kind == RecordKind::comment && width_ > 1 && record.cells.size() == width_ &&
-           count_kind(record, CellKind::number) == 0 && names_all(record) &&
+           !has_number(record) && names_all(record) &&
            (options_.columns.empty() || has_wanted_column(record));
   }
 

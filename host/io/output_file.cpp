@@ -80,10 +80,17 @@ OutputFile::~OutputFile() { discard(); }
 
 void OutputFile::write(std::string_view bytes) {
   if (!open()) throw Error(failure());
+  const auto size = static_cast<off_t>(bytes.size());
   while (!bytes.empty()) {
     const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
     if (written < 0 && errno != EINTR) throw Error(failure());
     if (written > 0) bytes.remove_prefix(written);
+  }
+  // The disk starts on every few megabytes at once, so that `commit` has little left to wait for.
+  constexpr int step_bits = 23;
+  const off_t end = temporary_.empty() ? 0 : lseek(descriptor_, 0, SEEK_CUR);
+  if (end > 0 && end >> step_bits != (end - size) >> step_bits) {
+    sync_file_range(descriptor_, 0, end >> step_bits << step_bits, SYNC_FILE_RANGE_WRITE);
   }
 }
 

@@ -74,7 +74,7 @@ void PlainRowScanner::start(std::string_view text, char separator) {
     const std::span<CellRange> row = cells.first(width);
     const std::uint32_t* after = mark;
     if (!cut_row(offset, after, row)) break;
-    const char first = text_[offset];
+    const char first = text_[row[0].begin];
     const bool starts_with_number = (first >= '0' && first <= '9') || first == '-';
     if (!starts_with_number) {
       const auto is_filled = [&](CellRange cell) {

@@ -13,6 +13,8 @@ std::size_t comment_mark(std::string_view text) {
   // A spreadsheet's error in the first column is a cell.
   constexpr std::array<std::string_view, 7> errors = {"#N/A",  "#DIV/0!", "#NAME?", "#NULL!",
                                                       "#NUM!", "#REF!",   "#VALUE!"};
+  if (text.empty() || (text[0] >= '0' && text[0] <= '9') || text[0] == '-' || text[0] == '"')
+    return 0;
   if (text.starts_with('#')) {
     return std::ranges::none_of(errors, [&](auto error) { return text.starts_with(error); }) ? 1
                                                                                              : 0;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
-#include <span>
 #include <utility>
 
 #include "credent/core/error.hpp"
@@ -120,27 +119,51 @@ void append_list(std::string& text, Eigen::Index count, std::string_view gap, co
   check_length(std::ssize(text));
 }
 
-void append_numbers(std::string& text, std::span<const io::NumberText> numbers) {
+std::vector<io::NumberText> spelled(const Eigen::Ref<const Eigen::VectorXd>& values) {
+  std::vector<io::NumberText> numbers(values.size());
+  io::spell_numbers({values.data(), numbers.size()}, numbers.data());
+  return numbers;
+}
+
+/// Appends `count` numbers, given by `number`, as a JSON list.
+template <class Number>
+void append_numbers(std::string& text, Eigen::Index count, const Number& number) {
   const std::size_t start = text.size();
-  text.resize(start + numbers.size() * (io::NumberText::longest + 2) + io::NumberText::room);
+  text.resize(start + count * (io::NumberText::longest + 2) + io::NumberText::room);
   char* end = &text[start];
   *end++ = '[';
-  for (const io::NumberText& number : numbers) end = std::copy_n(", ", 2, number.write(end));
+  for (Eigen::Index i = 0; i < count; ++i) {
+    end = number(i).write(end);
+    *end++ = ',';
+    *end++ = ' ';
+  }
   end[-2] = ']';
   text.resize(end - 1 - text.data());
 }
 
 void append_vector(std::string& text, const Eigen::VectorXd& values) {
-  std::vector<io::NumberText> numbers(values.size());
-  io::spell_numbers({values.data(), numbers.size()}, numbers.data());
-  append_numbers(text, numbers);
+  const std::vector<io::NumberText> numbers = spelled(values);
+  append_numbers(
+      text, values.size(), [&](Eigen::Index i) -> auto& { return numbers[i]; });
 }
 
-void append_matrix(std::string& text, const RowMajor& values, std::string_view gap) {
-  std::vector<io::NumberText> numbers(values.size());
-  io::spell_numbers({values.data(), numbers.size()}, numbers.data());
-  append_list(text, values.rows(), gap, [&](Eigen::Index i) {
-    append_numbers(text, std::span(numbers).subspan(i * values.cols(), values.cols()));
+/// Each entry of a symmetric matrix is spelled once.
+void append_covariances(std::string& text, const std::vector<Eigen::MatrixXd>& covariances) {
+  const Eigen::Index d = covariances[0].rows();
+  std::vector<double> lower(d * (d + 1) / 2);
+  std::vector<io::NumberText> numbers(lower.size());
+  append_list(text, std::ssize(covariances), ",\n   ", [&](Eigen::Index k) {
+    for (Eigen::Index i = 0, place = 0; i < d; ++i) {
+      for (Eigen::Index j = 0; j <= i; ++j) lower[place++] = covariances[k](i, j);
+    }
+    io::spell_numbers(lower, numbers.data());
+    append_list(text, d, ", ", [&](Eigen::Index i) {
+      append_numbers(
+          text, d, [&](Eigen::Index j) -> auto& {
+            const Eigen::Index row = std::max(i, j);
+            return numbers[row * (row + 1) / 2 + std::min(i, j)];
+          });
+    });
   });
 }
 
@@ -210,12 +233,19 @@ std::string format_model(const Model& model) {
 
   std::string text = fmt::format(
       "{{\"format\": \"{}\", \"version\": {},\n \"columns\": ", format_name, format_version);
+  const std::int64_t numbers =
+      std::int64_t{mixture.size()} * (mixture.dimension() + 1) * (mixture.dimension() + 1);
+  text.reserve(std::min<std::int64_t>(22 * numbers, max_model_bytes));
   append_names(text, model.columns);
   if (!model.given.empty()) append_names(text += ",\n \"given\": ", model.given);
   append_vector(text += ",\n \"weights\": ", mixture.weights());
-  append_matrix(text += ",\n \"means\":\n  ", mixture.means(), ",\n   ");
-  append_list(text += ",\n \"covariances\":\n  ", mixture.size(), ",\n   ",
-              [&](Eigen::Index k) { append_matrix(text, covariances[k], ", "); });
+  const Eigen::Index d = mixture.dimension();
+  const std::vector<io::NumberText> means = spelled(mixture.means().reshaped<Eigen::RowMajor>());
+  append_list(text += ",\n \"means\":\n  ", mixture.size(), ",\n   ", [&](Eigen::Index k) {
+    append_numbers(
+        text, d, [&](Eigen::Index j) -> auto& { return means[k * d + j]; });
+  });
+  append_covariances(text += ",\n \"covariances\":\n  ", covariances);
   text += "}\n";
   return text;
 }

@@ -52,11 +52,24 @@ def unstack(side_by_side: Array) -> Array:
     return side_by_side.T.reshape(-1, size, size)
 
 
+def _is_plain_number(dtype: Any) -> bool:
+    if isinstance(dtype, np.dtype):
+        return dtype.kind in "iuf"
+    return hasattr(dtype, "is_float") and bool(dtype.is_float())
+
+
 def _unwrap(value: Any, name: str) -> NDArray[Any]:
     if value is None:
         raise ValueError(f"{name} must be an array, not None")
     if isinstance(value, np.ma.MaskedArray):
         return np.where(np.ma.getmaskarray(value), np.nan, as_array(np.asarray(value), name))
+    # A column of pandas or Polars. NumPy's own conversion takes ten times as long.
+    if (
+        hasattr(type(value), "to_frame")
+        and hasattr(type(value), "to_numpy")
+        and _is_plain_number(value.dtype)
+    ):
+        return np.asarray(value.to_numpy())
     if hasattr(value, "toarray"):
         raise ValueError(f"{name} is sparse, and sparse input is not supported; call toarray()")
     if hasattr(type(value), "collect"):

@@ -9,6 +9,8 @@ from credent import _core
 from credent._arrays import as_array
 
 _UNNAMED = (np.ndarray, list, tuple, float, int, np.float64)
+_NUMBERS = frozenset((float, int))
+_last_index: list[tuple[Any, list[Any]]] = []
 
 
 def named_cells(row: Any) -> dict[str, Any] | None:
@@ -37,22 +39,36 @@ def in_order(row: Any, wanted: Sequence[str], source: str) -> Any:
     return as_array([values[position] for position in positions], source)
 
 
+def _labels_of(index: Any) -> list[Any]:
+    """Listing a pandas index is slow, and rows that are cut from one frame share theirs."""
+    for known, labels in _last_index:
+        if index.is_(known):
+            return labels
+    listed: list[Any] = index.tolist()
+    _last_index[:] = [(index, listed)]
+    return listed
+
+
 def only_row(frame: Any, wanted: Sequence[str]) -> Any:
-    """Those columns of a pandas or Polars frame of one row as an array, if that is quick.
+    """Those columns of a pandas, Polars or Arrow frame of one row as an array, if that is quick.
 
     Taking columns from a frame one by one takes far longer than scoring a row does.
     """
     kind = type(frame)
     if hasattr(kind, "iloc") and frame.ndim == 2 and len(frame) == 1:
-        names, cells = frame.columns.tolist(), frame.to_numpy().tolist()[0]
+        names, cells = _labels_of(frame.columns), frame.to_numpy().tolist()[0]
         # A frame of nothing but dates can give them as whole numbers.
         if type(cells[0]) is int and frame.dtypes.iloc[0].kind in "mM":
             return None
     elif hasattr(kind, "get_columns") and len(frame) == 1:
         names, cells = frame.columns, frame.row(0)
+    elif hasattr(kind, "column_names") and len(frame) == 1:
+        names, cells = frame.column_names, [column[0].as_py() for column in frame.columns]
     else:
         return None
-    if any(names.count(name) != 1 for name in wanted):
-        return None
-    row = [cells[names.index(name)] for name in wanted]
-    return np.array([row], np.float64) if all(type(cell) in (float, int) for cell in row) else None
+    if names != wanted:
+        by_name = dict(zip(names, cells, strict=True))
+        if len(by_name) < len(names):
+            return None
+        cells = [by_name.get(name) for name in wanted]
+    return np.array([cells], np.float64) if _NUMBERS.issuperset(map(type, cells)) else None

@@ -1,6 +1,8 @@
 """One view of arrays, data frames, Arrow batches and mappings of columns."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,6 +10,9 @@ from numpy.typing import NDArray
 
 from credent import _core, _gpu
 from credent._arrays import as_array
+
+#: Up to so many rows, a step for each column costs more than one for each cell.
+_FEW_ROWS = 2000
 
 
 def is_chunked(data: Any) -> bool:
@@ -27,14 +32,15 @@ def with_index(data: Any, name: str) -> Any:
     return data if name.lower() in (str(one).lower() for one in labels) else data.reset_index()
 
 
-def _named_columns(data: Any) -> tuple[list[Any], list[Any]] | None:
+def _named_columns(data: Any) -> tuple[list[Any], Iterable[Any]] | None:
     if hasattr(data, "iloc"):
-        pairs = list(data.items()) if data.ndim == 2 else [(data.name, data)]
-        return [name for name, _ in pairs], [column for _, column in pairs]
+        if data.ndim == 1:
+            return [data.name], [data]
+        return data.columns.tolist(), (column for _, column in data.items())
     if hasattr(data, "get_columns"):
-        return list(data.columns), data.get_columns()
+        return list(data.columns), data.iter_columns()
     if hasattr(data, "column_names"):
-        return list(data.column_names), list(data.columns)
+        return list(data.column_names), data.itercolumns()
     if isinstance(data, Mapping) and not hasattr(data, "toarray"):
         return list(data), list(data.values())
     if isinstance(data, np.ndarray) and data.dtype.names:
@@ -42,6 +48,19 @@ def _named_columns(data: Any) -> tuple[list[Any], list[Any]] | None:
     if hasattr(data, "to_frame"):
         return [data.name or None], [data]
     return None
+
+
+def _as_one_block(frame: Any) -> NDArray[Any] | None:
+    """A short frame of pandas or Polars, if it holds only numbers."""
+    kind = type(frame)
+    is_polars = hasattr(kind, "get_columns")
+    if not (is_polars or hasattr(kind, "iloc")) or len(frame) > _FEW_ROWS or _gpu.holds(frame):
+        return None
+    # Polars would turn dates into numbers.
+    if is_polars and not all(dtype.is_float() or dtype.is_integer() for dtype in frame.dtypes):
+        return None
+    values: NDArray[Any] = frame.to_numpy()
+    return as_array(values) if values.dtype.kind == "f" else None
 
 
 class Table:
@@ -57,7 +76,8 @@ class Table:
             if type(data) is np.ndarray and not data.dtype.names
             else _named_columns(data)
         ):
-            labels, self._columns = named
+            self._frame = data
+            labels, self._unlisted = named
             if not labels or any(isinstance(label, str | tuple) for label in labels):
                 self.names = [str(label) for label in labels]
             self.width = len(labels)
@@ -69,6 +89,10 @@ class Table:
             raise ValueError(f"{source} must be a table of rows, but has the shape {shape}")
         self.is_vector = len(shape) == 1
         self.width = 1 if self.is_vector else shape[1]
+
+    @cached_property
+    def _columns(self) -> list[Any]:
+        return list(self._unlisted)
 
     def labels(self) -> list[str]:
         return self.names or _core.default_names(self.width)
@@ -88,6 +112,9 @@ class Table:
         whole = len(chosen) == self.width and chosen == list(range(self.width))
         if self._matrix is not None and whole:
             return [self._matrix]
+        most = self._matrix is None and 2 * len(chosen) > max(self.width, 4)
+        if most and (block := _as_one_block(self._frame)) is not None:
+            return [block if whole else block[:, chosen]]
         return [self._numbers(position) for position in chosen]
 
     def _numbers(self, position: int) -> Any:
@@ -110,14 +137,55 @@ def distinct(column: Any, gaps: tuple[str, ...] = ()) -> tuple[list[str], NDArra
 
     An object that is no string but prints as one of `gaps`, as None may, gets the empty label.
     """
-    values = _gpu.to_host(column) if _gpu.holds(column) else np.asarray(column)
+    if coded := _coded_text(column):
+        # Several kinds of gap may still print alike.
+        labels, places = _distinct_cells(coded[0], gaps)
+        return labels, coded[1] if len(labels) == len(places) else places[coded[1]]
+    return _distinct_cells(_gpu.to_host(column) if _gpu.holds(column) else column, gaps)
+
+
+def _coded_text(column: Any) -> tuple[Any, NDArray[np.intp]] | None:
+    """The distinct cells and each row's place, from the library that holds a column of text."""
+    kind = type(column)
+    if hasattr(kind, "factorize") and str(column.dtype) in ("str", "string", "category"):
+        places, cells = column.factorize(use_na_sentinel=False)
+    elif hasattr(kind, "to_physical") and str(column.dtype).startswith(("String", "Cat", "Enum")):
+        if len(column) <= _FEW_ROWS:
+            return None
+        polars = sys.modules["polars"]
+        cells = column.unique(maintain_order=True).cast(str)
+        named = cells.drop_nulls()
+        places = column.cast(polars.Enum(named)).to_physical()
+        if len(named) < len(cells):
+            places = (
+                cells.is_not_null().arg_true().gather(places).fill_null(cells.is_null().arg_max())
+            )
+    elif hasattr(kind, "dictionary_encode") and str(column.type).endswith("string"):
+        coded = column.dictionary_encode("encode")
+        coded = coded.combine_chunks() if hasattr(coded, "chunks") else coded
+        places, cells = coded.indices, coded.dictionary
+    else:
+        return None
+    return cells, np.asarray(places).astype(np.intp, copy=False)
+
+
+def _distinct_cells(column: Any, gaps: tuple[str, ...]) -> tuple[list[str], NDArray[np.intp]]:
+    values = np.asarray(column)
     if values.ndim != 1:
         raise ValueError(f"labels must be a vector, but have the shape {values.shape}")
-    if values.dtype.kind not in "biuf":
-        given, values = values, values.astype(str)
-        for row in np.flatnonzero(np.isin(values, gaps)) if gaps else ():
-            if not isinstance(given[row], str):
-                values[row] = ""
-    labels, first, places = np.unique(values, return_index=True, return_inverse=True)
+    if values.dtype.kind == "O":
+        texts = [cell if type(cell) is str else _label(cell, gaps) for cell in values.tolist()]
+        known = {text: place for place, text in enumerate(dict.fromkeys(texts))}
+        return list(known), np.fromiter(map(known.__getitem__, texts), np.intp, len(texts))
+    # Labels come in runs, whose first cells are far fewer to sort.
+    starts = np.flatnonzero(np.r_[len(values) > 0, values[1:] != values[:-1]])
+    heads = values[starts] if values.dtype.kind in "biufU" else values[starts].astype(str)
+    labels, first, places = np.unique(heads, return_index=True, return_inverse=True)
     order = np.argsort(first)
-    return [str(label) for label in labels[order]], np.argsort(order)[places]
+    places = np.repeat(np.argsort(order)[places], np.diff(starts, append=len(values)))
+    return [str(label) for label in labels[order]], places
+
+
+def _label(cell: Any, gaps: tuple[str, ...]) -> str:
+    text = cell.decode() if isinstance(cell, bytes) else str(cell)
+    return "" if text in gaps and not isinstance(cell, str) else text
