@@ -25,6 +25,7 @@ credent_benchmark(scenario scenarios/main.cpp credent::filter credent::intent cr
                   credent::localize credent::mixture credent::reduce credent::solve credent::track
                   credent::world constant_velocity_model growth_model)
 target_sources(scenario PRIVATE
+  scenarios/assignment.cpp
   scenarios/concepts.cpp
   scenarios/inference.cpp
   scenarios/kalman.cpp

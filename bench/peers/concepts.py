@@ -100,8 +100,8 @@ class NumpyMatcher:
 def measure(sizes: Floats, trials: int) -> tuple[NDArray[np.int64], Floats]:
     random = np.random.default_rng(1)
     kinds = np.arange(trials) % len(sizes)
-    true = sizes[kinds] * (1 + SPREAD * random.normal(size=(trials, 3)))
-    return kinds, true + NOISE * random.normal(size=(trials, 3))
+    true = sizes[kinds] * (1 + SPREAD * random.normal(size=(trials, sizes.shape[1])))
+    return kinds, true + NOISE * random.normal(size=(trials, sizes.shape[1]))
 
 
 def match(bench: Bench, sizes: Floats, seen: Floats, options: str) -> Json:

@@ -69,6 +69,8 @@ def speed(bench: Bench, folder: Path, repeats: int) -> Row:
 
 
 def motmetrics_scores(tracks: Path, truth: Path) -> Json:
+    # motmetrics 1.4 calls a function that NumPy 2 has dropped.
+    vars(np).setdefault("asfarray", partial(np.asarray, dtype=float))
     objects = motmetrics.io.loadtxt(truth, min_confidence=1)
     found = motmetrics.io.loadtxt(tracks)
     events = motmetrics.utils.compare_to_groundtruth(objects, found, "iou", distth=0.5)
@@ -77,8 +79,6 @@ def motmetrics_scores(tracks: Path, truth: Path) -> Json:
 
 
 def scorer(bench: Bench, folder: Path) -> Row:
-    # motmetrics 1.4 calls a function that NumPy 2 has dropped.
-    vars(np).setdefault("asfarray", partial(np.asarray, dtype=float))
     tracks, truth = bench.scratch / "tracks.txt", folder / "gt/gt.txt"
     ours = bench.credent("track", folder / "det/det.txt", "--truth", truth, "-o", tracks)
     theirs = motmetrics_scores(tracks, truth)

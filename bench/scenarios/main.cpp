@@ -21,6 +21,7 @@ struct Scenario {
 int main(int argc, char** argv) {
   using namespace credent::bench;
   const std::map<std::string, Scenario> scenarios = {
+      {"assignment", {{"TABLE", "matrix|pairs"}, time_assignment}},
       {"build-map", {{"LOG"}, time_build_map}},
       {"forest", {{"NODES", "COMPONENTS"}, time_forest}},
       {"inference", {{"NETWORK", "EVIDENCE"}, time_inference}},

@@ -66,6 +66,9 @@ namespace credent::bench {
 [[nodiscard]] nlohmann::json track_with_reduction(const std::vector<std::string>& words);
 /// From an OWL file to its concepts.
 [[nodiscard]] nlohmann::json time_ontology(const std::vector<std::string>& paths);
+
+/// A square matrix as one column, or rows of row, column and cost.
+[[nodiscard]] nlohmann::json time_assignment(const std::vector<std::string>& words);
 /// One thing at a time, each a line with the belief about its size.
 [[nodiscard]] nlohmann::json time_matching(const std::vector<std::string>& words);
 

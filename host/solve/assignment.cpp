@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "credent/core/error.hpp"
+#include "host/solve/dense_assignment.hpp"
 
 namespace credent {
 namespace {
@@ -188,6 +189,20 @@ const Assignment& AssignmentSolver::solve(int rows, int columns,
 Assignment solve_assignment(const Eigen::Ref<const Eigen::MatrixXd>& costs, AssignmentGoal goal) {
   const auto rows = static_cast<int>(costs.rows());
   const auto columns = static_cast<int>(costs.cols());
+  // A sum is quick, and NaN fails it.
+  if (goal == AssignmentGoal::most_pairs && costs.cwiseAbs().sum() <= largest_cost) {
+    const bool is_tall = rows >= columns;
+    Assignment found;
+    std::vector<int>& fewer = is_tall ? found.row_of : found.column_of;
+    std::vector<int>& more = is_tall ? found.column_of : found.row_of;
+    fewer = is_tall ? assign_all_columns(costs) : assign_all_columns(costs.transpose());
+    more.assign(std::max(rows, columns), -1);
+    for (int i = 0; i < std::ssize(fewer); ++i) {
+      more[fewer[i]] = i;
+      found.cost += is_tall ? costs(fewer[i], i) : costs(i, fewer[i]);
+    }
+    return found;
+  }
   std::vector<AssignmentCost> allowed;
   for (int row = 0; row < rows; ++row) {
     for (int column = 0; column < columns; ++column) {

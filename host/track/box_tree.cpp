@@ -6,12 +6,13 @@
 
 namespace credent {
 
-void BoxTree::build(std::span<const double> boxes, const Eigen::VectorXd& units, int leaf_size) {
-  dimension_ = static_cast<int>(units.size());
+void BoxTree::build(std::span<const double> boxes, int dimension, int leaf_size) {
+  dimension_ = dimension;
   leaf_size_ = leaf_size;
   boxes_ = boxes;
-  units_ = units;
-  order_.resize(boxes.size() / (2 * units.size()));
+  order_.resize(boxes.size() / 2 / dimension);
+  const auto corners = Eigen::MatrixXd::Map(boxes.data(), 2 * dimension, std::ssize(order_));
+  units_ = (corners.bottomRows(dimension) - corners.topRows(dimension)).rowwise().sum();
   std::iota(order_.begin(), order_.end(), 0);
   nodes_.clear();
   bounds_.clear();

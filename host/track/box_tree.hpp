@@ -21,9 +21,9 @@ namespace credent {
 
 class BoxTree {
  public:
-  /// Halves `boxes` at medians until at most `leaf_size` are together. Their centres are compared
-  /// in `units`, one for each axis.
-  void build(std::span<const double> boxes, const Eigen::VectorXd& units, int leaf_size);
+  /// Halves `boxes` at medians until at most `leaf_size` are together. Each axis is measured
+  /// in their mean width.
+  void build(std::span<const double> boxes, int dimension, int leaf_size);
   /// Appends the positions of those that overlap `box`.
   void find(const double* box, std::vector<std::int32_t>& found) const;
 

@@ -79,23 +79,15 @@ void PairGate::select_pairs() {
   const auto predictions = static_cast<int>(predictions_.size() / fields);
   const auto detections = static_cast<int>(detections_.size() / fields);
   boxes_.resize(corners * detections);
-  units_.setZero(dimension_);
-  for (int d = 0; d < detections; ++d) {
-    double* box = &boxes_[corners * d];
-    box_of(&detections_[fields * d], box);
-    for (int k = 0; k < dimension_; ++k) units_[k] += box[dimension_ + k] - box[k];
-  }
-  // A few searches do not repay the sorting.
-  const bool are_few = predictions <= 16;
-  const bool by_grid = !are_few && grid_.build(boxes_, dimension_);
-  if (!by_grid) tree_.build(boxes_, units_, are_few ? detections : 8);
+  for (int d = 0; d < detections; ++d) box_of(&detections_[fields * d], &boxes_[corners * d]);
+  index_.build(boxes_, dimension_, predictions);
 
   prediction_of_.clear();
   detection_of_.clear();
   for (int p = 0; p < predictions; ++p) {
     double box[2 * kernels::most_gated_entries];
     box_of(&predictions_[fields * p], box);
-    by_grid ? grid_.find(box, detection_of_) : tree_.find(box, detection_of_);
+    index_.find(box, detection_of_);
     while (prediction_of_.size() < detection_of_.size()) prediction_of_.push_back(p);
     if (std::ssize(detection_of_) <= most_examined_pairs) continue;
     throw InvalidArgument(fmt::format(

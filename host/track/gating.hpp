@@ -8,8 +8,7 @@
 #include <vector>
 
 #include "credent/kernels/context.hpp"
-#include "host/track/box_grid.hpp"
-#include "host/track/box_tree.hpp"
+#include "host/track/box_index.hpp"
 #include "kernels/device.hpp"
 
 namespace credent {
@@ -55,9 +54,7 @@ class PairGate {
   std::vector<double> predictions_;
   std::vector<double> detections_;
   std::vector<double> boxes_;
-  Eigen::VectorXd units_;
-  BoxGrid grid_;
-  BoxTree tree_;
+  BoxIndex index_;
   std::vector<std::int32_t> prediction_of_;
   std::vector<std::int32_t> detection_of_;
   std::int64_t examined_ = 0;

@@ -10,6 +10,8 @@ namespace credent {
 namespace {
 
 constexpr int default_hypotheses = 8;
+/// A `merging_loss` below this is not worth optimising away.
+constexpr double slight_loss = 0.01;
 
 void set_hypotheses(const GaussianMixture& mixture, std::vector<TrackHypothesis>& hypotheses) {
   hypotheses.resize(mixture.size());
@@ -18,6 +20,19 @@ void set_hypotheses(const GaussianMixture& mixture, std::vector<TrackHypothesis>
     hypotheses[k].belief.mean = mixture.means().row(k);
     hypotheses[k].belief.factor = mixture.covariance_factor(k);
   }
+}
+
+/// The bound on the Kullback-Leibler divergence that Runnalls' merges add up to, in nats.
+double merging_loss(const GaussianMixture& before, const GaussianMixture& after) {
+  const auto mean_log_width = [](const GaussianMixture& mixture) {
+    double sum = 0;
+    for (int k = 0; k < mixture.size(); ++k) {
+      sum += std::exp(mixture.log_weights()[k]) *
+             mixture.covariance_factor(k).diagonal().array().log().sum();
+    }
+    return sum;
+  };
+  return mean_log_width(after) - mean_log_width(before);
 }
 
 }  // namespace
@@ -84,6 +99,20 @@ void HypothesisReducer::bound(std::span<FollowedTarget> targets, TrackerSummary&
 std::vector<ReduceResult> HypothesisReducer::reduced(std::span<const GaussianMixture> mixtures,
                                                      const ReduceOptions& options,
                                                      TrackerSummary& summary) {
+  if (options.method == ReduceMethod::automatic && !options.max_error && !options.iterations) {
+    std::vector<ReduceResult> results = reduce(*context_, mixtures, quick_options_);
+    std::vector<std::size_t> places;
+    std::vector<GaussianMixture> harmed;
+    for (std::size_t i = 0; i < mixtures.size(); ++i) {
+      if (merging_loss(mixtures[i], results[i].mixture) < slight_loss) continue;
+      places.push_back(i);
+      harmed.push_back(mixtures[i]);
+    }
+    if (harmed.empty()) return results;
+    std::vector<ReduceResult> better = reduce(*context_, harmed, options);
+    for (std::size_t i = 0; i < places.size(); ++i) results[places[i]] = std::move(better[i]);
+    return results;
+  }
   if (options.method != ReduceMethod::wc) return reduce(*context_, mixtures, options);
   std::vector<ReduceResult> results;
   for (const GaussianMixture& mixture : mixtures) {

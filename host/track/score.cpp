@@ -5,10 +5,11 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numeric>
+#include <utility>
 
 #include "credent/core/error.hpp"
 #include "credent/solve/assignment.hpp"
+#include "host/track/box_index.hpp"
 #include "host/track/boxes/overlap.hpp"
 
 namespace credent {
@@ -52,28 +53,46 @@ void check_ids(const ObjectFrame& frame, const char* owner) {
   }
 }
 
-/// Those within the cutoff, found by a sweep along the first coordinate.
+/// A column for each row: the corners of a box, or of what lies within `reach` of a point.
+Eigen::MatrixXd corners_of(const ScoredRows& rows, double reach, bool are_boxes) {
+  // Further axes would only repeat the work of the distance.
+  const Eigen::Index axes = are_boxes ? 2 : std::min<Eigen::Index>(rows.cols(), 6);
+  Eigen::MatrixXd corners(2 * axes, rows.rows());
+  for (Eigen::Index i = 0; i < rows.rows(); ++i) {
+    for (Eigen::Index k = 0; k < axes; ++k) {
+      corners(k, i) = rows(i, k) - (are_boxes ? 0 : reach);
+      corners(axes + k, i) = rows(i, k) + (are_boxes ? rows(i, 2 + k) : reach);
+    }
+  }
+  return corners;
+}
+
+/// Those within the cutoff.
 ClosePairs close_pairs(const ScoredRows& truth, const ScoredRows& tracks, double cutoff,
                        bool are_boxes) {
   ClosePairs pairs;
-  if (tracks.rows() == 0) return pairs;
-  const auto start = [&](int track) { return tracks(track, 0); };
-  std::vector<int> order(tracks.rows());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, start);
+  if (tracks.rows() == 0 || truth.rows() == 0) return pairs;
   const double limit = cutoff * (1 + 4 * std::numeric_limits<double>::epsilon());
-  const double before = are_boxes ? tracks.col(2).maxCoeff() : 2 * limit;
+  const Eigen::MatrixXd objects = corners_of(truth, 0.5001 * limit, are_boxes);
+  const Eigen::MatrixXd estimates = corners_of(tracks, 0.5001 * limit, are_boxes);
+  BoxIndex index;
+  index.build({estimates.data(), static_cast<std::size_t>(estimates.size())},
+              static_cast<int>(estimates.rows() / 2), truth.rows());
+  std::vector<std::int32_t> near;
+  pairs.reserve(truth.rows());
   for (int object = 0; object < truth.rows(); ++object) {
     const auto own = truth.row(object);
-    const double end = own[0] + (are_boxes ? own[2] : 2 * limit);
-    for (auto at = std::ranges::lower_bound(order, own[0] - before, {}, start);
-         at != order.end() && start(*at) <= end; ++at) {
-      const auto other = tracks.row(*at);
+    near.clear();
+    index.find(objects.col(object).data(), near);
+    // Ties between matches then do not depend on the index.
+    std::ranges::sort(near, {}, [&](int track) { return std::pair(tracks(track, 0), track); });
+    for (const int track : near) {
+      const auto other = tracks.row(track);
       const double distance = are_boxes
                                   ? 1 - intersection_over_union(boxes::Edges::from_corner(own),
                                                                 boxes::Edges::from_corner(other))
                                   : (own - other).norm();
-      if (distance <= limit) pairs.push_back({object, *at, distance});
+      if (distance <= limit) pairs.push_back({object, track, distance});
     }
   }
   return pairs;
@@ -96,7 +115,8 @@ ClosePairs best_pairs(Eigen::Index rows, Eigen::Index columns, ClosePairs pairs,
 Gospa gospa_of(Eigen::Index objects, Eigen::Index estimates, const ClosePairs& close, double cutoff,
                double order) {
   const auto share = [&](const AssignmentCost& pair) {
-    return std::pow(pair.cost / cutoff, order);
+    const double part = pair.cost / cutoff;
+    return order == 2 ? part * part : std::pow(part, order);
   };
   const ClosePairs chosen = best_pairs(objects, estimates, close,
                                        [&](const AssignmentCost& pair) { return 1 - share(pair); });

@@ -27,10 +27,14 @@ struct FollowedTarget {
 };
 
 /// For loops over `targets`, whose beliefs lie all over the heap: asks for those that come soon
-/// after `target`, which is one of them.
-inline void prefetch_after(const FollowedTarget& target, std::span<const FollowedTarget> targets) {
-  constexpr std::size_t ahead = 8;
+/// after `target`, which is one of them. GCC drops a call that only prefetches, unless it is
+/// inlined.
+[[gnu::always_inline]] inline void prefetch_after(const FollowedTarget& target,
+                                                  std::span<const FollowedTarget> targets,
+                                                  int direction = 1) {
+  const auto ahead = static_cast<std::size_t>(8 * std::ptrdiff_t{direction});
   const auto index = static_cast<std::size_t>(&target - targets.data());
+  // Going back before the first wraps around to beyond the last.
   if (index + 2 * ahead >= targets.size()) return;
   __builtin_prefetch(targets[index + 2 * ahead].hypotheses.data());
   const FactoredGaussian& belief = targets[index + ahead].hypotheses.front().belief;

@@ -290,6 +290,7 @@ class Tracker::State {
 
   FollowedTarget& new_target(double existence) {
     if (spare_.empty()) spare_.emplace_back();
+    prefetch_after(spare_.back(), spare_, -1);
     FollowedTarget& target = targets_.emplace_back(std::move(spare_.back()));
     spare_.pop_back();
     const double now = time_.value_or(0);

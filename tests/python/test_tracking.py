@@ -310,3 +310,13 @@ def test_a_table_of_points_is_the_tracker_stepped(method: Any) -> None:
 def test_the_example_runs(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.chdir(tmp_path)
     assert runpy.run_path(str(EXAMPLES / "python/track_and_score.py"))["score"].idf1 > 0.9
+
+
+def test_a_time_scale_changes_nothing_but_the_unit_of_the_table() -> None:
+    seen = meeting()[0].query("time != 9")
+    plain = credent.track(seen, noise=0.1, period=1)
+    scaled = credent.track(
+        seen.assign(time=1024 * seen.time), noise=0.1, period=1, time_scale=1 / 1024
+    )
+    assert_array_equal(scaled["time"], 1024 * plain["time"])
+    assert_array_equal(scaled["x_velocity"], plain["x_velocity"])

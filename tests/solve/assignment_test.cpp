@@ -60,6 +60,24 @@ TEST(LinearAssignment, MatchesEnumerationForEveryShapeAndGoal) {
   }
 }
 
+TEST(LinearAssignment, AFullMatrixCostsWhatItsListOfPairsCosts) {
+  Draws draws(2);
+  for (int trial = 0; trial < 60; ++trial) {
+    Eigen::MatrixXd costs = 5 * draws.normals(3 + 7 * trial % 50, 1 + 11 * trial % 47);
+    if (trial % 2 == 0) costs = costs.array().round();
+    std::vector<AssignmentCost> pairs;
+    for (int row = 0; row < costs.rows(); ++row) {
+      for (int column = 0; column < costs.cols(); ++column) {
+        pairs.push_back({row, column, costs(row, column)});
+      }
+    }
+    const auto rows = static_cast<int>(costs.rows());
+    const double least = AssignmentSolver().solve(rows, static_cast<int>(costs.cols()), pairs).cost;
+    // Sums of up to 50 terms, in another order.
+    ASSERT_NEAR(solve_assignment(costs).cost, least, 1e-11);
+  }
+}
+
 // By the rearrangement inequality; every new row moves all before it.
 TEST(LinearAssignment, PairsLargeWithSmallWhenCostsAreProducts) {
   const Eigen::VectorXd sizes = Eigen::VectorXd::LinSpaced(120, 1, 120);

@@ -3,7 +3,9 @@
 #include <gtest/gtest.h>
 
 #include <Eigen/Cholesky>
+#include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <map>
 #include <numbers>
 #include <utility>
@@ -57,6 +59,38 @@ TEST_P(PairGating, FindsWhatAllPairsFindWithAndWithoutTheKernel) {
         EXPECT_NEAR(hit.log_likelihood, expected.at({hit.prediction, hit.detection}), 1e-10);
       }
     }
+  }
+}
+
+TEST(TrackGating, AGridFindsTheBoxesThatOverlapAndDeclinesUnevenOnes) {
+  Draws draws(2);
+  for (const int d : {1, 2, 3, 5}) {
+    // Whole numbers, so that many only touch.
+    const auto box_within = [&](int width) {
+      std::vector<double> box(2 * d);
+      for (int k = 0; k < d; ++k) {
+        box[k] = std::floor(draws.uniform() * (k == 0 ? 2000 / (d * d * d) : 40));
+        box[d + k] = box[k] + std::floor(draws.uniform() * width);
+      }
+      return box;
+    };
+    std::vector<double> boxes;
+    for (int i = 0; i < 200; ++i) std::ranges::copy(box_within(4), std::back_inserter(boxes));
+    BoxGrid grid;
+    ASSERT_TRUE(grid.build(boxes, d));
+    for (int trial = 0; trial < 100; ++trial) {
+      const std::vector<double> box = box_within(30);
+      std::vector<std::int32_t> expected;
+      for (int i = 0; i < 200; ++i) {
+        if (boxes_overlap(box.data(), &boxes[2 * d * i], d)) expected.push_back(i);
+      }
+      std::vector<std::int32_t> found;
+      grid.find(box.data(), found);
+      std::ranges::sort(found);
+      ASSERT_EQ(found, expected);
+    }
+    boxes[0] = boxes[d] = 1e9;
+    EXPECT_FALSE(grid.build(boxes, d));
   }
 }
 

@@ -139,6 +139,51 @@ TEST_P(EveryTrackMethod, DoesNotDependOnUnitsOrOrigin) {
   }
 }
 
+// A state in reverse order takes the general square-root steps.
+TEST_P(EveryTrackMethod, DoesNotDependOnTheOrderOfTheState) {
+  for (const int d : {1, 2, 3, 4, 6}) {
+    const TrackModel model = constant_velocity_model(d, 1, 0.3, 2);
+    TrackModel reversed = model;
+    reversed.observation = model.observation.rowwise().reverse();
+    reversed.birth.covariance = model.birth.covariance.reverse();
+    reversed.motion = [&](double elapsed, Eigen::MatrixXd& transition, Eigen::MatrixXd& noise) {
+      model.motion(elapsed, transition, noise);
+      transition.reverseInPlace();
+      noise.reverseInPlace();
+    };
+    TrackerOptions own = options();
+    own.reduction.method = ReduceMethod::prune;
+    Tracker first(one_core(), model, own);
+    Tracker second(one_core(), reversed, own);
+    Draws draws(d);
+    for (Tracker* tracker : {&first, &second}) {
+      tracker->add({Eigen::VectorXd::Zero(2 * d), Eigen::MatrixXd::Identity(2 * d, 2 * d)});
+    }
+    for (int scan = 0; scan < 6; ++scan) {
+      Detections seen{draws.normals(3, d), Eigen::MatrixXd(d, 3 * d)};
+      for (int row = 0; row < 3; ++row) {
+        const Eigen::MatrixXd root = draws.normals(d, d + 2);
+        seen.covariances.middleCols(row * d, d) = root.lazyProduct(root.transpose());
+      }
+      const Estimate one = first.step(0.7 * scan, seen).at(0).estimate;
+      const Estimate other = second.step(0.7 * scan, seen).at(0).estimate;
+      // The quick steps may lose four digits each.
+      ASSERT_LT((one.mean - other.mean.reverse()).norm(), 1e-10);
+      ASSERT_LT((one.covariance - other.covariance.reverse()).norm(), 1e-10);
+    }
+  }
+}
+
+TEST(Tracking, TwoPositionsGiveASpeedThatWasUnknown) {
+  Tracker tracker(one_core(), constant_velocity_model(1, 1, 0, 1e9),
+                  {.method = TrackMethod::gnn, .clutter_density = 1e-30});
+  tracker.step(0, detections_at({0}));
+  const Estimate found = tracker.step(1, detections_at({5})).at(0).estimate;
+  // Of the 16 digits, the speed's deviation takes nine.
+  EXPECT_NEAR(found.mean[1], 5, 1e-5);
+  EXPECT_NEAR(found.covariance(1, 1), 2, 1e-5);
+}
+
 TEST_P(EveryTrackMethod, FollowsTargetsThatCannotMove) {
   Tracker tracker(one_core(), constant_velocity_model(2, 1, 0, 0), options());
   PlaneSimulation simulation(

@@ -16,7 +16,9 @@ void declare_tracker(Arguments& arguments, TrackerOptions& points, TrackerOption
     arguments.add(usage, set, help, "");
   };
   const auto number = [&](const char* usage, double TrackerOptions::*member, const char* help) {
-    both(usage, member, fmt::format("{} [{}; boxes {}]", help, points.*member, boxes.*member));
+    const std::string other =
+        boxes.*member == points.*member ? "" : fmt::format("; boxes {}", boxes.*member);
+    both(usage, member, fmt::format("{} [{}{}]", help, points.*member, other));
   };
   using Own = TrackerOptions;
   number("--detection-probability P", &Own::detection_probability, "That a target is detected");
@@ -37,6 +39,7 @@ void declare_tracker(Arguments& arguments, TrackerOptions& points, TrackerOption
 void declare_points(Arguments& arguments, TrackTableLayout& layout, PointTrackOptions& points) {
   arguments.section("Points");
   arguments.option("--time COLUMN", layout.time, "[time, t, timestamp or frame]");
+  declare_time_scale(arguments, points.time_scale);
   arguments.option("--columns A,B", layout.coordinates, "The coordinates [x,y,z]");
   arguments.option("--noise S", points.noise,
                    "The deviation of a coordinate without a column NAME_deviation [estimated]");

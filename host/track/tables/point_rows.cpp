@@ -51,7 +51,10 @@ class PointRows final : public TableTracker {
     note_unused();
   }
 
-  [[nodiscard]] std::optional<double> period() const override { return options_.period; }
+  [[nodiscard]] std::optional<double> period() const override {
+    if (!options_.period) return {};
+    return *options_.period / options_.time_scale;
+  }
   [[nodiscard]] const Tracker& tracker() const override { return tracker_.tracker(); }
 
   void finish() override {
@@ -78,7 +81,7 @@ class PointRows final : public TableTracker {
                           .attributes = attributes_.read(cells)};
     if (parts_.score >= 0) detections.scores = cells.col(parts_.score);
     const std::vector<Track>& tracks =
-        tracker_.step(time, std::move(detections), deviations(cells));
+        tracker_.step(time * options_.time_scale, std::move(detections), deviations(cells));
     const auto is_reported = [&](const Track& track) {
       return track.existence >= options_.report_existence;
     };
@@ -115,10 +118,14 @@ class PointRows final : public TableTracker {
     if (options.period && !(*options.period > 0 && std::isfinite(*options.period))) {
       throw InvalidArgument("the period must be positive");
     }
+    if (!(options.time_scale > 0 && std::isfinite(options.time_scale))) {
+      throw InvalidArgument("time_scale must be positive and finite");
+    }
     if (!(options.report_existence >= 0 && options.report_existence <= 1)) {
       throw InvalidArgument("report_existence must be from 0 to 1");
     }
-    if (!options.period && find_column({&time, 1}, "frame", "")) options.period = 1;
+    if (!options.period && find_column({&time, 1}, "frame", ""))
+      options.period = options.time_scale;
     return options;
   }
 

@@ -5,6 +5,8 @@
 #include <map>
 #include <utility>
 
+#include "host/world/concepts/log_product.hpp"
+
 namespace credent {
 namespace {
 
@@ -99,16 +101,19 @@ class AttributeCode {
       saved += amount * (std::log(amount / count) + label_cost_);
       cost += std::min(amount, 1.0) * (label_cost_ + precision);
     }
+    LogProduct narrowing;
     for (Eigen::Index i = 0; i < centre_.size(); ++i) {
       const auto [mean, scatter, noise] = moments_in(sums + 3 * i, count);
       const double dummy = dummy_[i].scatter + noise;
       const double offset = (mean - dummy_[i].mean) * (mean - dummy_[i].mean);
       const double own = std::clamp(scatter - noise, narrowest_concept, widest_concept) + noise;
-      const double narrowing = std::log(dummy / own);
-      saved += 0.5 * count * (narrowing + (scatter + offset) / dummy - scatter / own);
-      cost += 0.5 * (narrowing + offset / dummy) + 2 * precision + 1;
+      const double per_dummy = 1 / dummy;
+      const double per_own = 1 / own;
+      narrowing.multiply(dummy * per_own);
+      saved += 0.5 * count * ((scatter + offset) * per_dummy - scatter * per_own);
+      cost += 0.5 * offset * per_dummy + 2 * precision + 1;
     }
-    return saved - concept_weight * cost;
+    return saved - concept_weight * cost + 0.5 * (count - concept_weight) * narrowing.log();
   }
 
   /// What to expect of further members; blank if too few of the `members` have this attribute.
@@ -143,8 +148,9 @@ class AttributeCode {
   };
 
   static Moments moments_in(const double* sums, double count) {
-    const double mean = sums[0] / count;
-    return {mean, std::max(sums[1] / count - mean * mean, 0.0), sums[2] / count};
+    const double share = 1 / count;
+    const double mean = sums[0] * share;
+    return {mean, std::max(sums[1] * share - mean * mean, 0.0), sums[2] * share};
   }
 
   [[nodiscard]] bool fits(const Belief& belief) const {
@@ -232,14 +238,19 @@ class ExampleGrouping {
     if (codes_.empty()) return {};
     // Only the lower triangle of groups that still exist is finite.
     gains_.setConstant(count_, count_, -ComponentBox::far);
+    bounds_.setConstant(count_, -ComponentBox::far);
     for (int first = 0; first < count_; ++first) {
       for (int second = first + 1; second < count_; ++second) weigh_merge(first, second);
     }
     int first = 0;
     for (int left = count_; left > 1; --left) {
       int second = 0;
-      gains_.colwise().maxCoeff().maxCoeff(&first);
-      if (!std::isfinite(gains_.col(first).maxCoeff(&second))) return {};
+      double bound = 0;
+      do {
+        bound = bounds_.maxCoeff(&first);
+        bounds_[first] = gains_.col(first).maxCoeff(&second);
+      } while (bound > bounds_[first]);
+      if (!std::isfinite(bounds_[first])) return {};
       merge(first, second);
     }
     return std::move(groups_[first].best);
@@ -266,6 +277,7 @@ class ExampleGrouping {
   void weigh_merge(int first, int second) {
     joined_ = sums_.col(first) + sums_.col(second);
     gains_(second, first) = saving(joined_.data()) - groups_[first].saving - groups_[second].saving;
+    bounds_[first] = std::max(bounds_[first], gains_(second, first));
   }
 
   void merge(int first, int second) {
@@ -313,6 +325,8 @@ class ExampleGrouping {
   Eigen::MatrixXd sums_;
   Eigen::VectorXd joined_;
   Eigen::MatrixXd gains_;
+  /// Of each column's gains. One is made exact when it leads.
+  Eigen::VectorXd bounds_;
   std::vector<Group> groups_;
 };
 

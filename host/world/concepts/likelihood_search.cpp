@@ -5,28 +5,13 @@
 #include <cmath>
 #include <numbers>
 
+#include "host/world/concepts/log_product.hpp"
 #include "host/world/concepts/search.hpp"
 
 namespace credent {
 namespace {
 
 const double log_two_pi = std::log(2 * std::numbers::pi);
-
-/// A sum of logarithms that takes few of them.
-class LogProduct {
- public:
-  void multiply(double factor) {
-    product_ *= factor;
-    if (product_ > 1e-150 && product_ < 1e150) return;
-    sum_ += std::log(product_);
-    product_ = 1;
-  }
-  [[nodiscard]] double log() const { return product_ == 1 ? sum_ : sum_ + std::log(product_); }
-
- private:
-  double product_ = 1;
-  double sum_ = 0;
-};
 
 /// One attribute of the thing, against that of the concepts.
 class ConceptEvidence {

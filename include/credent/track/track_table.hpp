@@ -91,6 +91,8 @@ struct PointTrackOptions {
   bool attributes = true;
   /// The most distinct labels in a column.
   int max_labels = 100;
+  /// Turns the table's times into the unit of the other options. The result keeps the table's.
+  double time_scale = 1;
 };
 
 struct TrackTableOptions {

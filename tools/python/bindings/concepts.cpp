@@ -16,6 +16,10 @@ namespace {
 using Text = const std::string&;
 using Names = std::vector<std::string>;
 
+nb::object text_object(std::string_view text) {
+  return nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
+}
+
 class HeldConcepts {
  public:
   explicit HeldConcepts(Text scheme) : base_(scheme_from(scheme)) {}
@@ -76,10 +80,23 @@ class HeldConcepts {
     });
   }
 
-  std::string matched(Text thing, Text options, Text within) {
-    return engine_.compute([&](Context& context) {
-      return format_match(match(context, base_, read(thing), matching(options), within));
+  /// The fields of Python's `Match`.
+  nb::tuple matched(Text thing, Text options, Text within) {
+    const Match found = engine_.compute([&](Context& context) {
+      return match(context, base_, read(thing), matching(options), within);
     });
+    nb::list candidates;
+    for (const MatchCandidate& candidate : found.candidates) {
+      nb::dict fields;
+      fields[concept_key_] = text_object(candidate.id);
+      fields[probability_key_] = candidate.probability;
+      if (candidate.dummy) fields["dummy"] = true;
+      if (candidate.distance > 0) fields["distance"] = candidate.distance;
+      candidates.append(fields);
+    }
+    return nb::make_tuple(text_object(match_outcome_name(found.outcome)),
+                          found.id.empty() ? nb::none() : text_object(found.id), found.probability,
+                          found.novelty, candidates);
   }
   double probability(Text thing, Text options, Text name) {
     return engine_.compute([&](Context& context) {
@@ -133,14 +150,21 @@ class HeldConcepts {
  private:
   [[nodiscard]] Attributes read(Text thing) const { return attributes_from(thing, base_.scheme()); }
 
-  [[nodiscard]] MatchOptions matching(Text json) const {
-    if (json == "{}") return {};
-    MatchOptions options = parse_match_options(json);
-    check_match_names(base_, options);
-    return options;
+  /// Calls mostly repeat the last one's options, which take longer to read than to apply.
+  const MatchOptions& matching(Text json) {
+    if (json != options_text_) {
+      options_ = parse_match_options(json);
+      options_text_ = json;
+    }
+    if (json != "{}") check_match_names(base_, options_);
+    return options_;
   }
 
   ConceptBase base_;
+  std::string options_text_ = "{}";
+  MatchOptions options_;
+  nb::str concept_key_{"concept"};
+  nb::str probability_key_{"probability"};
   Engine engine_;
 };
 

@@ -1,6 +1,9 @@
 // Trackers, whole tables through them, and scores.
 
+#include <algorithm>
+#include <functional>
 #include <memory>
+#include <type_traits>
 #include <utility>
 
 #include "credent/core/error.hpp"
@@ -61,6 +64,24 @@ TrackModel model_from(const nb::tuple& deviations, const nb::list& attributes) {
   return model;
 }
 
+/// One field of all `items`. An array of its own for each would cost more than the tracking.
+template <class Item, class Field>
+nb::object field_of(const std::vector<Item>& items, const Field& field) {
+  using Value = std::decay_t<std::invoke_result_t<Field, Item>>;
+  if constexpr (std::is_arithmetic_v<Value>) {
+    nb::list values;
+    for (const Item& item : items) values.append(std::invoke(field, item));
+    return values;
+  } else {
+    const Eigen::Index size = items.empty() ? 0 : std::invoke(field, items.front()).size();
+    Eigen::VectorXd values(size * std::ssize(items));
+    for (Eigen::Index i = 0; i < std::ssize(items); ++i) {
+      std::copy_n(std::invoke(field, items[i]).data(), size, values.data() + i * size);
+    }
+    return from_vector(values);
+  }
+}
+
 class HeldTracker {
  public:
   HeldTracker(const nb::tuple& deviations, const nb::list& attributes, const nb::dict& given) {
@@ -73,21 +94,23 @@ class HeldTracker {
         [&](Context& context) { tracker_ = std::make_unique<Tracker>(context, model, options); });
   }
 
-  /// `scan` has the fields of `Detections`, or None.
-  nb::list step(nb::handle given_time, const nb::tuple& scan) {
+  /// `scan` has the fields of `Detections`, or None. Gives those of `Target`, each for all tracks.
+  nb::tuple step(nb::handle given_time, const nb::tuple& scan) {
     const auto time = parsed<double>("time", given_time);
     Detections detections{to_matrix(scan[0], "positions")};
     if (!scan[1].is_none()) detections.covariances = to_matrix(scan[1], "covariances");
     if (!scan[2].is_none()) detections.scores = Numbers(scan[2], "scores").vector();
     if (!scan[3].is_none()) detections.attributes = to_matrix(scan[3], "attributes");
-    nb::list tracks;
-    for (const Track& own :
-         engine_.compute([&](Context&) { return tracker_->step(time, detections); })) {
-      tracks.append(nb::make_tuple(own.id, own.estimate.mean, own.estimate.covariance,
-                                   own.existence, own.detection, own.hits, own.misses,
-                                   own.attributes));
-    }
-    return tracks;
+    const auto tracks = engine_.compute([&](Context&) { return tracker_->step(time, detections); });
+    return nb::make_tuple(
+        field_of(tracks, &Track::id),
+        field_of(
+            tracks, [](const Track& own) -> const auto& { return own.estimate.mean; }),
+        field_of(
+            tracks, [](const Track& own) -> const auto& { return own.estimate.covariance; }),
+        field_of(tracks, &Track::existence), field_of(tracks, &Track::detection),
+        field_of(tracks, &Track::hits), field_of(tracks, &Track::misses),
+        field_of(tracks, &Track::attributes));
   }
 
  private:
@@ -106,15 +129,13 @@ class HeldBoxTracker {
         [&](Context& context) { tracker_ = std::make_unique<BoxTracker>(context, options); });
   }
 
-  nb::list step(nb::handle given_boxes, nb::handle given_scores) {
+  nb::tuple step(nb::handle given_boxes, nb::handle given_scores) {
     const Eigen::MatrixXd boxes = to_matrix(given_boxes, "boxes");
     const Eigen::VectorXd scores = Numbers(given_scores, "scores").vector();
-    nb::list tracks;
-    for (const TrackedBox& own :
-         engine_.compute([&](Context&) { return tracker_->step(boxes, scores); })) {
-      tracks.append(nb::make_tuple(own.id, from_vector(own.box), own.existence, own.detection));
-    }
-    return tracks;
+    const auto found = engine_.compute([&](Context&) { return tracker_->step(boxes, scores); });
+    return nb::make_tuple(field_of(found, &TrackedBox::id), field_of(found, &TrackedBox::box),
+                          field_of(found, &TrackedBox::existence),
+                          field_of(found, &TrackedBox::detection));
   }
 
  private:
@@ -149,6 +170,7 @@ nb::tuple track_whole(nb::handle table, const nb::dict& given) {
       .read("noise", points.noise)
       .read("acceleration", points.acceleration)
       .read("speed", points.speed)
+      .read("time_scale", points.time_scale)
       .read("period", points.period)
       .read("report_existence", points.report_existence)
       .read("numbers", points.numbers)

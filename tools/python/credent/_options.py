@@ -171,6 +171,7 @@ class TrackTableOptions(BoxTrackerOptions, TrackLayoutOptions, total=False):
     noise: float
     acceleration: float
     speed: float
+    time_scale: float
     period: float
     report_existence: float
     numbers: Sequence[str]

@@ -172,10 +172,14 @@ class Tracker(Uncopyable):
             )
             covariances = blocks.reshape(-1, size).T
         scan = (points, covariances, scores, self._joined(attributes or {}, len(points)))
-        return [
-            Target._make((*fields[:-1], self._split(fields[-1])))
-            for fields in self._tracker.step(time, scan if len(points) else (points, *[None] * 3))
-        ]
+        ids, means, spreads, *numbers, values = self._tracker.step(
+            time, scan if len(points) else (points, *[None] * 3)
+        )
+        means = means.reshape(-1, 2 * size)
+        spreads = spreads.reshape(-1, 2 * size, 2 * size)
+        width = sum(one.size for one in self._attributes.values())
+        looks = map(self._split, values.reshape(len(ids), width)) if width else [{} for _ in ids]
+        return list(map(Target._make, zip(ids, means, spreads, *numbers, looks, strict=True)))
 
     def _joined(self, given: Mapping[str, ArrayLike], count: int) -> Array | None:
         if unknown := set(given) - set(self._attributes):
@@ -207,8 +211,8 @@ class BoxTracker(Uncopyable):
     def step(self, boxes: ArrayLike, scores: ArrayLike | None = None) -> list[TrackedBox]:
         """Takes the next frame, also an empty one, as rows of left, top, width and height."""
         given = () if scores is None else scores
-        found = self._tracker.step(_rows(boxes, 4, "boxes"), as_array(given, "scores"))
-        return [TrackedBox(*fields) for fields in found]
+        ids, found, *rest = self._tracker.step(_rows(boxes, 4, "boxes"), as_array(given, "scores"))
+        return list(map(TrackedBox._make, zip(ids, found.reshape(-1, 4), *rest, strict=True)))
 
 
 class Tracks(dict[str, "NDArray[Any]"]):

@@ -131,8 +131,7 @@ class Concepts:
 
     def match(self, attributes: Fields, within: str | None = None, **options: Any) -> Match:
         """The concept of a thing, which may be known to lie `within` one."""
-        found = json.loads(self._base.match(*_question(attributes, options), within or ""))
-        return Match(*(found[name] for name in Match._fields))
+        return Match._make(self._base.match(*_question(attributes, options), within or ""))
 
     def probability(self, attributes: Fields, name: str, **options: Any) -> float:
         """That the thing is a `name`, of whichever sort."""
@@ -178,4 +177,4 @@ class Concepts:
 
 
 def _question(attributes: Fields, options: Fields) -> tuple[str, str]:
-    return dumps(forms(attributes)), dumps(given(options))
+    return dumps(forms(attributes)), dumps(given(options)) if options else "{}"
