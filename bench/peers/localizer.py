@@ -8,6 +8,7 @@ import json
 import math
 import statistics
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 from scipy.ndimage import distance_transform_edt
@@ -38,6 +39,7 @@ def peers_problem(drive: Json) -> Json:
     return {
         "width": drive["width"],
         "field": field.round(4).ravel().tolist(),
+        "clearances": np.minimum(distances / side, 255).astype(int).ravel().tolist(),
         "free": np.flatnonzero(cells == 0).tolist(),
         "start": (drive["start"] / units).tolist(),
         "start_deviations": ([0.1, 0.1, 0.05] / units).tolist(),
@@ -47,10 +49,13 @@ def peers_problem(drive: Json) -> Json:
     }
 
 
-def run(bench: Bench) -> Iterator[Row]:
+def place_of(bench: Bench) -> Path | str:
     folder = bench.data / "filter" / "carmen" if bench.data else None
-    place = folder / "intel" if folder and folder.exists() and not bench.quick else "office"
-    sets = instruction_sets(bench)
+    return folder / "intel" if folder and folder.exists() and not bench.quick else "office"
+
+
+def run(bench: Bench) -> Iterator[Row]:
+    place, sets = place_of(bench), instruction_sets(bench)
     for count, scans in ((2000, 5),) if bench.quick else SIZES:
         drive = bench.run("scenario", "localize-drive", place, scans)
         problem = peers_problem(drive)

@@ -70,14 +70,19 @@ def regressions(path: Path) -> Array:
     return np.column_stack([model["weights"], centre, joint[:, 0, 0], value, slope, noise])
 
 
-def kitagawa(bench: Bench, steps: int) -> Row:
-    system, *models = learned_filters.learn_kitagawa(bench, bench.size(1000, 40), 0)
-    transition, sensor = map(regressions, models)
-    random = np.random.default_rng(0)
+def kitagawa_readings(steps: int, seed: int) -> Array:
+    random = np.random.default_rng(seed)
     state, readings = random.normal(0, 0.5, 1), np.empty((steps, 1))
     for reading in readings:
         state = random.normal(learned_filters.growth(state), 0.2)
         reading[:] = random.normal(learned_filters.sine(state), 0.01)
+    return readings
+
+
+def kitagawa(bench: Bench, steps: int) -> Row:
+    system, *models = learned_filters.learn_kitagawa(bench, bench.size(1000, 40), 0)
+    transition, sensor = map(regressions, models)
+    readings = kitagawa_readings(steps, 0)
 
     def peer() -> float:
         return float(mixture_numba.learned_filter(transition, sensor, readings[:, 0], COMPONENTS))

@@ -13,7 +13,7 @@ import numpy as np
 Array = Any
 
 compiled: Callable[[Callable[..., Any]], Callable[..., Any]] = numba.njit(
-    fastmath={"contract", "reassoc", "arcp"}, error_model="numpy"
+    fastmath={"contract", "reassoc", "arcp"}, error_model="numpy", cache=True
 )
 
 
@@ -84,37 +84,38 @@ def runnalls(table: Array, n: int, most: int) -> Array:
 
 @compiled
 def glint_filter(f: Array, q: Array, noise: Array, readings: Array, most: int) -> float:
-    """Four states, of which 0 and 2 are read. `noise` has rows of a weight and a variance."""
-    belief = np.concatenate((np.ones(1), np.zeros(4), np.eye(4).ravel())).reshape(1, -1)
-    x, p, moved, cross = np.empty(4), np.empty((4, 4)), np.empty((4, 4)), np.empty(4)
+    """Every other state is read. `noise` has rows of a weight and a variance."""
+    n = len(f)
+    belief = np.concatenate((np.ones(1), np.zeros(n), np.eye(n).ravel())).reshape(1, -1)
+    x, p, moved, cross = np.empty(n), np.empty((n, n)), np.empty((n, n)), np.empty(n)
     log_likelihood = 0.0
     for y in readings:
-        pairs = np.empty((len(belief) * len(noise), 21))
+        pairs = np.empty((len(belief) * len(noise), belief.shape[1]))
         for i in range(len(belief)):
             x[:], p[:], moved[:] = 0, q, 0
-            for r in range(4):
-                for k in range(4):
+            for r in range(n):
+                for k in range(n):
                     x[r] += f[r, k] * belief[i, 1 + k]
-                    for c in range(4):
-                        moved[r, c] += f[r, k] * belief[i, 5 + 4 * k + c]
-                for k in range(4):
-                    for c in range(4):
+                    for c in range(n):
+                        moved[r, c] += f[r, k] * belief[i, 1 + n + n * k + c]
+                for c in range(n):
+                    for k in range(n):
                         p[r, c] += moved[r, k] * f[c, k]
             for k in range(len(noise)):
                 out = pairs[i * len(noise) + k]
-                out[0], out[1:5], out[5:] = belief[i, 0] * noise[k, 0], x, p.ravel()
-                for seen in (0, 2):
-                    cross[:] = out[5 + 4 * seen : 9 + 4 * seen]
+                out[0], out[1 : 1 + n], out[1 + n :] = belief[i, 0] * noise[k, 0], x, p.ravel()
+                for seen in range(0, n, 2):
+                    cross[:] = out[1 + n + n * seen : 1 + 2 * n + n * seen]
                     spread, gap = cross[seen] + noise[k, 1], y[seen // 2] - out[1 + seen]
                     out[0] *= math.exp(-gap * gap / (2 * spread)) / math.sqrt(2 * math.pi * spread)
-                    for r in range(4):
+                    for r in range(n):
                         out[1 + r] += cross[r] / spread * gap
-                        for c in range(4):
-                            out[5 + 4 * r + c] -= cross[r] / spread * cross[c]
+                        for c in range(n):
+                            out[1 + n + n * r + c] -= cross[r] / spread * cross[c]
         total = pairs[:, 0].sum()
         log_likelihood += math.log(total)
         pairs[:, 0] /= total
-        belief = runnalls(pairs[pairs[:, 0] > 1e-16], 4, most)
+        belief = runnalls(pairs[pairs[:, 0] > 1e-16], n, most)
     return log_likelihood
 
 

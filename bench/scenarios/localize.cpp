@@ -75,7 +75,7 @@ LocalizerOptions plain_filter(const std::string& count) {
   return {.particles = std::stoll(count),
           .fixed_count = true,
           .search = false,
-          .hold_when_parked = false,
+          .hold = false,
           .motion = {.drive = Drive::omnidirectional}};
 }
 
@@ -136,7 +136,7 @@ nlohmann::json time_localizer_on_log(const std::vector<std::string>& words) {
   if (words[1] == "rays") {
     options.laser.model = BeamModel::ray_cast;
   } else if (words[1] == "budget") {
-    options.budget_seconds = 0.002;
+    options.budget = 0.002;
   } else if (words[1] != "default") {
     options = plain_filter(words[1]);
   }

@@ -20,6 +20,8 @@ credent_module(filter
     mixture/mixture_filter.cpp
     mixture/mixture_step.cpp
     mixture/pairing.cpp
+    past_steps.cpp
+    steady_steps.cpp
     step_checks.cpp
     particles/bootstrap.cpp
     particles/cells.cpp
@@ -53,8 +55,9 @@ credent_module(filter
     system_file/relation_reader.cpp
     system_file/scope.cpp
     system_file/tables.cpp
+    vectors/choose_steps.cpp
   PUBLIC credent::mixture
-  PRIVATE credent::io credent::reduce fmt::fmt ${yaml_library})
+  PRIVATE credent::io credent::reduce PkgConfig::sleef fmt::fmt ${yaml_library})
 
 # Steps of fixed size unroll into scalar code, which vector instructions would only slow down.
 set(unrolled -O3 -fno-tree-vectorize)
@@ -63,3 +66,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
        -fno-unswitch-loops -fno-split-loops --param=max-completely-peeled-insns=2000)
 endif()
 set_source_files_properties(gaussian_steps.cpp PROPERTIES COMPILE_OPTIONS "${unrolled}")
+
+get_property(instruction_sets GLOBAL PROPERTY CREDENT_INSTRUCTION_SETS)
+foreach(set ${instruction_sets})
+  add_library(credent_filter_${set} OBJECT vectors/vector_steps.cpp)
+  target_link_libraries(credent_filter_${set} PRIVATE credent::${set})
+  target_sources(credent_filter PRIVATE $<TARGET_OBJECTS:credent_filter_${set}>)
+endforeach()

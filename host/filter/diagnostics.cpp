@@ -2,19 +2,21 @@
 
 #include <fmt/core.h>
 
-#include <Eigen/Cholesky>
 #include <algorithm>
 #include <cmath>
 #include <numbers>
 
 #include "credent/io/column_names.hpp"
 #include "host/filter/gate.hpp"
+#include "host/filter/gaussian_filter.hpp"
+#include "host/mixture/small_matrix.hpp"
 
 namespace credent {
 namespace {
 
 /// Standard errors beyond which a statistic is not put down to chance.
 constexpr double significant = 4;
+constexpr unsigned series_places = 256;
 constexpr double full_turn = 2 * std::numbers::pi;
 
 std::string readings(std::int64_t count) {
@@ -23,19 +25,20 @@ std::string readings(std::int64_t count) {
 
 }  // namespace
 
-InnovationTally::InnovationTally(std::size_t landmarks)
-    : previous_(std::min<std::size_t>(landmarks, 256)) {}
+InnovationTally::InnovationTally(std::size_t landmarks, bool has_variance)
+    : previous_(std::min<std::size_t>(landmarks, series_places)), has_variance_(has_variance) {}
 
 void InnovationTally::add(double standardised, int landmark) {
   if (!std::isfinite(standardised)) return;
   ++count_;
   sum_ += standardised;
   const double square = standardised * standardised;
+  far_ += square > 9 ? 1 : 0;
   squares_ += square;
   fourths_ += square * square;
   // A single outlier must neither hide a correlation nor feign one.
   const double value = std::clamp(standardised, -10.0, 10.0);
-  Previous& previous = previous_[landmark % previous_.size()];
+  Previous& previous = previous_[landmark % series_places];
   if (previous.landmark == landmark) {
     const double product = value * previous.value;
     products_ += product;
@@ -54,13 +57,17 @@ InnovationSummary InnovationTally::summary() const {
   // a gross outlier still shows.
   const double kurtosis = std::fmin(fourths_ / count / (mean_square * mean_square), count);
   const double square_error = std::sqrt(std::max(2.0, kurtosis - 1) / count);
+  // Cauchy noise puts a fifth of them beyond three deviations, and 28% if the state has it too.
+  const bool oversized =
+      has_variance_ ? mean_square > 1 + std::max(0.5, significant * square_error)
+                    : static_cast<double>(far_) > 0.3 * count + significant * std::sqrt(count / 4);
   // The products of a right model have mean zero whatever their tails, so their own size gives the
   // standard error.
   return {.count = count_,
           .mean = sum_ / count,
           .mean_square = mean_square,
           .correlation = correlation,
-          .oversized = mean_square > 1 + std::max(0.5, significant * square_error),
+          .oversized = oversized,
           .correlated = std::abs(correlation) > 0.1 &&
                         std::abs(products_) > significant * std::sqrt(product_squares_)};
 }
@@ -73,34 +80,63 @@ ErrorTally::ErrorTally(const System& system)
 
 void ErrorTally::add(const Estimate& estimate, std::span<const double> truth,
                      std::optional<double> log_density) {
+  take_errors(estimate.mean, truth);
+  const auto size = static_cast<int>(known_.size());
+  factor_.resize(size, size);
+  for (int j = 0; j < size; ++j) {
+    for (int i = j; i < size; ++i) factor_(i, j) = estimate.covariance(known_[i], known_[j]);
+  }
+  small::with_size(size, [&](auto n) { small::factorise(n, factor_.data()); });
+  score(factor_.data(), log_density);
+}
+
+void ErrorTally::add(Filter& filter, std::span<const double> truth) {
+  const FactoredGaussian* belief = gaussian_of(filter);
+  const auto add_generally = [&] {
+    const double log_density = filter.log_density(truth);
+    add(filter.estimate(), truth, log_density);
+  };
+  if (belief == nullptr) return add_generally();
+  // Close to singularity, the covariance and the density are not quite those of the factor.
+  const Eigen::MatrixXd& covariance = filter.estimate().covariance;
+  bool plain = true;
+  for (int i = 0; i < std::ssize(truth); ++i) {
+    const double own = belief->factor(i, i);
+    plain = plain && !std::isnan(truth[i]) && own * own > 1e-8 * covariance(i, i) &&
+            own > 0x1p-32 * std::abs(truth[i]) + 1e-80;
+  }
+  if (!plain) return add_generally();
+  take_errors(belief->mean, truth);
+  score(belief->factor.data(), std::nullopt);
+}
+
+void ErrorTally::take_errors(const Eigen::VectorXd& mean, std::span<const double> truth) {
   ++rows_;
   known_.clear();
-  for (int i = 0; i < std::ssize(truth); ++i) {
-    if (!std::isnan(truth[i])) known_.push_back(i);
-  }
-  const Eigen::Index size = std::ssize(known_);
-  whitened_.resize(size);
-  factor_.resize(size, size);
+  whitened_.resize(std::ssize(truth));
   const std::vector<bool>& angles = system_.angles();
-  for (Eigen::Index j = 0; j < size; ++j) {
-    const int state = known_[j];
-    const double error = truth[state] - estimate.mean[state];
-    whitened_[j] = angles[state] ? std::remainder(error, full_turn) : error;
+  for (int state = 0; state < std::ssize(truth); ++state) {
+    if (std::isnan(truth[state])) continue;
+    const double gap = truth[state] - mean[state];
+    const double error = angles[state] ? std::remainder(gap, full_turn) : gap;
+    whitened_[std::ssize(known_)] = error;
+    known_.push_back(state);
     ++counts_[state];
-    squares_[state] += whitened_[j] * whitened_[j];
-    for (Eigen::Index i = j; i < size; ++i) factor_(i, j) = estimate.covariance(known_[i], state);
+    squares_[state] += error * error;
   }
+}
 
-  const Eigen::LLT<Eigen::Ref<Eigen::MatrixXd>> cholesky(factor_);
-  if (cholesky.info() != Eigen::Success) return;
-  cholesky.matrixL().solveInPlace(whitened_);
-  const double nees = whitened_.squaredNorm();
-  if (!log_density) {
-    log_density = -(nees + static_cast<double>(size) * std::log(full_turn)) / 2 -
-                  factor_.diagonal().array().log().sum();
-  }
+void ErrorTally::score(const double* factor, std::optional<double> log_density) {
+  const auto size = static_cast<int>(known_.size());
+  double nees = 0;
+  small::with_size(size, [&](auto n) {
+    small::solve(n, small::Constant<1>{}, factor, whitened_.data());
+    for (int i = 0; i < n; ++i) nees += whitened_[i] * whitened_[i];
+    if (log_density) return;
+    log_density = -(nees + size * std::log(full_turn)) / 2 - small::log_determinant(n, factor);
+  });
   if (!std::isfinite(nees) || !std::isfinite(*log_density)) return;
-  if (limits_[size] == 0) limits_[size] = chi_square_limit(0.1, static_cast<int>(size));
+  if (limits_[size] == 0) limits_[size] = chi_square_limit(0.1, size);
   ++regular_rows_;
   degrees_ += size;
   covered_ += nees <= limits_[size] ? 1 : 0;

@@ -16,8 +16,9 @@ namespace credent {
 /// Of the innovations of one measured column.
 class InnovationTally {
  public:
-  /// `landmarks` is how many series of readings there are, at least 1.
-  explicit InnovationTally(std::size_t landmarks);
+  /// `landmarks` is how many series of readings there are, at least 1. `has_variance` is false for
+  /// noise whose tails are too heavy for one.
+  InnovationTally(std::size_t landmarks, bool has_variance);
 
   /// `standardised` is the residual over its predicted deviation.
   void add(double standardised, int landmark);
@@ -32,7 +33,10 @@ class InnovationTally {
 
   /// By landmark; many share a place.
   std::vector<Previous> previous_;
+  bool has_variance_;
   std::int64_t count_ = 0;
+  /// Beyond three deviations.
+  std::int64_t far_ = 0;
   double sum_ = 0;
   double squares_ = 0;
   double fourths_ = 0;
@@ -51,10 +55,17 @@ class ErrorTally {
   /// belief at the truth, the estimate is taken as normal.
   void add(const Estimate& estimate, std::span<const double> truth,
            std::optional<double> log_density = {});
+  /// The same for a filter's belief.
+  void add(Filter& filter, std::span<const double> truth);
   /// Nothing before the first `add`.
   [[nodiscard]] std::optional<Accuracy> summary() const;
 
  private:
+  /// Notes the errors of the known states, and leaves them in `whitened_`.
+  void take_errors(const Eigen::VectorXd& mean, std::span<const double> truth);
+  /// With the lower triangular `factor` of their covariance.
+  void score(const double* factor, std::optional<double> log_density);
+
   System system_;
   std::int64_t rows_ = 0;
   std::vector<std::int64_t> counts_;

@@ -10,6 +10,7 @@
 
 #include "credent/core/error.hpp"
 #include "host/filter/diagnostics.hpp"
+#include "host/filter/relation.hpp"
 
 namespace credent {
 namespace {
@@ -56,6 +57,12 @@ struct StreamRow {
   std::vector<double> cells;
 };
 
+bool has_variance(const Relation& relation) {
+  return std::ranges::none_of(relation.noise(), [](const NoiseTerm& term) {
+    return term.family == NoiseFamily::student && term.degrees <= 2;
+  });
+}
+
 Course first_course(const System& system, std::unique_ptr<Filter> filter) {
   const Eigen::VectorXd& values = system.initial_values();
   Course course{FilterValue(std::move(filter)),
@@ -64,7 +71,9 @@ Course first_course(const System& system, std::unique_ptr<Filter> filter) {
   for (const Sensor& sensor : system.sensors()) {
     const std::size_t series =
         sensor.landmarks.empty() ? 1 : system.landmarks()[sensor.landmarks[0]].ids.size();
-    course.innovations.emplace_back(sensor.columns.size(), InnovationTally(series));
+    course.innovations.emplace_back(sensor.columns.size(),
+                                    InnovationTally(series, has_variance(system.transition()) &&
+                                                                has_variance(*sensor.relation)));
     course.gated_runs.push_back(0);
   }
   return course;
@@ -103,10 +112,8 @@ struct FilterStream::State {
         ++taken.ignored;
       }
     }
-    if (gather_cells(row, layout.truth, cells)) {
-      const double log_density = course.filter->log_density(cells);
-      course.errors.add(course.filter->estimate(), cells, log_density);
-    }
+    if (has_truth && gather_cells(row, layout.truth, cells))
+      course.errors.add(*course.filter, cells);
     return taken;
   }
 
@@ -115,8 +122,12 @@ struct FilterStream::State {
     // Without a time column the step is exact, however far the times have grown.
     // Subtracting first keeps the digits of a Unix stamp.
     const double scale = layout.time_scale;
-    const Steps steps =
-        system.steps(layout.time < 0 && course.time ? system.dt() : scale * (time - start));
+    const double elapsed = scale * (time - start);
+    // Even steps of 0.1 differ by the rounding of their stamps, and would never settle.
+    const double rounding = std::min(0x1p-52 * scale * std::abs(time), 1e-9 * elapsed);
+    const bool even =
+        layout.time < 0 ? course.time.has_value() : std::abs(elapsed - system.dt()) <= rounding;
+    const Steps steps = system.steps(even ? system.dt() : elapsed);
     for (std::int64_t step = 1; step <= steps.count; ++step) {
       course.values[dt_value] = steps.dt;
       course.values[time_value] =
@@ -184,6 +195,7 @@ struct FilterStream::State {
   FilterSummary arrivals;
   /// Scratch for a reading or a true state.
   std::vector<double> cells;
+  bool has_truth = std::ranges::max(layout.truth) >= 0;
 };
 
 FilterStream::FilterStream(const System& system, std::unique_ptr<Filter> filter, RowLayout layout,

@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <cstring>
 #include <optional>
 #include <string>
+#include <typeinfo>
 #include <utility>
 #include <vector>
 
@@ -11,6 +13,8 @@
 #include "credent/filter/smoother.hpp"
 #include "host/filter/linearise.hpp"
 #include "host/filter/outside_steps.hpp"
+#include "host/filter/past_steps.hpp"
+#include "host/filter/steady_steps.hpp"
 #include "host/filter/step_checks.hpp"
 
 namespace credent {
@@ -43,19 +47,9 @@ std::optional<SigmaPoints> sigma_points_for(const System& system, const FilterOp
       "the method kalman cannot run this system: {}; use ekf, ukf, mixture or particle", obstacle));
 }
 
-/// A prediction and the belief that it started from, at the head of a list of all earlier ones.
-struct PastStep {
-  PastStep(FactoredGaussian from, Linearisation to, std::shared_ptr<PastStep> before)
-      : filtered(std::move(from)), next(std::move(to)), earlier(std::move(before)) {}
-  // Left to recursion, a long list would overflow the stack.
-  ~PastStep() {
-    while (earlier.use_count() == 1) earlier = std::shared_ptr(earlier->earlier);
-  }
-
-  FactoredGaussian filtered;
-  Linearisation next;
-  std::shared_ptr<PastStep> earlier;
-};
+Lineariser lineariser_for(const Relation& relation, const std::optional<SigmaPoints>& points) {
+  return Lineariser(relation, points ? points_unless_linear(relation, *points) : std::nullopt);
+}
 
 /// Without `remembers` it is handed out as a plain Filter.
 class GaussianFilter final : public Smoother {
@@ -63,27 +57,43 @@ class GaussianFilter final : public Smoother {
   GaussianFilter(const System& system, const FilterOptions& options, bool remembers)
       : system_(system),
         remembers_(remembers),
-        transition_(system.transition(), sigma_points_for(system, options)),
+        transition_(lineariser_for(system.transition(), sigma_points_for(system, options))),
+        shaping_(&system.transition().shaping_values()),
         gate_(options.gate, 0) {
+    const int settling = suits_kalman(system) ? system.dimension() : 0;
+    run_.steady_prediction = {settling, static_cast<int>(shaping_->size())};
+    const std::optional<SigmaPoints> points = sigma_points_for(system, options);
     for (const Sensor& sensor : system.sensors()) {
-      const Eigen::VectorXd zeros = Eigen::VectorXd::Zero(sensor.relation->outputs());
-      sensors_.push_back({Lineariser(*sensor.relation, transition_.sigma_points()),
-                          {.residual = zeros, .deviation = zeros}});
+      const Relation& relation = *sensor.relation;
+      const Eigen::VectorXd zeros = Eigen::VectorXd::Zero(relation.outputs());
+      sensors_.push_back({lineariser_for(relation, points),
+                          {.residual = zeros, .deviation = zeros},
+                          &relation.shaping_values()});
+      run_.steady_updates.emplace_back(settling, relation.outputs(),
+                                       static_cast<int>(relation.shaping_values().size()));
       gate_.extend(sensor.relation->outputs());
     }
     run_.belief = {system.prior_mean(), system.prior_factor(), angle_mask(system.angles())};
     wrap_angles(run_.belief.angles, run_.belief.mean);
     estimate_of(run_.belief, estimate_);
+    estimated_factor_ = run_.belief.factor;
   }
 
   void predict(std::span<const double> values) override {
     check_values(system_, values.size());
-    const Linearisation& next = transition_.near(run_.belief, values.data());
-    const bool outside = transition_.outside_training(run_.belief);
-    auto past = remembers_ ? std::make_shared<PastStep>(run_.belief, next, run_.past) : nullptr;
-    if (!predict_gaussian(next, run_.belief))
-      reject_transition(values[time_value], run_.belief.mean);
-    run_.past = std::move(past);
+    FactoredGaussian& belief = run_.belief;
+    SteadyPrediction& steady = run_.steady_prediction;
+    steady.follow(*shaping_, values.data());
+    repeated_ = steady.holds_at(belief.factor);
+    const Linearisation* next =
+        remembers_ || !repeated_ ? &transition_.near(belief, values.data()) : nullptr;
+    const Eigen::VectorXd& mean = next ? next->mean : transition_.at(belief.mean, values.data());
+    const bool outside = transition_.outside_training(belief, values.data());
+    if (remembers_) filtered_ = belief;
+    if (!(repeated_ ? steady.repeat(mean, belief) : steady.predict(*next, belief))) {
+      reject_transition(values[time_value], belief.mean);
+    }
+    if (remembers_) run_.past.add(filtered_, *next);
     ++run_.predictions;
     run_.outside.next_step();
     run_.outside.count(outside);
@@ -92,17 +102,33 @@ class GaussianFilter final : public Smoother {
   const Innovation& update(int sensor, std::span<const double> measured,
                            std::span<const double> values) override {
     check_reading(system_, sensor, measured.size(), values.size());
-    auto& [lineariser, innovation] = sensors_[sensor];
-    const Linearisation& reading = lineariser.near(run_.belief, values.data());
-    const bool outside = lineariser.outside_training(run_.belief);
-    update_gaussian(reading, measured, gate_, run_.belief, innovation);
+    auto& [lineariser, innovation, shaping] = sensors_[sensor];
+    FactoredGaussian& belief = run_.belief;
+    SteadyUpdate& steady = run_.steady_updates[sensor];
+    steady.follow(*shaping, values.data());
+    const bool outside = lineariser.outside_training(belief, values.data());
+    repeated_ =
+        steady.holds_at(belief.factor) && steady.repeat(lineariser.at(belief.mean, values.data()),
+                                                        measured, gate_, belief, innovation);
+    if (!repeated_) {
+      steady.update(lineariser.near(belief, values.data()), measured, gate_, belief, innovation);
+    }
     run_.log_likelihood += innovation.log_likelihood;
     run_.outside.count(outside && innovation.outcome != UpdateOutcome::missing);
     return innovation;
   }
 
   const Estimate& estimate() override {
+    const Eigen::MatrixXd& factor = run_.belief.factor;
+    const std::size_t bytes = sizeof(double) * factor.size();
+    if (repeated_ && has_estimated_factor_ &&
+        std::memcmp(factor.data(), estimated_factor_.data(), bytes) == 0) {
+      estimate_.mean = run_.belief.mean;
+      return estimate_;
+    }
     estimate_of(run_.belief, estimate_);
+    has_estimated_factor_ = repeated_;
+    if (repeated_) estimated_factor_ = factor;
     return estimate_;
   }
 
@@ -129,20 +155,12 @@ class GaussianFilter final : public Smoother {
     run_ = relative->run_;
   }
 
+  [[nodiscard]] const FactoredGaussian& belief() const { return run_.belief; }
   [[nodiscard]] std::int64_t predictions() const override { return run_.predictions; }
 
   [[nodiscard]] std::vector<Estimate> smooth() const override {
     std::vector<Estimate> estimates(run_.predictions + 1);
-    auto target = estimates.rbegin();
-    FactoredGaussian later = run_.belief;
-    FactoredGaussian belief;
-    estimate_of(later, *target);
-    for (const PastStep* step = run_.past.get(); step != nullptr; step = step->earlier.get()) {
-      belief = step->filtered;
-      smooth_gaussian(step->next, later, belief);
-      estimate_of(belief, *++target);
-      std::swap(belief, later);
-    }
+    run_.past.smooth(run_.belief, estimates);
     return estimates;
   }
 
@@ -150,6 +168,7 @@ class GaussianFilter final : public Smoother {
   struct Reader {
     Lineariser lineariser;
     Innovation innovation;
+    const std::vector<int>* shaping;
   };
 
   /// All that depends on the steps taken.
@@ -158,16 +177,25 @@ class GaussianFilter final : public Smoother {
     double log_likelihood = 0;
     std::int64_t predictions = 0;
     OutsideSteps outside;
-    std::shared_ptr<PastStep> past;
+    SteadyPrediction steady_prediction{0, 0};
+    std::vector<SteadyUpdate> steady_updates;
+    PastSteps past;
   };
 
   System system_;
   bool remembers_;
   Lineariser transition_;
+  const std::vector<int>* shaping_;
   Gate gate_;
   std::vector<Reader> sensors_;
   Run run_;
+  FactoredGaussian filtered_;
+  /// Whether the last step was a steady one, after which the covariance may be that of the last
+  /// estimate.
+  bool repeated_ = false;
   Estimate estimate_;
+  Eigen::MatrixXd estimated_factor_;
+  bool has_estimated_factor_ = false;
 };
 
 }  // namespace
@@ -176,6 +204,11 @@ bool suits_kalman(const System& system) { return kalman_obstacle(system).empty()
 
 std::unique_ptr<Filter> make_gaussian_filter(const System& system, const FilterOptions& options) {
   return std::make_unique<GaussianFilter>(system, options, false);
+}
+
+const FactoredGaussian* gaussian_of(const Filter& filter) {
+  if (typeid(filter) != typeid(GaussianFilter)) return nullptr;
+  return &static_cast<const GaussianFilter&>(filter).belief();
 }
 
 std::unique_ptr<Smoother> make_smoother(const System& system, const FilterOptions& options) {

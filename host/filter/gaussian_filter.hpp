@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "credent/filter/filter.hpp"
+#include "host/filter/gaussian_steps.hpp"
 
 namespace credent {
 
@@ -12,5 +13,8 @@ namespace credent {
 /// The Kalman, extended or unscented filter, chosen as `make_smoother` does.
 [[nodiscard]] std::unique_ptr<Filter> make_gaussian_filter(const System& system,
                                                            const FilterOptions& options);
+
+/// The belief of such a filter; null for any other.
+[[nodiscard]] const FactoredGaussian* gaussian_of(const Filter& filter);
 
 }  // namespace credent

@@ -61,12 +61,28 @@ void update_gaussian(const Linearisation& reading, std::span<const double> measu
 void smooth_gaussian(const Linearisation& next, const FactoredGaussian& later,
                      FactoredGaussian& belief);
 
+/// What a whole residual of some outputs does.
+struct Gain {
+  /// States × outputs: to the mean.
+  Eigen::MatrixXd to_shift;
+  /// Lower triangular: it makes the residual standard normal.
+  Eigen::MatrixXd to_whitened;
+  Eigen::VectorXd deviations;
+  /// ln det 2πS of the outputs' covariance S.
+  double log_determinant = 0;
+};
+
+/// Fills a `gain` of the right sizes for the state whose factor gave `outputs`. False if those
+/// depend on each other so much that it would lose digits.
+[[nodiscard]] bool find_gain(const Linearisation& outputs, const Eigen::MatrixXd& factor,
+                             Gain& gain);
+
 /// An entry of `state` that is NaN is integrated out.
 [[nodiscard]] double gaussian_log_density(const FactoredGaussian& belief,
                                           std::span<const double> state);
 
 /// factor · factorᵀ, exactly symmetric. Close to singularity its diagonal is raised by the
-/// rounding error, so that it is positive definite as stored.
+/// rounding error, so that it is positive definite as stored. Both matrices are whole columns.
 void covariance_of(const Eigen::Ref<const Eigen::MatrixXd>& factor,
                    Eigen::Ref<Eigen::MatrixXd> covariance);
 void estimate_of(const FactoredGaussian& belief, Estimate& estimate);

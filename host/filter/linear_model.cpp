@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "credent/core/error.hpp"
+#include "host/filter/step_sizes.hpp"
 
 namespace credent {
 namespace {
@@ -65,10 +66,16 @@ FactoredGaussian factored_prior(const Estimate& prior, int states, AngleMask ang
   return belief;
 }
 
+Eigen::VectorXd& LinearRelation::at(const Eigen::VectorXd& state) {
+  with_square_sizes(static_cast<int>(state.size()), [&](auto sizes) {
+    times_vector<decltype(sizes)>(static_cast<int>(matrix.rows()), sizes.states(), matrix.data(),
+                                  state.data(), outputs.mean.data());
+  });
+  return outputs.mean;
+}
+
 const Linearisation& LinearRelation::near(const FactoredGaussian& belief) {
-  for (Eigen::Index i = 0; i < matrix.rows(); ++i) {
-    outputs.mean[i] = matrix.row(i).dot(belief.mean);
-  }
+  at(belief.mean);
   spread_of(matrix, belief.factor, outputs.spread);
   return outputs;
 }

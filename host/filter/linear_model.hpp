@@ -26,6 +26,8 @@ struct LinearRelation {
   Linearisation outputs;
 
   const Linearisation& near(const FactoredGaussian& belief);
+  /// Fills in only the mean of `outputs`.
+  Eigen::VectorXd& at(const Eigen::VectorXd& state);
 };
 
 struct FactoredModel {

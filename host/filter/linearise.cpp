@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "credent/core/error.hpp"
+#include "host/filter/vectors/vector_steps.hpp"
 #include "kernels/body/square_root.hpp"
 
 namespace credent {
@@ -37,6 +38,7 @@ double angle_change(double change, double expected) {
 
 std::optional<SigmaPoints> points_unless_linear(const Relation& relation,
                                                 const SigmaPoints& sigma_points) {
+  check_sigma_points(sigma_points);
   if (relation.linear() && !relation.noise_depends_on_state()) return std::nullopt;
   return sigma_points;
 }
@@ -44,26 +46,29 @@ std::optional<SigmaPoints> points_unless_linear(const Relation& relation,
 Lineariser::Lineariser(const Relation& relation, const std::optional<SigmaPoints>& sigma_points)
     : evaluator_(relation),
       sigma_points_(sigma_points),
-      linear_(relation.linear()),
+      learned_(relation.inputs() > 0),
       noise_depends_on_state_(relation.noise_depends_on_state()) {
-  if (sigma_points) check_sigma_points(*sigma_points);
   const int outputs = relation.outputs();
-  point_.setZero(relation.states());
-  result_.mean = centre_ = ahead_ = behind_ = Eigen::VectorXd::Zero(outputs);
-  result_.spread = jacobian_ = tangent_ = bends_ =
-      Eigen::MatrixXd::Zero(outputs, relation.states());
-  result_.noise = weighted_noise_ = Eigen::MatrixXd::Zero(outputs, outputs);
-  result_.angles = angle_mask(relation.angles());
+  const int n = relation.states();
+  result_ = {Eigen::VectorXd::Zero(outputs), Eigen::MatrixXd::Zero(outputs, n),
+             Eigen::MatrixXd::Zero(outputs, outputs), angle_mask(relation.angles())};
+  if (!sigma_points) return;
+  check_sigma_points(*sigma_points);
+  const int rows = (2 * n / vectors::most_lanes + 1) * vectors::most_lanes;
+  evaluator_.reserve_points(rows);
+  points_.setZero(rows, n);
+  images_.setZero(rows, outputs);
+  point_.setZero(n);
+  tangent_ = bends_ = result_.spread;
+  weighted_noise_ = result_.noise;
 }
 
 const Linearisation& Lineariser::near(const FactoredGaussian& belief, const double* values) {
-  const bool new_values = evaluator_.set_values(values) || first_call_;
-  first_call_ = false;
+  take(values);
   if (!sigma_points_) {
-    by_derivatives(belief, new_values);
+    by_derivatives(belief);
     return result_;
   }
-  centre_ = evaluator_.mean(belief.mean.data());
   if (result_.angles != 0) {
     spread_of(evaluator_.jacobian(belief.mean.data()), belief.factor, tangent_);
   }
@@ -75,12 +80,12 @@ const Linearisation& Lineariser::near(const FactoredGaussian& belief, const doub
   return result_;
 }
 
-void Lineariser::by_derivatives(const FactoredGaussian& belief, bool new_values) {
+void Lineariser::by_derivatives(const FactoredGaussian& belief) {
   const double* state = belief.mean.data();
   result_.mean = evaluator_.mean(state);
-  if (new_values || !linear_) jacobian_ = evaluator_.jacobian(state);
-  if (new_values || noise_depends_on_state_) result_.noise = evaluator_.noise_factor(state);
-  spread_of(jacobian_, belief.factor, result_.spread);
+  if (noise_is_stale_) result_.noise = evaluator_.noise_factor(state);
+  noise_is_stale_ = noise_depends_on_state_;
+  spread_of(evaluator_.jacobian(state), belief.factor, result_.spread);
 }
 
 // With γ the reach, y₀ the outputs at the mean and yⱼ± those at a pair of points, let
@@ -89,49 +94,56 @@ void Lineariser::by_derivatives(const FactoredGaussian& belief, bool new_values)
 // equal Σ (bⱼ + t·b)(bⱼ + t·b)ᵀ / γ² for a real t, so no weight's sign calls for a downdate.
 bool Lineariser::by_sigma_points(const FactoredGaussian& belief, double reach, double excess) {
   const auto n = static_cast<int>(belief.mean.size());
-  const double outer_share = n / (reach * reach);
-  // Noise is averaged with no negative weight, which could make a variance negative.
-  const double noise_weight = noise_depends_on_state_ ? std::min(outer_share, 1.0) / (2 * n) : 0;
-  const double centre_weight = std::max(1 - 2 * n * noise_weight, 0.0);
-  result_.noise = std::sqrt(centre_weight) * evaluator_.noise_factor(belief.mean.data());
-
-  Eigen::VectorXd& bias = result_.mean;
-  bias.setZero();
-  for (int j = 0; j < n; ++j) {
-    change_along(belief, j, reach, ahead_);
-    add_noise(point_.data(), noise_weight);
-    change_along(belief, j, -reach, behind_);
-    add_noise(point_.data(), noise_weight);
-    result_.spread.col(j) = (ahead_ - behind_) / (2 * reach);
-    bends_.col(j) = (ahead_ + behind_) / (2 * reach);
-    bias += bends_.col(j) / reach;
+  for (int k = 0; k < n; ++k) {
+    double* column = &points_(0, k);
+    const double centre = column[0] = belief.mean[k];
+    for (int j = 0; j < n; ++j) {
+      const double step = reach * belief.factor(k, j);
+      column[1 + j] = centre + step;
+      column[1 + n + j] = centre - step;
+    }
   }
-  const double t = excess / (1 + std::sqrt(std::max(1 + excess * outer_share, 0.0)));
-  for (int j = 0; j < n; ++j) bends_.col(j) += t / reach * bias;
-  result_.mean += centre_;
+  evaluator_.means(points_, 2 * n + 1, images_);
+  find_noise(belief, reach);
 
-  // An output that is undefined even at the mean is beyond help, and may be missing anyway.
-  for (int i = 0; i < centre_.size(); ++i) {
-    if (!std::isfinite(centre_[i])) bends_.row(i).setZero();
+  const double inverse = 1 / reach;
+  const double t = excess / (1 + std::sqrt(std::max(1 + excess * n * inverse * inverse, 0.0)));
+  for (int i = 0; i < images_.cols(); ++i) {
+    const double* image = &images_(0, i);
+    const double centre = image[0];
+    double bias = 0;
+    for (int j = 0; j < n; ++j) {
+      double ahead = image[1 + j] - centre;
+      double behind = image[1 + n + j] - centre;
+      if (is_angle(result_.angles, i)) {
+        ahead = angle_change(ahead, reach * tangent_(i, j));
+        behind = angle_change(behind, -reach * tangent_(i, j));
+      }
+      result_.spread(i, j) = (ahead - behind) * (inverse / 2);
+      bias += bends_(i, j) = (ahead + behind) * (inverse / 2);
+    }
+    bias *= inverse;
+    result_.mean[i] = centre + bias;
+    // An output that is undefined even at the mean is beyond help, and may be missing anyway.
+    const bool defined = std::isfinite(centre);
+    for (int j = 0; j < n; ++j) bends_(i, j) = defined ? bends_(i, j) + t * inverse * bias : 0;
   }
   widen_factor(bends_, result_.noise);
   return result_.noise.diagonal().allFinite();
 }
 
-void Lineariser::change_along(const FactoredGaussian& belief, int column, double step,
-                              Eigen::VectorXd& change) {
-  point_ = belief.mean + step * belief.factor.col(column);
-  change = evaluator_.mean(point_.data()) - centre_;
-  for (int i = 0; i < change.size(); ++i) {
-    if (is_angle(result_.angles, i))
-      change[i] = angle_change(change[i], step * tangent_(i, column));
+void Lineariser::find_noise(const FactoredGaussian& belief, double reach) {
+  result_.noise = evaluator_.noise_factor(belief.mean.data());
+  if (!noise_depends_on_state_) return;
+  const auto n = static_cast<int>(belief.mean.size());
+  // No weight is negative, which could make a variance negative.
+  const double outer_share = std::min(n / (reach * reach), 1.0);
+  result_.noise *= std::sqrt(1 - outer_share);
+  for (int row = 1; row <= 2 * n; ++row) {
+    point_ = points_.row(row);
+    weighted_noise_ = std::sqrt(outer_share / (2 * n)) * evaluator_.noise_factor(point_.data());
+    widen_factor(weighted_noise_, result_.noise);
   }
-}
-
-void Lineariser::add_noise(const double* state, double weight) {
-  if (weight == 0) return;
-  weighted_noise_ = std::sqrt(weight) * evaluator_.noise_factor(state);
-  widen_factor(weighted_noise_, result_.noise);
 }
 
 }  // namespace credent

@@ -8,7 +8,8 @@
 
 namespace credent {
 
-/// Nothing for a relation that derivatives describe exactly.
+/// Nothing for a relation that derivatives describe exactly. Throws InvalidArgument if the points
+/// are out of range.
 [[nodiscard]] std::optional<SigmaPoints> points_unless_linear(const Relation& relation,
                                                               const SigmaPoints& sigma_points);
 
@@ -22,32 +23,38 @@ class Lineariser {
 
   /// Valid until the next call. It holds NaN where the relation is undefined.
   [[nodiscard]] const Linearisation& near(const FactoredGaussian& belief, const double* values);
-  [[nodiscard]] const std::optional<SigmaPoints>& sigma_points() const { return sigma_points_; }
-  /// `Evaluator::outside_training` at the mean, with the values of the last call.
-  [[nodiscard]] bool outside_training(const FactoredGaussian& belief) {
+  /// The outputs' mean at one state, likewise.
+  [[nodiscard]] const Eigen::VectorXd& at(const Eigen::VectorXd& state, const double* values) {
+    take(values);
+    return evaluator_.mean(state.data());
+  }
+  /// `Evaluator::outside_training` at the mean.
+  [[nodiscard]] bool outside_training(const FactoredGaussian& belief, const double* values) {
+    if (!learned_) return false;
+    take(values);
     return evaluator_.outside_training(belief.mean.data());
   }
 
  private:
-  void by_derivatives(const FactoredGaussian& belief, bool new_values);
+  void take(const double* values) { noise_is_stale_ |= evaluator_.set_values(values); }
+  void by_derivatives(const FactoredGaussian& belief);
   /// With points `reach` deviations from the mean; `excess` is β − α². False if the relation is
   /// undefined at one of them.
   bool by_sigma_points(const FactoredGaussian& belief, double reach, double excess);
-  /// The outputs `step` deviations along column `column` of the factor, less those at the mean.
-  void change_along(const FactoredGaussian& belief, int column, double step,
-                    Eigen::VectorXd& change);
-  void add_noise(const double* state, double weight);
+  /// Averages the noise over the points.
+  void find_noise(const FactoredGaussian& belief, double reach);
 
   Evaluator evaluator_;
   std::optional<SigmaPoints> sigma_points_;
-  bool linear_;
+  bool learned_;
   bool noise_depends_on_state_;
-  bool first_call_ = true;
+  bool noise_is_stale_ = true;
   Linearisation result_;
-  Eigen::MatrixXd jacobian_;
 
   // Of the unscented transform.
-  Eigen::VectorXd point_, centre_, ahead_, behind_;
+  /// In rows: the mean, the points ahead of it along each column of the factor, and those behind.
+  Eigen::MatrixXd points_, images_;
+  Eigen::VectorXd point_;
   Eigen::MatrixXd tangent_, bends_, weighted_noise_;
 };
 

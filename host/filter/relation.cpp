@@ -5,6 +5,7 @@
 #include <limits>
 #include <utility>
 
+#include "credent/filter/system.hpp"
 #include "host/filter/equations/expression.hpp"
 #include "host/filter/equations/scalar_program.hpp"
 #include "host/filter/gated_model.hpp"
@@ -25,6 +26,7 @@ struct Quantity {
   ScalarProgram program;
   Matrix result;
   bool varies;
+  bool started = false;
   bool current = false;
 
   Quantity(const Graph& graph, const std::vector<Node>& roots, int rows)
@@ -32,9 +34,15 @@ struct Quantity {
         result(rows, std::ssize(roots) / rows),
         varies(std::ranges::any_of(roots, [&](Node root) { return graph.varies(root); })) {}
 
+  void follow(const double* values) {
+    if (current) return;
+    started ? program.change_values(values, result.data())
+            : program.set_values(values, result.data());
+    started = current = true;
+  }
+
   const Matrix& at(const double* values, const double* x) {
-    if (!current) program.set_values(values, result.data());
-    current = true;
+    follow(values);
     if (varies) program.set_state(x, result.data());
     return result;
   }
@@ -247,6 +255,9 @@ Relation::Relation(Parts parts) : parts_(std::move(parts)) {
 
   const std::vector<Node> jacobian = moments.jacobian();
   const std::vector<Node> slopes = equations::jacobian(graph, moments.expressions, states());
+  std::vector<Node> shapes = jacobian;
+  shapes.insert(shapes.end(), moments.factor.begin(), moments.factor.end());
+  shaping_values_ = moments.numeric.empty() ? graph.leaves(Op::value, shapes) : used_values_;
   operations_ = graph.size();
   const int rows = outputs() + inputs();
   const Quantity<Eigen::VectorXd> expressions(graph, moments.expressions, rows);
@@ -295,6 +306,24 @@ bool Evaluator::set_values(const double* values) {
 
 const Eigen::VectorXd& Evaluator::mean(const double* x) {
   return state_->mean.at(state_->watch.values(), state_->extend(x));
+}
+
+void Evaluator::reserve_points(int points) {
+  if (state_->numeric.empty()) state_->mean.program.reserve_points(points);
+}
+
+void Evaluator::means(const Eigen::MatrixXd& points, int count, Eigen::MatrixXd& results) {
+  State& s = *state_;
+  if (s.numeric.empty()) {
+    s.mean.follow(s.watch.values());
+    return s.mean.program.set_states(points.data(), static_cast<int>(points.rows()),
+                                     results.data());
+  }
+  double x[max_states];
+  for (int k = 0; k < count; ++k) {
+    for (int i = 0; i < s.states; ++i) x[i] = points(k, i);
+    results.row(k) = mean(x);
+  }
 }
 
 const Eigen::MatrixXd& Evaluator::jacobian(const double* x) {

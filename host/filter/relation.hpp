@@ -82,6 +82,8 @@ class Relation {
   [[nodiscard]] bool gaussian() const;
   /// The positions of the values that it reads, ascending.
   [[nodiscard]] const std::vector<int>& used_values() const { return used_values_; }
+  /// Those that the Jacobian and the noise depend on, which leaves out a control that only adds.
+  [[nodiscard]] const std::vector<int>& shaping_values() const { return shaping_values_; }
 
  private:
   friend class Evaluator;
@@ -92,6 +94,7 @@ class Relation {
   bool linear_expressions_ = false;
   bool noise_depends_on_state_ = false;
   std::vector<int> used_values_;
+  std::vector<int> shaping_values_;
   struct Compiled;
   std::shared_ptr<const Compiled> compiled_;
 };
@@ -116,6 +119,11 @@ class Evaluator {
   // Student-t of at most two degrees has no covariance, and gives its scale matrix.
 
   [[nodiscard]] const Eigen::VectorXd& mean(const double* x);
+  /// Readies `means` for that many points.
+  void reserve_points(int points);
+  /// `mean` at each row of `points`, into that row of `results`. The rows are a multiple of
+  /// `vectors::most_lanes`, of which the first `count` matter. It may differ by rounding.
+  void means(const Eigen::MatrixXd& points, int count, Eigen::MatrixXd& results);
   /// Of `mean`: outputs × states.
   [[nodiscard]] const Eigen::MatrixXd& jacobian(const double* x);
   /// The lower Cholesky factor of the covariance: outputs × outputs, and possibly singular.

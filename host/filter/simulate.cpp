@@ -47,6 +47,7 @@ struct Simulator::State {
     }
     labels.resize(columns.size());
     row.resize(std::ssize(columns));
+    if (1 / system.dt() == std::round(1 / system.dt())) whole_rate = 1 / system.dt();
   }
 
   /// The columns that a table may give.
@@ -75,17 +76,16 @@ struct Simulator::State {
 
   /// Dividing by a whole rate gives 0.3 where multiplying by 0.1 does not.
   [[nodiscard]] double regular_time() const {
-    const double rate = 1 / system.dt();
     const auto steps = static_cast<double>(regular_steps);
-    return regular_start + (rate == std::round(rate) ? steps / rate : steps * system.dt());
+    return regular_start + (whole_rate > 0 ? steps / whole_rate : steps * system.dt());
   }
 
   void move(RelationSampler& sampler) {
     constexpr int most_tries = 100'000;
     for (int tries = 0; tries < most_tries; ++tries) {
       const Eigen::VectorXd& next = sampler.draw(values, x, engine);
-      if (next.allFinite() && !map.allows(next)) continue;
-      x = next;
+      if (!map.allows(next) && next.allFinite()) continue;
+      for (int i = 0; i < x.size(); ++i) row[1 + i] = x[i] = next[i];
       return;
     }
     throw InvalidArgument(fmt::format("the map ruled out {} draws of the state", most_tries));
@@ -113,7 +113,6 @@ struct Simulator::State {
       move(transition);
     }
     values[time_value] = row[0] = time;
-    row.segment(1, x.size()) = x;
   }
 
   [[nodiscard]] double cell_of(int column, int position) const {
@@ -142,11 +141,14 @@ struct Simulator::State {
 
   void check_finite(Eigen::Index first, Eigen::Index count) const {
     for (Eigen::Index j = first; j < first + count; ++j) {
-      if (std::isfinite(row[j])) continue;
-      throw InvalidArgument(
-          fmt::format("{} is {}: the system diverges, or an equation left its domain",
-                      io::quote(columns[j]), std::isnan(row[j]) ? "no number" : "infinite"));
+      if (!std::isfinite(row[j])) refuse_cell(j);
     }
+  }
+
+  [[noreturn]] void refuse_cell(Eigen::Index j) const {
+    throw InvalidArgument(
+        fmt::format("{} is {}: the system diverges, or an equation left its domain",
+                    io::quote(columns[j]), std::isnan(row[j]) ? "no number" : "infinite"));
   }
 
   void read_sensors() {
@@ -160,7 +162,8 @@ struct Simulator::State {
       if (lacks(sensor.inputs, first_input) || lacks(sensor.landmarks, first_landmark)) {
         cells.setConstant(std::numeric_limits<double>::quiet_NaN());
       } else {
-        cells = sensors[i].draw(values, x, engine);
+        const Eigen::VectorXd& drawn = sensors[i].draw(values, x, engine);
+        for (int j = 0; j < cells.size(); ++j) cells[j] = drawn[j];
         check_finite(first, cells.size());
       }
       first += cells.size();
@@ -173,8 +176,10 @@ struct Simulator::State {
     advance(given(0));
     check_finite(1, x.size());
     for (int j = first_landmark; j < first_reading; ++j) set_landmark(j, given(j));
-    input_program.set_values(values.data(), inputs.data());
-    input_program.set_state(x.data(), inputs.data());
+    if (!inputs.empty()) {
+      input_program.set_values(values.data(), inputs.data());
+      input_program.set_state(x.data(), inputs.data());
+    }
     for (int j = first_input; j < first_landmark; ++j) {
       const InputColumn& input = system.inputs()[j - first_input];
       const std::optional<double> cell = given(j);
@@ -225,6 +230,8 @@ struct Simulator::State {
   /// Rows without a time of their own count from the last that had one.
   double regular_start = 0;
   std::int64_t regular_steps = 0;
+  /// Rows per unit of time, unless that is no whole number.
+  double whole_rate = 0;
 };
 
 Simulator::Simulator(const System& system, const SimulateOptions& options)

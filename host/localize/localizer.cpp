@@ -181,13 +181,13 @@ class Localizer::State {
 
   [[nodiscard]] bool stands_still() const {
     const Pose& step = robot_->pending;
-    return options_.hold_when_parked && std::hypot(step.x, step.y) < grid_.cells(0.01) &&
+    return options_.hold && std::hypot(step.x, step.y) < grid_.cells(0.01) &&
            std::abs(step.heading) < 0.005;
   }
 
   [[nodiscard]] std::optional<double> seconds_left(double share) const {
-    if (!options_.budget_seconds) return std::nullopt;
-    return (*options_.budget_seconds - stopwatch_.seconds()) * share;
+    if (!options_.budget) return std::nullopt;
+    return (*options_.budget - stopwatch_.seconds()) * share;
   }
 
   /// One step of the particle filter, in a share of the time that is left.

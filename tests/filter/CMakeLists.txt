@@ -13,7 +13,9 @@ credent_test(filter
     mixture_filter_test.cpp
     mixture_learned_test.cpp
     replay_test.cpp
+    steady_test.cpp
     stream_test.cpp
+    vector_steps_test.cpp
   LINK credent::filter credent::io credent::learn credent_allocation_counter fmt::fmt)
 add_dependencies(filter_test credent_emulated)
 

@@ -26,7 +26,7 @@ using Eigen::MatrixXd;
 using Eigen::VectorXd;
 using enum FilterMethod;
 
-constexpr double pi = std::numbers::pi;
+using std::numbers::pi;
 constexpr int steps = 300;
 
 double normal(double x, double deviation) {

@@ -18,7 +18,7 @@ using Eigen::MatrixXd;
 using Eigen::Vector2d;
 using Eigen::VectorXd;
 
-Estimate unit_prior(int states) {
+Estimate standard_prior(int states) {
   return {VectorXd::Zero(states), MatrixXd::Identity(states, states)};
 }
 
@@ -123,7 +123,7 @@ TEST(Kalman, GateLimitsAreChiSquareQuantiles) {
 }
 
 TEST(Kalman, GatesByTheNumberOfEntriesPresent) {
-  const KalmanFilter start(constant_velocity(1, 3), unit_prior(4), {.gate = 0.001});
+  const KalmanFilter start(constant_velocity(1, 3), standard_prior(4), {.gate = 0.001});
   // Each residual has deviation 2. The limits are 10.83 for one entry and 13.82 for two.
   KalmanFilter filter = start;
   const Innovation& alone = filter.update(Vector2d(7, missing));
@@ -145,10 +145,10 @@ TEST(Kalman, TurnsThroughPiAsThroughZero) {
   LinearModel model = constant_velocity(0.1, 0.01);
   MatrixXd measured = 0.1 * normal_matrix(random, 100, 2);
   measured.col(0) += VectorXd::LinSpaced(100, 0, 20);
-  const KalmanTrack straight = kalman_smooth(model, unit_prior(4), measured);
+  const KalmanTrack straight = kalman_smooth(model, standard_prior(4), measured);
   for (double& angle : measured.col(0)) angle = std::remainder(angle, turn);
   model.state_angles = model.measured_angles = {0};
-  const KalmanTrack round = kalman_smooth(model, unit_prior(4), measured);
+  const KalmanTrack round = kalman_smooth(model, standard_prior(4), measured);
   MatrixXd expected = straight.means;
   for (double& angle : expected.col(0)) angle = std::remainder(angle, turn);
   // Only roundings of numbers up to 20 differ.
@@ -161,7 +161,7 @@ TEST(Kalman, StaysPositiveDefiniteOverAMillionSteps) {
   for (const double variance : {1e-4, 0.0}) {
     LinearModel model = constant_velocity(0.1, variance);
     model.observation << 1, 0.3, 1, 0, 1, 0, -2, 0.1;
-    KalmanFilter filter(model, unit_prior(4));
+    KalmanFilter filter(model, standard_prior(4));
     MatrixXd settled;
     for (int t = 0; t < 1'000'000; ++t) {
       filter.predict();
@@ -197,7 +197,7 @@ TEST(Kalman, RepeatingANoiseFreeMeasurementTeachesNothing) {
 TEST(Kalman, RecoversAfterALongGap) {
   constexpr double dt = 1e7;
   const LinearModel model = constant_velocity(dt, 0.01);
-  KalmanFilter filter(constant_velocity(1, 0.01), unit_prior(4));
+  KalmanFilter filter(constant_velocity(1, 0.01), standard_prior(4));
   filter.set_transition(model.transition, model.transition_covariance);
   filter.predict();
   EXPECT_TRUE(positive_definite(filter.estimate().covariance));
@@ -229,12 +229,12 @@ TEST(Kalman, ChangesSensorBetweenUpdates) {
   first.observation = both.observation.topRows(1);
   first.observation_covariance = scalar(both.observation_covariance(0, 0));
   const VectorXd measured = normal_matrix(random, 3, 1);
-  KalmanFilter filter(first, unit_prior(3), {.gate = 1e-9});
+  KalmanFilter filter(first, standard_prior(3), {.gate = 1e-9});
   filter.update(measured.head(1));
   filter.set_observation(both.observation.bottomRows(2),
                          both.observation_covariance.bottomRightCorner(2, 2));
   filter.update(measured.tail(2));
-  const KalmanTrack exact = dense_posterior(both, unit_prior(3), measured.transpose());
+  const KalmanTrack exact = dense_posterior(both, standard_prior(3), measured.transpose());
   EXPECT_LT(gap(filter.mean().transpose(), exact.means), dense_tolerance);
   EXPECT_NEAR(filter.log_likelihood(), exact.log_likelihood, dense_tolerance);
 }
@@ -244,7 +244,7 @@ TEST(Kalman, AStepAllocatesNothing) {
   for (const int n : {4, 9}) {
     const std::int64_t at_start = allocations();
     const LinearModel model = random_model(random, n, 2);
-    KalmanFilter filter(model, unit_prior(n), {.gate = 0.01});
+    KalmanFilter filter(model, standard_prior(n), {.gate = 0.01});
     const std::int64_t before = allocations();
     ASSERT_GT(before, at_start);
     filter.set_transition(model.transition, model.transition_covariance);
@@ -261,7 +261,7 @@ TEST(Kalman, NamesWhatIsWrong) {
   const auto with = [](const auto& change) {
     LinearModel model = constant_velocity(1, 1);
     change(model);
-    return KalmanFilter(model, unit_prior(4));
+    return KalmanFilter(model, standard_prior(4));
   };
   EXPECT_REJECTED(KalmanFilter({}, {}), "the transition matrix has 0 rows");
   EXPECT_REJECTED(with([](auto& m) { m.transition.setZero(65, 65); }), "from 1 to 64");
@@ -276,11 +276,11 @@ TEST(Kalman, NamesWhatIsWrong) {
   EXPECT_REJECTED(with([](auto& m) { m.control = scalar(1); }), "the control matrix is 1 × 1");
 
   const LinearModel model = constant_velocity(1, 1);
-  EXPECT_REJECTED(KalmanFilter(model, unit_prior(3)), "the prior's mean");
-  EXPECT_REJECTED(KalmanFilter(model, unit_prior(4), {.gate = 13.8}), "such as 0.001");
-  EXPECT_REJECTED(kalman_filter(model, unit_prior(4), MatrixXd::Zero(5, 3)), "has 3 entries");
-  EXPECT_EQ(kalman_smooth(model, unit_prior(4), MatrixXd(0, 2)).means.rows(), 0);
-  KalmanFilter filter(model, unit_prior(4));
+  EXPECT_REJECTED(KalmanFilter(model, standard_prior(3)), "the prior's mean");
+  EXPECT_REJECTED(KalmanFilter(model, standard_prior(4), {.gate = 13.8}), "such as 0.001");
+  EXPECT_REJECTED(kalman_filter(model, standard_prior(4), MatrixXd::Zero(5, 3)), "has 3 entries");
+  EXPECT_EQ(kalman_smooth(model, standard_prior(4), MatrixXd(0, 2)).means.rows(), 0);
+  KalmanFilter filter(model, standard_prior(4));
   EXPECT_REJECTED(filter.update(VectorXd::Zero(3)), "the measurement has 3 entries, but needs 2");
   EXPECT_REJECTED(filter.predict(Vector2d(1, 1)), "the control is 2 × 1");
   filter.set_transition(1e200 * model.transition, model.transition_covariance);

@@ -34,7 +34,7 @@ using test::three_lines;
 
 constexpr double missing = std::numeric_limits<double>::quiet_NaN();
 constexpr double impossible = -std::numeric_limits<double>::infinity();
-constexpr double pi = std::numbers::pi;
+using std::numbers::pi;
 
 /// Particles on a device, and the stages that act on them.
 class Cloud {

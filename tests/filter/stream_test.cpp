@@ -172,6 +172,31 @@ TEST_F(Streaming, TellsHeavyTailsFromOversizedInnovations) {
   EXPECT_TRUE(oversized(1, 1e10));
 }
 
+TEST_F(Streaming, JudgesNoiseWithoutAVarianceByItsBulk) {
+  const auto oversized = [&](double scale) {
+    FilterStream stream = open(level("noise: {deviation: 1, degrees: 1}"), {"y"}, 0,
+                               {.method = FilterMethod::particle, .particles = {.count = 200}});
+    std::mt19937 random(4);
+    std::cauchy_distribution<double> cauchy(0, scale);
+    for (int row = 0; row < 1000; ++row) stream.push(Row{cauchy(random)});
+    return stream.summary().innovations.at(0).oversized;
+  };
+  EXPECT_FALSE(oversized(1));
+  EXPECT_TRUE(oversized(4));
+}
+
+TEST_F(Streaming, KeepsTheBitsOfFilteringInOrderOnceTheCovarianceHasSettled) {
+  const auto run = [&](bool late) {
+    FilterStream stream = open(cart, {"t", "u", "post", "gap"}, 20);
+    for (int row = 0; row < 1000; ++row) {
+      const int step = late && row % 100 >= 98 ? row ^ 1 : row;
+      stream.push(Row{0.25 * step, std::cos(step), 0, std::sin(step)});
+    }
+    return std::pair(stream.filter().estimate().mean[0], stream.summary().log_likelihood);
+  };
+  EXPECT_EQ(run(true), run(false));
+}
+
 TEST_F(Streaming, WarnsOfAGateThatLocksTheFilterOut) {
   FilterStream stream = open(level("noise: {deviation: 0.1}"), {"y"}, 0, {.gate = 0.001});
   for (int row = 0; row < 200; ++row) stream.push(Row{row % 100 < 12 ? 9.0 : 0.0});

@@ -48,7 +48,7 @@ TEST_F(LocalizerTest, KeepsAFixedCountAndYieldsToABudget) {
   Robot fixed = started(context_, {.particles = 5001, .fixed_count = true});
   EXPECT_LT(fixed.circle(10), within_a_cell);
   EXPECT_EQ(fixed.localizer.estimate().particles, 5001);
-  Robot hurried = started(context_, {.budget_seconds = 1e-6});
+  Robot hurried = started(context_, {.budget = 1e-6});
   EXPECT_LT(hurried.circle(10), within_a_cell);
   EXPECT_EQ(hurried.localizer.estimate().particles, 1024);
   EXPECT_EQ(started(context_, {.particles = 1}).move_to(in_first_room(1)).particles, 1);
@@ -403,7 +403,7 @@ TEST_F(LocalizerTest, RefusesABadStartMapOrOption) {
   EXPECT_THAT(refusal({.start = Pose{1, 5.03, 0}}), HasSubstr("outside the map"));
   EXPECT_THAT(refusal({.start = Pose{1, 1, not_a_number}}), HasSubstr("not finite"));
   EXPECT_THAT(refusal({.particles = 0}), HasSubstr("particles is 0"));
-  EXPECT_THAT(refusal({.fixed_count = true, .budget_seconds = 1}), HasSubstr("budget"));
+  EXPECT_THAT(refusal({.fixed_count = true, .budget = 1}), HasSubstr("budget"));
   EXPECT_THAT(refusal({.lost_fit = not_a_number}), HasSubstr("lost_fit"));
   EXPECT_THAT(refusal({.motion = {.reversal = 0.6}}), HasSubstr("reversal"));
   EXPECT_THAT(refusal({.laser = {.beams = 0}}), HasSubstr("beams"));

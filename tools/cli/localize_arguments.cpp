@@ -25,7 +25,7 @@ void LocalizeArguments::declare(Arguments& arguments) {
                 fmt::format("{:g},{:g},{:g}", usual[0], usual[1], usual[2]));
   arguments.option("--particles N", options_.particles, "The most; fewer are used where enough");
   arguments.flag("--fixed-count", options_.fixed_count, "Always use all particles");
-  arguments.option("--budget SECONDS", options_.budget_seconds,
+  arguments.option("--budget SECONDS", options_.budget,
                    "Use fewer particles if a scan would take longer");
   arguments.option("--lost-fit SHARE", options_.lost_fit,
                    "Lost once the map keeps explaining less of each scan");
@@ -60,7 +60,7 @@ void LocalizeArguments::declare_laser(Arguments& arguments) {
   arguments.option("--independent-beams N", laser.independent_beams,
                    "A scan weighs as much as this many beams at most");
   arguments.option("--max-range METRES", run_.max_range, "Longer ranges are no returns");
-  arguments.option("--range-deviation METRES", laser.deviation,
+  arguments.option("--range-deviation METRES", laser.range_deviation,
                    "Of a range and the map together [0.1, or a cell if larger]");
   arguments.option("--range-errors MODEL", model_path_,
                    "A density of measured minus true range, from credent fit");
@@ -70,7 +70,7 @@ LocalizerOptions LocalizeArguments::load(std::uint64_t seed) const {
   LocalizerOptions options = options_;
   options.seed = seed;
   options.search = !no_search_;
-  options.hold_when_parked = !no_hold_;
+  options.hold = !no_hold_;
   if (!model_path_.empty()) options.laser.range_errors = read_model(model_path_);
   return options;
 }

@@ -17,13 +17,25 @@ class BasicScalarProgram {
 
   /// Runs all that does not depend on the state, and writes those of the results.
   void set_values(const double* values, T* results);
+  /// The same for `results` that hold those of an earlier call, whose constants stay.
+  void change_values(const double* values, T* results);
   /// Runs the rest, and writes the other results.
   void set_state(const double* state, T* results);
+
+  /// Readies `set_states` for that many points.
+  void reserve_points(int points);
+  /// `set_state` at many points, in vector registers and for T = double. They are the rows of
+  /// matrices by columns, and a multiple of `vectors::most_lanes`. Writes all results.
+  void set_states(const double* states, int points, double* results);
 
  private:
   struct Code;
   std::shared_ptr<const Code> code_;
   std::vector<T> registers_;
+  /// For `set_states`: `width_` numbers for each register.
+  std::vector<double> lanes_;
+  int width_ = 0;
+  bool lanes_current_ = false;
 };
 
 using ScalarProgram = BasicScalarProgram<double>;

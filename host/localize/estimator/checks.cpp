@@ -21,8 +21,8 @@ void require_between(const char* name, double value, double least, double most) 
 
 const LocalizerOptions& checked(const LocalizerOptions& options) {
   require_between("particles", static_cast<double>(options.particles), 1, 1e8);
-  require_between("the time budget in seconds", options.budget_seconds.value_or(1), 1e-6, 1e6);
-  if (options.budget_seconds && options.fixed_count) {
+  require_between("the time budget in seconds", options.budget.value_or(1), 1e-6, 1e6);
+  if (options.budget && options.fixed_count) {
     throw InvalidArgument("a time budget changes the number of particles, so that cannot be fixed");
   }
   require_between("lost_fit", options.lost_fit, 0, 1);
@@ -42,7 +42,7 @@ const LocalizerOptions& checked(const LocalizerOptions& options) {
   require_between("the laser's y", laser.mount.y, -1000, 1000);
   require_between("the laser's heading", laser.mount.heading, -1000, 1000);
   require_between("beams", laser.beams, 1, 2048);
-  require_between("the laser's deviation", laser.deviation.value_or(1), 0.001, 100);
+  require_between("the laser's deviation", laser.range_deviation.value_or(1), 0.001, 100);
   require_between("independent_beams", laser.independent_beams, 0.01, 1e6);
   return options;
 }

@@ -40,7 +40,7 @@ ErrorModel::ErrorModel(Context& context, const LaserOptions& options, double res
     return;
   }
   // The surface is on average half way through its cell.
-  const double deviation = options.deviation.value_or(std::max(0.1, resolution)) / resolution;
+  const double deviation = options.range_deviation.value_or(std::max(0.1, resolution)) / resolution;
   tabulate(context, {Eigen::VectorXd::Ones(1),
                      Eigen::MatrixXd::Constant(1, 1, 0.5),
                      {Eigen::MatrixXd::Constant(1, 1, deviation * deviation)}});

@@ -54,11 +54,11 @@ struct LaserOptions {
   /// The most returns of a scan that are used, evenly spread over it. From 1 to 2,048.
   int beams = 100;
   /// Of a range and the map together, in metres. By default 0.1, or the side of a cell if larger.
-  std::optional<double> deviation;
+  std::optional<double> range_deviation;
   /// Neighbouring beams share their errors, so a scan weighs as much as this many at most.
   double independent_beams = 30;
-  /// Replaces the Gaussian of `deviation`: a density of measured minus true range in metres, from
-  /// `credent fit`. It has one column, or two of which the measured range is given.
+  /// Replaces the Gaussian of `range_deviation`: a density of measured minus true range in metres,
+  /// from `credent fit`. It has one column, or two of which the measured range is given.
   std::optional<Model> range_errors;
 };
 
@@ -72,16 +72,16 @@ struct LocalizerOptions {
   std::int64_t particles = 100'000;
   /// Always uses all of them.
   bool fixed_count = false;
-  /// Lowers the count so that a scan takes about this long at most. Results then depend on the
-  /// machine and its load.
-  std::optional<double> budget_seconds;
+  /// Lowers the count so that a scan takes about this many seconds at most. Results then depend on
+  /// the machine and its load.
+  std::optional<double> budget;
   /// The robot counts as lost once scans keep fitting worse than this; see `Localization::fit`.
   double lost_fit = 0.6;
   /// Whether the map is searched from coarse to fine, at a global start and whenever scans fit
   /// badly. Without it this is plain Monte Carlo localisation, which does not recover.
   bool search = true;
   /// Whether a robot that stands still keeps its estimate, instead of weighing the same view again.
-  bool hold_when_parked = true;
+  bool hold = true;
   MotionOptions motion;
   LaserOptions laser;
   std::uint64_t seed = 0;

@@ -46,8 +46,10 @@ nb::tuple simulate(const System& system, nb::handle steps, std::vector<std::stri
   Simulator simulator(system, {.seed = parsed<std::uint64_t>("seed", seed)});
   Eigen::MatrixXd values = Engine().compute([&](Context& context) {
     if (!given.columns.empty()) return simulator.next(given);
-    constexpr std::int64_t piece = 1 << 12;
+    // A piece stays in the cache, in which columns a power of two apart would collide.
+    constexpr std::int64_t piece = 1000;
     Eigen::MatrixXd all(rows, std::ssize(simulator.columns()));
+    io::prefer_huge_pages(all.data(), all.size());
     for (std::int64_t first = 0; first < rows; first += piece) {
       context.report("simulating", static_cast<double>(first) / static_cast<double>(rows));
       const std::int64_t count = std::min(piece, rows - first);

@@ -148,10 +148,10 @@ LocalizerOptions localizer_options(const nb::dict& given) {
   MotionOptions& motion = options.motion;
   keywords.read("particles", options.particles)
       .read("fixed_count", options.fixed_count)
-      .read("budget_seconds", options.budget_seconds)
+      .read("budget", options.budget)
       .read("lost_fit", options.lost_fit)
       .read("search", options.search)
-      .read("hold_when_parked", options.hold_when_parked)
+      .read("hold", options.hold)
       .read("seed", options.seed)
       .read("drive", motion.drive)
       .read("position_per_scan", motion.position_per_scan)
@@ -163,7 +163,7 @@ LocalizerOptions localizer_options(const nb::dict& given) {
       .read("reversal", motion.reversal)
       .read("beam_model", options.laser.model)
       .read("beams", options.laser.beams)
-      .read("deviation", options.laser.deviation)
+      .read("range_deviation", options.laser.range_deviation)
       .read("independent_beams", options.laser.independent_beams)
       .finish();
   return options;

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from credent import _core
-from credent._arrays import Array, as_floats
+from credent._arrays import as_floats
 from credent._feed import id_text
 from credent._messages import warn
 from credent._mixture import Mixture, Points
 from credent._rows import in_order, named_cells
 from credent._running import Uncopyable
+from credent._stepping import Copyable, Stepping
 from credent._system import FilterSummary, System, summary_of
 from credent._times import cell_seconds
 
@@ -36,7 +37,7 @@ class RowResult(NamedTuple):
     late: int
 
 
-class _Belief(Uncopyable):
+class _Belief(Stepping[_core.Filter], Uncopyable):
     def __init__(
         self, system: System, columns: list[str] | None, options: Mapping[str, Any]
     ) -> None:
@@ -54,21 +55,6 @@ class _Belief(Uncopyable):
     def time(self) -> float:
         """That the belief holds at."""
         return self._filter.time()
-
-    @property
-    def mean(self) -> Array:
-        """In the order of the system's states. Angles have a circular mean."""
-        return self._filter.mean()
-
-    @property
-    def covariance(self) -> Array:
-        """Of the states."""
-        return self._filter.covariance()
-
-    @property
-    def log_likelihood(self) -> float:
-        """The sum over all updates so far."""
-        return self._filter.log_likelihood()
 
     def log_density(self, state: ArrayLike) -> float:
         """Of the belief, or for particles of their Gaussian. NaN integrates an entry out."""
@@ -89,7 +75,7 @@ class _Belief(Uncopyable):
         return f"<{type(self).__name__} ({self.method}): {states}>"
 
 
-class Filter(_Belief):
+class Filter(Copyable[_core.Filter], _Belief):
     """A belief about a system's state, moved by `predict` and corrected by `update`.
 
     It starts as the prior, at time 0. An option of one method chooses that method.
@@ -132,17 +118,6 @@ class Filter(_Belief):
         if type(measured) is not np.ndarray:
             measured = in_order(measured, self._measured[index], "the measurement")
         return self._filter.update(index, measured, inputs)
-
-    def copy(self) -> Filter:
-        """An independent filter that goes on exactly as this one would."""
-        other = object.__new__(type(self))
-        vars(other).update(vars(self), _filter=self._filter.copy())
-        return other
-
-    __copy__ = copy
-
-    def __deepcopy__(self, memo: object) -> Filter:
-        return self.copy()
 
 
 class FilterStream(_Belief):

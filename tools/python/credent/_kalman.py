@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -11,6 +10,7 @@ import numpy as np
 from credent import _core
 from credent._arrays import Array, as_array, as_floats, as_matrix, unstack
 from credent._running import Uncopyable
+from credent._stepping import Copyable
 from credent._tables import Table, on_host
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ def _blocks(rows: Any, name: str) -> list[Any]:
     return [] if rows is None else on_host(Table(rows, name).blocks())
 
 
-class KalmanFilter:
+class KalmanFilter(Copyable[_core.KalmanFilter]):
     """x′ = F·x + B·u + w with w ~ N(0, Q), and y = H·x + v with v ~ N(0, R).
 
     Step with `predict` and `update`, or give `filter` or `smooth` a whole array. NaN marks a
@@ -93,7 +93,6 @@ class KalmanFilter:
         self._model |= {"state_angles": state_angles, "measured_angles": measured_angles}
         self._prior = as_array(mean, "mean").copy(), as_array(covariance, "covariance").copy()
         self._gate = gate
-        self._earlier_likelihood = 0.0
         self._filter = _core.KalmanFilter(self._model, *self._prior, gate)
 
     def predict(self, control: ArrayLike | None = None) -> None:
@@ -126,21 +125,6 @@ class KalmanFilter:
         changed = {"observation": h, "observation_covariance": r, "measured_angles": angles}
         self._model = self._model | changed
 
-    @property
-    def mean(self) -> Array:
-        """Of the current belief."""
-        return self._filter.mean()
-
-    @property
-    def covariance(self) -> Array:
-        """Of the current belief."""
-        return self._filter.covariance()
-
-    @property
-    def log_likelihood(self) -> float:
-        """The sum over all updates so far."""
-        return self._earlier_likelihood + self._filter.log_likelihood()
-
     def filter(self, measured: Any, controls: Any = None) -> KalmanTrack:
         """Filters T × m measurements from the prior. The current belief plays no part.
 
@@ -159,15 +143,6 @@ class KalmanFilter:
         )
         flags = np.frombuffer(used, np.bool_)
         return KalmanTrack(means, unstack(covariances), flags, distances, log_likelihood)
-
-    def copy(self) -> KalmanFilter:
-        """An independent filter that goes on exactly as this one would."""
-        return copy.copy(self)
-
-    def __copy__(self) -> KalmanFilter:
-        other = object.__new__(type(self))
-        vars(other).update(vars(self), _filter=self._filter.copy())
-        return other
 
     def __getstate__(self) -> dict[str, Any]:
         belief = self.mean, self.covariance

@@ -114,10 +114,10 @@ class LocalizerOptions(MountOptions, total=False):
     start_covariance: ArrayLike
     particles: int
     fixed_count: bool
-    budget_seconds: float
+    budget: float
     lost_fit: float
     search: bool
-    hold_when_parked: bool
+    hold: bool
     seed: int
     drive: Literal["differential", "omnidirectional"]
     position_per_scan: float
@@ -129,7 +129,7 @@ class LocalizerOptions(MountOptions, total=False):
     reversal: float
     beam_model: Literal["field", "ray-cast"]
     beams: int
-    deviation: float
+    range_deviation: float
     independent_beams: float
     range_errors: object
 
