@@ -52,8 +52,9 @@ nlohmann::json time_inference(const std::vector<std::string>& paths) {
 }
 
 nlohmann::json time_forest(const std::vector<std::string>& words) {
-  const Network network = kitchen_network(
-      {.nodes = std::stoi(words[0]), .components = std::stoi(words[1]), .combinations = false});
+  const Network network = kitchen_network({.nodes = std::stoi(words[0]),
+                                           .components = std::stoi(words[1]),
+                                           .independent_actions = true});
   Sequence row = sample_sequence(network, 1, 1);
   const std::vector<int> offsets = value_offsets(network);
   for (int node = 0; node < network.size(); ++node) {
@@ -68,7 +69,7 @@ nlohmann::json time_forest(const std::vector<std::string>& words) {
   };
   return {{"nodes", network.size()},
           {"compile_seconds", best_seconds([&] { const Inference inference(network); })},
-          {"target_seconds", seconds_for({.queries = std::vector{network.target()}})},
+          {"target_seconds", seconds_for({.query = std::vector{network.target()}})},
           {"all_seconds", seconds_for({})}};
 }
 

@@ -100,8 +100,8 @@ nlohmann::json time_selection(const std::vector<std::string>& words) {
   const Network network = kitchen_network({.nodes = std::stoi(words[0]),
                                            .intentions = 16,
                                            .components = std::stoi(words[1]),
-                                           .structured = !asks("unstructured"),
-                                           .combinations = asks("combinations")});
+                                           .unstructured = asks("unstructured"),
+                                           .independent_actions = !asks("combinations")});
   Context context({.device = DeviceChoice::cpu, .threads = 1});
   std::vector<SelectionRun> runs = selection_runs(context, network, asks("variants"));
   const std::vector<int> offsets = value_offsets(network);

@@ -1,5 +1,6 @@
 credent_module(intent
   SOURCES
+    exact/block_density.cpp
     exact/blocking.cpp
     exact/core.cpp
     exact/densities.cpp
@@ -10,6 +11,7 @@ credent_module(intent
     exact/grouping.cpp
     exact/inference.cpp
     exact/junction_tree.cpp
+    exact/loop_choice.cpp
     exact/slice.cpp
     exact/tilt.cpp
     exact/tree_choice.cpp
@@ -47,6 +49,7 @@ credent_module(intent
     online/chain.cpp
     online/chain_passes.cpp
     online/core_network.cpp
+    online/faint_steps.cpp
     online/gaps.cpp
     online/kept_sequence.cpp
     online/label_scores.cpp
@@ -72,13 +75,15 @@ credent_module(intent
   PUBLIC credent::mixture
   PRIVATE credent::filter credent::io credent::learn credent::reduce credent::solve EXPAT::EXPAT
           fmt::fmt)
-# Files are read once, so their code is built for a short compile.
+# Files are read once, so their code is built for a short compile, except what sees every byte.
 file(GLOB file_sources files/*.cpp)
+list(FILTER file_sources EXCLUDE REGEX "/(name_index|published|tokens)[.]cpp$")
 set_source_files_properties(${file_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 
 get_property(instruction_sets GLOBAL PROPERTY CREDENT_INSTRUCTION_SETS)
 foreach(set ${instruction_sets})
-  add_library(credent_exact_${set} OBJECT exact/vector_loops.cpp)
+  add_library(credent_exact_${set} OBJECT exact/point_loops.cpp exact/vector_loops.cpp
+                                          online/chain_loops.cpp)
   target_link_libraries(credent_exact_${set} PRIVATE credent::${set})
   target_sources(credent_intent PRIVATE $<TARGET_OBJECTS:credent_exact_${set}>)
 endforeach()

@@ -11,9 +11,9 @@ namespace credent::kernels {
 
 /// A message at or below this stands for a likelihood of zero.
 inline constexpr double impossible_message = -1e307;
-/// A likelihood that is not zero counts as at least 2 to this power of the largest.
+/// The least log₂ of a ratio of likelihoods. A chain keeps a smaller probability as its log₂.
 inline constexpr double least_message_ratio = -900;
-/// A smaller predicted probability counts as zero.
+/// A smaller predicted probability is not divided by.
 inline constexpr double least_prediction = 0x1p-1020;
 
 /// One step of a program that works on numbered slots. It changes `size` slots from `target` on;
@@ -129,7 +129,7 @@ struct RowMessages {
   T* largest;
 };
 
-/// State j follows sources[k] with probabilities[k], for starts[j] ≤ k < starts[j + 1].
+/// State j follows sources[k] with probabilities[k], for starts[j] ≤ k < starts[j + 1], ascending.
 template <class T>
 struct Transitions {
   const int* starts;
@@ -146,7 +146,7 @@ struct FilterChains {
   /// A multiple of `row_padding`.
   std::int64_t count;
   int steps;
-  /// The `out` of `RowMessages`, which becomes the probabilities given the rows so far.
+  /// The `out` of `RowMessages`, which becomes the probabilities (or log₂) given the rows so far.
   T* beliefs;
   /// A row for each chain: the probabilities before the first step, and then after the last.
   T* predicted;

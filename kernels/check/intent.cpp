@@ -174,8 +174,9 @@ struct RingChains {
     Vector probabilities;
     for (int j = 0; j < states; ++j) {
       const int before = (j + states - 1) % states;
-      sources.insert(sources.end(), {before, j});
+      sources.insert(sources.end(), {std::min(before, j), std::max(before, j)});
       probabilities.insert(probabilities.end(), {1 - stay[before], stay[j]});
+      if (before > j) std::swap(probabilities[2 * j], probabilities[2 * j + 1]);
       starts.push_back(2 * j + 2);
     }
     return {upload_integers(trial, starts), upload_integers(trial, sources),

@@ -1,5 +1,6 @@
 credent_test(intent
   SOURCES
+    chain_test.cpp
     hybrid_inference_test.cpp
     inference_test.cpp
     network_batch_test.cpp

@@ -137,7 +137,7 @@ struct RandomCase {
       ASSERT_THAT(copy_of(inference.joint(0)), near(joint_sums));
     }
     for (int node = 0; node < size; ++node) {
-      if (options.queries && std::ranges::count(*options.queries, node) == 0) continue;
+      if (options.query && std::ranges::count(*options.query, node) == 0) continue;
       Numbers family(families[node].size());
       inference.family(node, family);
       ASSERT_THAT(family, near(families[node])) << node;
@@ -173,12 +173,12 @@ TEST(Inference, MatchesEnumerationWithWhatIsKnownInAdvance) {
   for (unsigned seed = 0; seed < 600 && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     RandomCase drawn(seed);
-    InferenceOptions options = {.evidence = std::vector<int>(), .queries = std::vector<int>()};
+    InferenceOptions options = {.evidence = std::vector<int>(), .query = std::vector<int>()};
     std::vector<int> joint;
     for (int node = 0; node < drawn.network->size(); ++node) {
       if (drawn.hard[node] >= 0 && drawn.below(3) > 0) options.observed.push_back(node);
       if (drawn.hard[node] >= 0 || !drawn.soft[node].empty()) options.evidence->push_back(node);
-      if (drawn.below(2) == 0) options.queries->push_back(node);
+      if (drawn.below(2) == 0) options.query->push_back(node);
       if (drawn.below(6) == 0) joint.insert(joint.begin(), node);
     }
     if (!joint.empty()) options.joints = {joint};
@@ -269,7 +269,7 @@ TEST(Inference, NamesTheNodeOfImpossibleEvidenceAndCarriesOn) {
 }
 
 TEST(Inference, RefusesEvidenceThatDoesNotFit) {
-  Inference inference(twins(1, true), {.observed = {0}, .evidence = {{3}}, .queries = {{1}}});
+  Inference inference(twins(1, true), {.observed = {0}, .evidence = {{3}}, .query = {{1}}});
   EXPECT_REJECTED(inference.run(), "\"root\" was compiled as always observed");
   EXPECT_REJECTED(inference.observe(0, 2), "\"root\" has no state 2");
   EXPECT_REJECTED(inference.observe(9, 0), "no node 9");
@@ -303,11 +303,11 @@ TEST(Inference, RefusesAWideNetworkWithItsSize) {
   EXPECT_THAT(test::rejection_of([] { Inference(grid(36)); }),
               testing::ContainsRegex("too wide.* would need [0-9.e+]+ (TB|bytes), with .* clique"));
   EXPECT_REJECTED(Inference(grid(70)), "would need more than");
-  EXPECT_REJECTED(Inference(grid(12), {.max_bytes = 100'000}), "the limit is 100.0 kB");
+  EXPECT_REJECTED(Inference(grid(12), {.memory_limit = 100'000}), "the limit is 100.0 kB");
 }
 
 TEST(Inference, LeavesOutBarrenNodesOfAWideNetwork) {
-  Inference inference(grid(36), {.evidence = {{0}}, .queries = {{3 * 36 + 3}}});
+  Inference inference(grid(36), {.evidence = {{0}}, .query = {{3 * 36 + 3}}});
   inference.observe(0, 1);
   inference.run();
   // Six noisy copies away from the first node.

@@ -92,18 +92,38 @@ TEST(Train, FindsStatesWithoutAnyLabelOnAnyNumberOfThreads) {
   EXPECT_EQ(trained(blank_chain, sequences, {}, 3).summary.history, summary.history);
 }
 
-TEST(Train, LearnsOneHiddenChainAsItDoesAnyHiddenNodes) {
+TEST(Train, LearnsAFewHiddenNodesAsItDoesAny) {
   const std::string text = std::string(true_chain) + R"(
-  c: {states: [p, q], table: [0.3, 0.7]}
-  d: {states: [u, w], parents: [s, c], table: [[0.9, 0.1], [0.6, 0.4], [0.2, 0.8], [0.5, 0.5]]}
-  spare: {states: [only], table: [1]}
-  echo: {states: [only], parents: spare, table: [[1]]})";
-  std::vector<Sequence> sequences = drawn(parse_network(text), 120, {0.9, 0.2, 0, 0, 0.2});
+  c: {states: [p, q, r], parents: [previous c, s], table: [[0.3, 0.6, 0.1], [0.5, 0.5, 0], [0.2, 0.2, 0.6], [0.1, 0.8, 0.1], [0.4, 0.3, 0.3], [0.7, 0.1, 0.2]]}
+  d: {states: [u, w], parents: [s, c], table: [[0.9, 0.1], [0.6, 0.4], [0.2, 0.8], [0.5, 0.5], [0.3, 0.7], [0.4, 0.6]]}
+  e: {states: [u, w], parents: c, active_in: [q], action: {inactive: [0.8, 0.2], active: [0.1, 0.9]}}
+  f: {parents: e, covariance: diagonal, density: [{mixture: [{mean: -1, deviation: 1}, {mean: 2, deviation: 1}]}, {mean: 5, deviation: 1}]})";
+  std::vector<Sequence> sequences = drawn(parse_network(text), 600, {0.9, 0.2, 0, 1, 0.2, 0, 0.1});
   const std::vector<double> history = trained(text, sequences, {.iterations = 3}).summary.history;
-  // A second hidden node, which changes nothing, rules the shortcut for chains out.
-  sequences[0](0, 5) = NAN;
-  EXPECT_THAT(trained(text, sequences, {.iterations = 3}).summary.history,
+  // Hidden numbers, which change nothing, rule the shortcut for chains out.
+  for (Sequence& sequence : sequences) {
+    sequence.conservativeResize(Eigen::NoChange, sequence.cols() + 2);
+    sequence.rightCols(2).setConstant(NAN);
+  }
+  const std::string spare = R"(
+  spare: {density: {deviation: 1}}
+  echo: {parents: spare, density: {gain: 1, deviation: 1}})";
+  EXPECT_THAT(trained(text + spare, sequences, {.iterations = 3}).summary.history,
               Pointwise(DoubleNear(1e-8), history));
+}
+
+TEST(Train, ReportsTheLikelihoodOfVectorsWithMissingNumbers) {
+  const std::string text = R"(nodes:
+    x: {density: {deviation: 2}}
+    v: {columns: [a, b], parents: x, density: {joint: true, mixture: [
+        {mean: [-1, 0, 1], covariance: [[1, 0.3, 0.2], [0.3, 1, 0.5], [0.2, 0.5, 2]]}, {mean: [2, 3, 0], deviation: 1}]}}
+    w: {columns: [c, d], parents: x, density: {gain: [[1], [-2]], covariance: [[1, 0.6], [0.6, 1]]}})";
+  const Sequence rows = drawn(parse_network(text), 600, {0, 0.3, 0.3, 0.3, 0.3})[0];
+  const auto [network, summary] = trained(text, {rows}, {.iterations = 2});
+  Context context;
+  NetworkFilter filter(context, network, {.watch = {0}});
+  for (const auto row : rows.rowwise()) filter.step({row.data(), 5});
+  EXPECT_NEAR(summary.log_likelihood, filter.belief().log_likelihood, 1e-9);
 }
 
 TEST(Train, LearnsMixturesGainsGatesAndConditionalMixtures) {

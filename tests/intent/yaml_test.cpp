@@ -161,8 +161,10 @@ TEST_F(NetworkFiles, TakeAFittedModelWithItsColumnsInAnyOrder) {
 TEST(Kitchen, HasTheNodesAskedForWithFewParameters) {
   for (const int nodes : {305, 611, 6000}) {
     for (const bool flag : {true, false}) {
-      const Network network = kitchen_network(
-          {.nodes = nodes, .components = flag ? 1 : 4, .structured = flag, .combinations = flag});
+      const Network network = kitchen_network({.nodes = nodes,
+                                               .components = flag ? 1 : 4,
+                                               .unstructured = !flag,
+                                               .independent_actions = !flag});
       EXPECT_EQ(network.size(), nodes);
       EXPECT_LE(network.all_parameters().size(), 13);
       EXPECT_EQ(network.situations().size(), 4);

@@ -60,7 +60,7 @@ def test_infers_by_bayes_rule() -> None:
     assert_close(beliefs["goal"], joint / joint.sum())
     assert_close(beliefs.log_likelihood, np.log(joint.sum()))
     assert beliefs.likeliest() == "rest"
-    inference = credent.Inference(network, queries=["speed"])
+    inference = credent.Inference(network, query=["speed"])
     assert_close(inference.run({"goal": "walk"}).densities["speed"].mean, [2])
     assert_close(inference.run().densities["speed"].mean, [1])
 

@@ -54,8 +54,8 @@ class Infer final : public Command {
     if (!evidence_path_.empty()) findings.add_file(evidence_path_);
     for (const std::string& word : words_) findings.add_word(word);
     findings.declare(options_);
-    options_.queries = queried_nodes(network, findings);
-    if (memory_limit_) options_.max_bytes = memory_limit_->bytes;
+    options_.query = queried_nodes(network, findings);
+    if (memory_limit_) options_.memory_limit = memory_limit_->bytes;
 
     const Stopwatch stopwatch;
     Inference inference(network, options_);
@@ -117,7 +117,7 @@ class Infer final : public Command {
     Json states = Json::object();
     Json marginals = Json::object();
     Lines lines = {{"node", "state", "probability"}};
-    for (const int node : *options_.queries) {
+    for (const int node : *options_.query) {
       if (!network.discrete(node)) continue;
       const std::span<const double> marginal = inference.marginal(node);
       const std::vector<std::string>& names = network.domain(node).states;
@@ -138,7 +138,7 @@ class Infer final : public Command {
     const Network& network = inference.network();
     Json densities = Json::object();
     Lines lines = {{"number", "mean", "deviation", "components"}};
-    for (const int node : *options_.queries) {
+    for (const int node : *options_.query) {
       if (network.discrete(node)) continue;
       const Model model = {findings.hidden_columns(node), {}, inference.density(node)};
       const Eigen::VectorXd mean = model.mixture.mean();

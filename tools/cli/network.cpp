@@ -137,15 +137,13 @@ class KitchenCommand final : public Command {
     arguments.option("--intentions COUNT", options_.intentions, "How many intentions");
     arguments.option("--situations COUNT", options_.situations, "How many situations");
     arguments.option("--components COUNT", options_.components, "Gaussians in each sensor density");
-    arguments.flag("--unstructured", unstructured_, "Let intentions ignore the situation");
-    arguments.flag("--independent-actions", independent_,
+    arguments.flag("--unstructured", options_.unstructured, "Let intentions ignore the situation");
+    arguments.flag("--independent-actions", options_.independent_actions,
                    "Let any actions happen at once, in place of listed combinations");
     simulation_.declare(arguments);
   }
 
   void run(Session& session) override {
-    options_.structured = !unstructured_;
-    options_.combinations = !independent_;
     Report report;
     if (simulation_.wanted()) {
       simulation_.run(session, report, kitchen_network(options_));
@@ -161,8 +159,6 @@ class KitchenCommand final : public Command {
 
  private:
   KitchenOptions options_;
-  bool unstructured_ = false;
-  bool independent_ = false;
   NetworkSimulation simulation_;
 };
 

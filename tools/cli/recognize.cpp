@@ -74,6 +74,8 @@ class RecognizeCommand final : public Command {
     arguments.option("--plot FILE", plot_path_, "Draw the beliefs over time, as SVG");
     arguments.option("--components K", options_.filter.components,
                      "Gaussians for each state that a hidden continuous node carries along");
+    arguments.option("--memory-limit SIZE", memory_limit_,
+                     "Refuse a network whose tables need more [what is available]");
     declare_format_options(arguments, options_.format);
     arguments.option("--label COLUMN", options_.label, "True states, if not under the node's name");
     arguments.option("--sequence COLUMN", options_.sequence,
@@ -92,6 +94,7 @@ class RecognizeCommand final : public Command {
     session.protect(table_paths_);
     const Network network = read_network(network_path_);
     for (const std::string& name : watch_) options_.filter.watch.push_back(network.node(name));
+    if (memory_limit_) options_.filter.memory_limit = memory_limit_->bytes;
     Report report;
     selection_.apply(session, network, options_, report);
     PlottedProduct product(session, report);
@@ -114,6 +117,7 @@ class RecognizeCommand final : public Command {
   std::vector<std::string> table_paths_;
   std::vector<std::string> watch_;
   std::string plot_path_;
+  std::optional<ByteCount> memory_limit_;
   RecognizeOptions options_;
   SelectionArguments selection_;
 };

@@ -82,7 +82,7 @@ class TrainCommand final : public Command {
     if (const std::int64_t gaps = count_costly_gaps(network, sequences); gaps >= 100) {
       session.note(fmt::format(
           "{} missing values are parents of a gate or a joint mixture; each pass integrates over "
-          "them numerically, which can take hours. To avoid that, leave out \"joint\", or cut the "
+          "them numerically, which is slow. To avoid that, leave out \"joint\", or cut the "
           "sequences at the gaps",
           gaps));
     }

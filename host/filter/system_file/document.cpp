@@ -195,6 +195,8 @@ void Entry::expect_mapping(std::string_view what) const {
 }
 
 void Entry::expect_keys(std::initializer_list<std::string_view> known) const {
+  const auto is_known = [&](const Entry& key) { return std::ranges::count(known, key.text) > 0; };
+  if (is(Kind::mapping) && std::ranges::all_of(keys, is_known)) return;
   const std::vector<std::string> names(known.begin(), known.end());
   expect_mapping("with keys among " + list_names(names));
   for (const Entry& key : keys) {
@@ -229,6 +231,11 @@ std::string plain_text(std::string_view text, std::size_t max_bytes) {
   if (text.size() > max_bytes) return std::string(text.substr(0, max_bytes + 1));
   std::string plain;
   while (!text.empty()) {
+    const auto may_start_one = [](char byte) { return byte == '\r' || (byte & 0x80) != 0; };
+    const std::size_t ordinary = std::ranges::find_if(text, may_start_one) - text.begin();
+    plain += text.substr(0, ordinary);
+    text.remove_prefix(ordinary);
+    if (text.empty()) break;
     const auto* found = std::ranges::find_if(
         respellings, [&](const auto& entry) { return text.starts_with(entry.first); });
     const bool respelled = found != std::end(respellings);

@@ -16,10 +16,16 @@ namespace {
 /// Below this the machine is not asked how much memory it has, which takes longer than compiling.
 constexpr double surely_available = 1 << 24;
 
+constexpr double least_log_likelihood = -575;
+
+/// Zeros are common, and the C library is slow to report them.
+double log_of_entry(double entry) { return entry > 0 ? std::log(entry) : impossible; }
+
 /// A likelihood that is not zero stays so. The junction tree asks for logarithms if it matters.
 double likelihood_of(double log_likelihood) {
   if (log_likelihood == 0) return 1;
-  return log_likelihood == impossible ? 0 : std::exp(std::max(log_likelihood, -575.0));
+  return log_likelihood == impossible ? 0
+                                      : std::exp(std::max(log_likelihood, least_log_likelihood));
 }
 
 std::string bytes_in_words(double bytes) {
@@ -65,7 +71,7 @@ Core::Core(const Slice& slice, const InferenceOptions& options, std::int64_t oth
   }
   size_.tree_nodes = slice.size() - static_cast<int>(nodes_.size());
   add_factors(options);
-  plan_trees(other_bytes, options.max_bytes);
+  plan_trees(other_bytes, options.memory_limit);
   for (JunctionTree& tree : trees_) tree.compile(slice.states);
   for (const int factor : used_) fill_factor(factors_[factor]);
 }
@@ -107,9 +113,9 @@ void Core::add_factors(const InferenceOptions& options) {
   }
 }
 
-void Core::plan_trees(std::int64_t other_bytes, std::int64_t max_bytes) {
+void Core::plan_trees(std::int64_t other_bytes, std::int64_t memory_limit) {
   const auto limit = [&] {
-    return static_cast<double>(max_bytes > 0 ? max_bytes : offered_memory());
+    return static_cast<double>(memory_limit > 0 ? memory_limit : offered_memory());
   };
   std::vector<FactorRole> roles;
   for (const Factor& factor : factors_) {
@@ -152,7 +158,7 @@ void Core::plan_trees(std::int64_t other_bytes, std::int64_t max_bytes) {
   }
   bytes += 2 * sizeof(double) * arena_size_;
   for (const Group& group : groups_) bytes += group.bytes();
-  if ((max_bytes > 0 || bytes > surely_available) && bytes > limit()) {
+  if ((memory_limit > 0 || bytes > surely_available) && bytes > limit()) {
     refuse_width(bytes_in_words(bytes), size_.largest_clique, limit());
   }
   if (constexpr double most = std::numeric_limits<std::int32_t>::max(); largest_table > most) {
@@ -226,7 +232,8 @@ void Core::load_table(const Factor& factor, const Pass& pass, Workspace& work) c
   if (work.arena.logs || !factor.cuts.empty()) {
     for (std::int64_t i = 0, s = 0; i < std::ssize(out); ++i, s = s + 1 == states ? 0 : s + 1) {
       const double entry = table[factor.pick(i)];
-      out[i] = work.arena.logs ? std::log(entry) + pass.below[slot + s] : entry * likelihoods[s];
+      out[i] =
+          work.arena.logs ? log_of_entry(entry) + pass.below[slot + s] : entry * likelihoods[s];
     }
   } else if (std::all_of(likelihoods, likelihoods + states, [](double x) { return x == 1; })) {
     std::copy_n(table, out.size(), out.begin());
@@ -272,8 +279,12 @@ void Core::load_joint(const Factor& factor, const Pass& pass, Workspace& work) c
     out[i] = weights[factor.pick(i)];
     peak = out[i] > peak ? out[i] : peak;
   }
-  if (work.arena.logs) {
-    for (double& entry : out) entry = std::log(entry);
+  if (pass.joint_in_logs[factor.owner] != 0) {
+    if (work.arena.logs) return;
+    work.constant += subtract_peak(out.data(), std::ssize(out));
+    for (double& entry : out) entry = likelihood_of(entry);
+  } else if (work.arena.logs) {
+    for (double& entry : out) entry = log_of_entry(entry);
   } else if (peak > 1 || (peak > 0 && peak < 1e-10)) {
     for (double& entry : out) entry /= peak;
     work.constant += std::log(peak);
@@ -296,7 +307,7 @@ void Core::load(Pass& pass, Workspace& work, PointDensities& densities) const {
       if (factor.source == Source::point) {
         load_point(factor, pass, work, densities);
       } else {
-        groups_[factor.owner].collect(pass, work.groups[factor.owner], densities, out.data());
+        groups_[factor.owner].collect(pass, work.groups[factor.owner], out.data());
       }
       if (work.arena.logs) continue;
       // A barren factor has to keep its sum of one, as only some trees have it.
@@ -343,7 +354,8 @@ double Core::collect(Pass& pass, Workspace& work, PointDensities& densities) con
 void Core::distribute(Pass& pass, Workspace& work, PointDensities& densities) const {
   for (const JunctionTree& tree : trees_) {
     if (&tree != &trees_.front()) collect_tree(tree, pass, work, densities);
-    tree.distribute(work.arena);
+    tree.differentiate(work.arena);
+    tree.write_posteriors(work.arena);
   }
   for (std::size_t group = 0; group < groups_.size(); ++group) {
     groups_[group].distribute(factors_[group].in(work.arena.derivatives).data(),
@@ -372,13 +384,13 @@ void Core::write_marginal(int node, Pass& pass, const Workspace& work) const {
 }
 
 void Core::write_whole(const Factor& factor, const Pass& pass, const Workspace& work,
-                       std::span<double> out) const {
+                       std::span<double> out, double zero) const {
   const std::span<const double> posterior = factor.in(work.arena.derivatives);
   if (factor.cuts.empty()) {
     std::ranges::copy(posterior, out.begin());
     return;
   }
-  std::ranges::fill(out, 0.0);
+  std::ranges::fill(out, zero);
   const std::int64_t first = factor.first_pick(pass.values);
   for (std::size_t i = 0; i < posterior.size(); ++i) out[first + factor.picks[i]] = posterior[i];
 }
@@ -393,6 +405,35 @@ void Core::family(int node, const Pass& pass, const Workspace& work, std::span<d
 
 void Core::joint(int joint, const Pass& pass, const Workspace& work, std::span<double> out) const {
   write_whole(factors_[joints_[joint]], pass, work, out);
+}
+
+void Core::joint_logs(int joint, Pass& pass, Workspace& work, PointDensities& densities,
+                      std::span<double> out) const {
+  // Joints are informed, and so in the first tree.
+  const JunctionTree& tree = trees_.front();
+  work.arena.logs = true;
+  load(pass, work, densities);
+  collect_tree(tree, pass, work, densities);
+  tree.differentiate(work.arena);
+  const Factor& factor = factors_[joints_[joint]];
+  const std::span<double> values = factor.in(work.arena.values);
+  const std::span<double> derivatives = factor.in(work.arena.derivatives);
+  for (std::size_t i = 0; i < values.size(); ++i) derivatives[i] += std::exchange(values[i], 0);
+  write_whole(factor, pass, work, out, impossible);
+  tree.write_posteriors(work.arena);
+}
+
+bool Core::stayed_in_range(const Workspace& work) const {
+  if (work.arena.logs) return false;
+  double least = 1;
+  for (const int position : used_) {
+    double own = 1;
+    for (const double entry : factors_[position].in(work.arena.values)) {
+      own = entry > 0 && entry < own ? entry : own;
+    }
+    least *= own;
+  }
+  return least > std::exp(least_log_likelihood + 1);
 }
 
 }  // namespace credent::exact

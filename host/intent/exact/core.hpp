@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "host/intent/exact/densities.hpp"
 #include "host/intent/exact/group.hpp"
 #include "host/intent/exact/junction_tree.hpp"
 
@@ -22,7 +23,7 @@ class Core {
     double constant = 0;
   };
 
-  /// Throws InvalidArgument if it needs more than `options.max_bytes` besides `other_bytes`.
+  /// Throws InvalidArgument if it needs more than `options.memory_limit` besides `other_bytes`.
   /// `slice` must outlive the core.
   Core(const Slice& slice, const InferenceOptions& options, std::int64_t other_bytes);
 
@@ -38,6 +39,11 @@ class Core {
   /// The family of a node, or the combinations of a joint.
   void family(int node, const Pass& pass, const Workspace& work, std::span<double> out) const;
   void joint(int joint, const Pass& pass, const Workspace& work, std::span<double> out) const;
+  /// The same in logarithms, from both passes in them.
+  void joint_logs(int joint, Pass& pass, Workspace& work, PointDensities& densities,
+                  std::span<double> out) const;
+  /// Whether no product of the factors' entries came near underflow in the last pass.
+  [[nodiscard]] bool stayed_in_range(const Workspace& work) const;
   /// The position of a node's group, or -1.
   [[nodiscard]] int group_of(int node) const;
   [[nodiscard]] const Group& group(int position) const { return groups_[position]; }
@@ -77,7 +83,7 @@ class Core {
 
   int add_factor(Source source, int owner, Scope whole);
   void add_factors(const InferenceOptions& options);
-  void plan_trees(std::int64_t other_bytes, std::int64_t max_bytes);
+  void plan_trees(std::int64_t other_bytes, std::int64_t memory_limit);
   void fill_factor(Factor& factor) const;
 
   void load_table(const Factor& factor, const Pass& pass, Workspace& work) const;
@@ -88,7 +94,7 @@ class Core {
   double collect_tree(const JunctionTree& tree, Pass& pass, Workspace& work,
                       PointDensities& densities) const;
   void write_whole(const Factor& factor, const Pass& pass, const Workspace& work,
-                   std::span<double> out) const;
+                   std::span<double> out, double zero = 0) const;
   void write_marginal(int node, Pass& pass, const Workspace& work) const;
 
   const Slice& slice_;

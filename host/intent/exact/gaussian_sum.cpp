@@ -1,5 +1,6 @@
 #include "host/intent/exact/gaussian_sum.hpp"
 
+#include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -40,7 +41,8 @@ void Component::observe(int i, double value) const {
     // An unknown number must not look known because rounding took all its variance.
     const double least = 1e-16 * covariance(j, j);
     mean(j) += gain * residual;
-    for (int k = 0; k < dimension(); ++k) covariance(k, j) -= gain * covariance(k, i);
+    Eigen::VectorXd::Map(&covariance(0, j), dimension()) -=
+        gain * Eigen::VectorXd::Map(&covariance(0, i), dimension());
     covariance(j, j) = std::max(covariance(j, j), least);
   }
   mean(i) = value;

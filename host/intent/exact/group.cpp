@@ -4,6 +4,8 @@
 #include <set>
 #include <utility>
 
+#include "host/intent/exact/densities.hpp"
+
 namespace credent::exact {
 namespace {
 
@@ -95,9 +97,24 @@ void Group::add_member(int node) {
   if (member.finest < HUGE_VAL) {
     member.gate_label = layout_.labels++;
     gated_.push_back(static_cast<int>(members_.size()));
+    if (!gates_.contains(&parameters)) add_gates(member);
   }
   positions_[node] = static_cast<int>(members_.size());
   members_.push_back(std::move(member));
+}
+
+void Group::add_gates(const Member& member) {
+  const NodeParameters& parameters = *member.parameters;
+  const bool is_gate = parameters.kind == Kind::gate;
+  const auto inputs = static_cast<int>(member.inputs.size());
+  std::vector<BlockDensity>& rows = gates_[&parameters];
+  for (std::size_t i = 0; i < parameters.densities.size(); ++i) {
+    const NodeDensity& density = parameters.densities[i];
+    if (!is_gate || i % member.options == 0) rows.emplace_back(inputs);
+    if (!is_gate && !density.joint) continue;
+    rows.back().add(density.mixture, is_gate ? std::log(parameters.probabilities[i]) : 0);
+    gate_lines_ = std::max(gate_lines_, 2 * inputs + 2 + rows.back().size());
+  }
 }
 
 void Group::plan_reductions() {
@@ -150,11 +167,32 @@ Group::Workspace Group::workspace() const {
       .tilt = Tilt(gated_.empty() ? 0 : layout_.dimension),
       .shares = std::vector<double>(combinations),
       .families = std::vector<double>(layout_.tallies),
-      .inputs = std::vector<double>(layout_.dimension),
-      .unknown = std::vector<int>(layout_.dimension)};
+      .lines = std::vector<double>(static_cast<std::size_t>(gate_lines_) * point_block),
+      .unknown = std::vector<int>(layout_.dimension),
+      .replaced = decltype(Workspace::replaced)(members_.size())};
 }
 
 const Group::Member& Group::member_of(int node) const { return members_[positions_.at(node)]; }
+
+bool Group::replace(int node, std::int64_t row, const GaussianMixture& mixture,
+                    Workspace& work) const {
+  const Member& member = member_of(node);
+  if (!member.inputs.empty() || row < 0 || row >= std::ssize(member.parameters->densities) ||
+      mixture.size() > member.options || mixture.dimension() != slice_->width(node)) {
+    return false;
+  }
+  std::vector<std::vector<Linear>>& rows = work.replaced[positions_.at(node)];
+  if (rows.empty()) rows = linear_.at(member.parameters);
+  rows[row].resize(mixture.size());
+  for (int k = 0; k < mixture.size(); ++k) {
+    Linear& part = rows[row][k];
+    const auto factor = mixture.covariance_factor(k);
+    part.log_weight = mixture.log_weights()[k];
+    part.mean = mixture.means().row(k).transpose();
+    part.covariance = factor.lazyProduct(factor.transpose());
+  }
+  return true;
+}
 
 void Group::start(std::int64_t combination, const Sweep& sweep) const {
   sweep.work.message.truncate(0);
@@ -206,7 +244,9 @@ void Group::branch_states(const Member& member, const Component& from, const Swe
 void Group::branch_components(const Member& member, const Component& from,
                               const Sweep& sweep) const {
   const std::int64_t row = row_of(member, from);
-  const std::vector<Linear>& parts = linear_.at(member.parameters)[row];
+  const auto& replaced = sweep.work.replaced[&member - members_.data()];
+  const std::vector<Linear>& parts =
+      (replaced.empty() ? linear_.at(member.parameters) : replaced)[row];
   const bool gated = member.gate_label >= 0 && member.parameters->densities[row].joint;
   const int inputs = static_cast<int>(member.inputs.size());
   const int width = slice_->width(member.node);
@@ -224,18 +264,19 @@ void Group::branch_components(const Member& member, const Component& from,
     // Each number in turn, so that its covariance with the inputs is there for its own variance.
     for (int i = 0; i < width; ++i) {
       const int y = member.place + i;
-      const auto linked = [&](int other) {
-        double sum = 0;
-        for (int j = 0; j < inputs; ++j)
-          sum += part.gain(i, j) * to.covariance(other, member.inputs[j]);
-        return sum;
-      };
+      Eigen::Map<Eigen::VectorXd> column(&to.covariance(0, y), layout_.dimension);
       to.mean(y) = part.mean[i];
-      for (int j = 0; j < inputs; ++j) to.mean(y) += part.gain(i, j) * to.mean(member.inputs[j]);
-      for (int other = 0; other < layout_.dimension; ++other) {
-        if (other != y) to.covariance(other, y) = to.covariance(y, other) = linked(other);
+      for (int j = 0; j < inputs; ++j) {
+        if (part.gain(i, j) == 0) continue;
+        to.mean(y) += part.gain(i, j) * to.mean(member.inputs[j]);
+        column += part.gain(i, j) *
+                  Eigen::VectorXd::Map(&to.covariance(0, member.inputs[j]), layout_.dimension);
       }
-      to.covariance(y, y) = std::max(linked(y), 0.0);
+      double variance = 0;
+      for (int j = 0; j < inputs; ++j) variance += part.gain(i, j) * column[member.inputs[j]];
+      column[y] = std::max(variance, 0.0);
+      for (int other = 0; other < layout_.dimension; ++other)
+        to.covariance(y, other) = column[other];
       for (int j = 0; j <= i; ++j) {
         to.covariance(y, member.place + j) += part.covariance(i, j);
         to.covariance(member.place + j, y) = to.covariance(y, member.place + j);
@@ -248,19 +289,31 @@ void Group::branch_components(const Member& member, const Component& from,
   }
 }
 
-double Group::log_gate(const Member& member, const Component& component, const double* point,
-                       const Sweep& sweep) const {
+void Group::add_log_gate(const Member& member, const Component& component, const double* points,
+                         int count, double* logs, const Sweep& sweep) const {
   const auto noted = static_cast<std::int64_t>(component.label(member.gate_label)) - 1;
   const std::int64_t row = noted / member.options;
-  const auto choice = static_cast<int>(noted % member.options);
-  const std::span<double> x = std::span(sweep.work.inputs).first(member.inputs.size());
-  for (std::size_t i = 0; i < x.size(); ++i) x[i] = point[member.inputs[i]];
+  auto first = static_cast<int>(noted % member.options);
+  int size = 1;
   if (member.parameters->kind == Kind::gate) {
-    return sweep.densities.gate(*member.parameters, row, member.options, choice, x);
+    const std::vector<NodeDensity>& densities = member.parameters->densities;
+    size = densities[noted].mixture.size();
+    first = 0;
+    for (auto i = row * member.options; i < noted; ++i) first += densities[i].mixture.size();
   }
-  const GaussianMixture& joint = member.parameters->densities[row].mixture;
-  const double own = sweep.densities.component(joint, choice, x);
-  return own == impossible ? own : own - sweep.densities.mixture(joint, x);
+  const BlockDensity& gate = gates_.at(member.parameters)[row];
+  const std::size_t inputs = member.inputs.size();
+  double* own = sweep.work.lines.data();
+  double* all = own + point_block;
+  double* x = all + point_block;
+  double* terms = x + 2 * inputs * point_block;
+  for (std::size_t i = 0; i < inputs; ++i) {
+    std::copy_n(points + member.inputs[i] * point_block, count, x + i * point_block);
+  }
+  gate.log_terms(x, count, x + inputs * point_block, terms);
+  point_loops().log_sum(terms + first * point_block, size, count, own);
+  point_loops().log_sum(terms, gate.size(), count, all);
+  for (int p = 0; p < count; ++p) logs[p] += own[p] == impossible ? impossible : own[p] - all[p];
 }
 
 /// Several gates together if their unknown inputs fit on a grid, and otherwise half at a time.
@@ -283,13 +336,12 @@ void Group::take_in(std::span<const int> gated, const Component& component,
     take_in(gated.subspan(gated.size() / 2), component, sweep);
     return;
   }
-  const auto log_factor = [&](const double* point) {
-    double sum = 0;
+  const auto log_factor = [&](const double* points, int count, double* logs) {
     for (const int position : gated) {
       const Member& member = members_[position];
-      if (component.label(member.gate_label) > 0) sum += log_gate(member, component, point, sweep);
+      if (component.label(member.gate_label) == 0) continue;
+      add_log_gate(member, component, points, count, logs, sweep);
     }
-    return sum;
   };
   sweep.work.tilt.apply(component, {first, last}, finest, std::cref(log_factor));
   if (last != first) sweep.pass.summary.integrated = true;
@@ -307,8 +359,8 @@ void Group::take_in_gates(const Sweep& sweep) const {
   std::swap(work.message, work.next);
 }
 
-void Group::collect(Pass& pass, Workspace& work, PointDensities& densities, double* logs) const {
-  const Sweep sweep = {pass, work, densities};
+void Group::collect(Pass& pass, Workspace& work, double* logs) const {
+  const Sweep sweep = {pass, work};
   work.results.truncate(0);
   for (std::size_t combination = 0; combination < work.ends.size(); ++combination) {
     start(static_cast<std::int64_t>(combination), sweep);

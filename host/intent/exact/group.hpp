@@ -13,7 +13,7 @@
 #include <span>
 #include <vector>
 
-#include "host/intent/exact/densities.hpp"
+#include "host/intent/exact/block_density.hpp"
 #include "host/intent/exact/gaussian_sum.hpp"
 #include "host/intent/exact/grouping.hpp"
 #include "host/intent/exact/tilt.hpp"
@@ -22,6 +22,14 @@ namespace credent::exact {
 
 class Group {
  public:
+  /// y = gain · x + noise.
+  struct Linear {
+    double log_weight;
+    Eigen::MatrixXd gain;
+    Eigen::VectorXd mean;
+    Eigen::MatrixXd covariance;
+  };
+
   struct Workspace {
     GaussianSum message;
     GaussianSum next;
@@ -33,8 +41,11 @@ class Group {
     /// The posterior of each combination, and of each member's family.
     std::vector<double> shares;
     std::vector<double> families;
-    std::vector<double> inputs;
+    /// Lines of points, for gates.
+    std::vector<double> lines;
     std::vector<int> unknown;
+    /// By member, row and component; empty for a member that keeps its own.
+    std::vector<std::vector<std::vector<Linear>>> replaced;
   };
 
   /// Allocates nothing large. `slice` must outlive the group.
@@ -45,8 +56,11 @@ class Group {
   [[nodiscard]] double bytes() const;
   [[nodiscard]] Workspace workspace() const;
 
+  /// As `Inference::replace_density`. Returns whether the node and mixture are such.
+  [[nodiscard]] bool replace(int node, std::int64_t row, const GaussianMixture& mixture,
+                             Workspace& work) const;
   /// Writes the logarithm of the factor for each combination on the boundary.
-  void collect(Pass& pass, Workspace& work, PointDensities& densities, double* logs) const;
+  void collect(Pass& pass, Workspace& work, double* logs) const;
   /// From the posterior of those combinations.
   void distribute(const double* posterior, Workspace& work) const;
   [[nodiscard]] std::span<const double> family(int node, const Workspace& work) const;
@@ -55,14 +69,6 @@ class Group {
                                         Workspace& work) const;
 
  private:
-  /// y = gain · x + noise.
-  struct Linear {
-    double log_weight;
-    Eigen::MatrixXd gain;
-    Eigen::VectorXd mean;
-    Eigen::MatrixXd covariance;
-  };
-
   /// Every discrete node that the group mentions has a label for its state, and each member with
   /// gates another that is 1 + row · options + choice while that gate has not been taken in.
   struct Member {
@@ -88,12 +94,12 @@ class Group {
   struct Sweep {
     Pass& pass;
     Workspace& work;
-    PointDensities& densities;
   };
 
   [[nodiscard]] static std::vector<Linear> linear_parts(const NodeDensity& density, int inputs);
   int place_of(int node);
   void add_member(int node);
+  void add_gates(const Member& member);
   void plan_reductions();
   [[nodiscard]] const Member& member_of(int node) const;
 
@@ -101,8 +107,8 @@ class Group {
   [[nodiscard]] std::int64_t row_of(const Member& member, const Component& component) const;
   void branch_states(const Member& member, const Component& from, const Sweep& sweep) const;
   void branch_components(const Member& member, const Component& from, const Sweep& sweep) const;
-  [[nodiscard]] double log_gate(const Member& member, const Component& component,
-                                const double* point, const Sweep& sweep) const;
+  void add_log_gate(const Member& member, const Component& component, const double* points,
+                    int count, double* logs, const Sweep& sweep) const;
   void take_in(std::span<const int> gated, const Component& component, const Sweep& sweep) const;
   void take_in_gates(const Sweep& sweep) const;
 
@@ -119,6 +125,10 @@ class Group {
   std::vector<int> read_;
   /// By parameters, row and component.
   std::map<const NodeParameters*, std::vector<std::vector<Linear>>> linear_;
+  /// By parameters and row: the Gaussians over the inputs, those of one choice after another's.
+  std::map<const NodeParameters*, std::vector<BlockDensity>> gates_;
+  /// The most that a gate takes of `Workspace::lines`.
+  int gate_lines_ = 0;
   ComponentLayout layout_;
   double combinations_ = 1;
   /// The most components of a message, and of the last one.

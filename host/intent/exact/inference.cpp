@@ -48,6 +48,7 @@ struct Inference::State {
       pass.joint_weights.emplace_back(compiled->core.joint_size(joint), 1.0);
     }
     joints = pass.joint_weights;
+    pass.joint_in_logs.resize(joints.size());
   }
 
   [[nodiscard]] const exact::Slice& slice() const { return compiled->slice; }
@@ -238,6 +239,32 @@ void Inference::weigh_joint(int joint, std::span<const double> weights) {
     throw InvalidArgument(
         fmt::format("joint {} takes {} weights, finite and not negative", joint, kept.size()));
   }
+  state_->pass.joint_in_logs[joint] = 0;
+}
+
+void Inference::weigh_joint_logs(int joint, std::span<const double> log_weights) {
+  state_->check_joint(joint);
+  state_->stage = State::Stage::open;
+  std::vector<double>& kept = state_->pass.joint_weights[joint];
+  if (log_weights.size() != kept.size() ||
+      !std::ranges::all_of(log_weights, [](double x) { return x < HUGE_VAL; })) {
+    throw InvalidArgument(
+        fmt::format("joint {} takes {} logarithms below infinity", joint, kept.size()));
+  }
+  std::ranges::copy(log_weights, kept.begin());
+  state_->pass.joint_in_logs[joint] = 1;
+}
+
+void Inference::replace_density(int node, std::int64_t row, const GaussianMixture& mixture) {
+  State& state = *state_;
+  state.slice().check_node(node);
+  state.check_kind(node, false);
+  const exact::Core& core = state.compiled->core;
+  const int group = core.group_of(node);
+  if (group < 0 || !core.group(group).replace(node, row, mixture, state.core.groups[group])) {
+    state.refuse(node, fmt::format("cannot take that density in row {}", row));
+  }
+  state.stage = State::Stage::open;
 }
 
 void Inference::forget(int node) {
@@ -253,6 +280,7 @@ void Inference::forget() {
   std::ranges::fill(state_->values, unobserved);
   std::ranges::fill(state_->pass.weighed, std::uint8_t{0});
   for (std::vector<double>& weights : state_->pass.joint_weights) std::ranges::fill(weights, 1.0);
+  std::ranges::fill(state_->pass.joint_in_logs, std::uint8_t{0});
 }
 
 void Inference::skip(int part, bool skipped) {
@@ -312,6 +340,24 @@ std::span<const double> Inference::joint(int joint) const {
   return state_->joints[joint];
 }
 
+bool Inference::is_faint(int joint) const {
+  // A factor's floor, over the least sum that is trusted, is 1e-50.
+  constexpr double surely_right = 1e-30;
+  return std::ranges::min(this->joint(joint)) < surely_right &&
+         !state_->compiled->core.stayed_in_range(state_->core);
+}
+
+void Inference::joint_logs(int joint, std::span<double> logs) {
+  if (const std::size_t size = this->joint(joint).size(); logs.size() != size) {
+    throw InvalidArgument(
+        fmt::format("joint {} has {} combinations, not {}", joint, size, logs.size()));
+  }
+  State& state = *state_;
+  const InferenceSummary summary = state.pass.summary;
+  state.compiled->core.joint_logs(joint, state.pass, state.core, state.densities, logs);
+  state.pass.summary = summary;
+}
+
 void Inference::family(int node, std::span<double> probabilities) const {
   State& state = *state_;
   state.check_query(node);
@@ -349,7 +395,7 @@ GaussianMixture Inference::density(int node, std::int64_t row) const {
   const exact::Group alone(slice, std::move(shape), 1);
   exact::Group::Workspace work = alone.workspace();
   std::vector<double> logs(rows.size());
-  alone.collect(state.pass, work, state.densities, logs.data());
+  alone.collect(state.pass, work, logs.data());
   alone.distribute(rows.data(), work);
   return alone.density(node, row, state.pass, work);
 }

@@ -250,7 +250,7 @@ std::optional<double> JunctionTree::collect_scaled(Arena& arena) const {
   return total;
 }
 
-void JunctionTree::distribute(Arena& arena) const {
+void JunctionTree::differentiate(Arena& arena) const {
   double* values = arena.values.data();
   double* derivatives = arena.derivatives.data();
   for (const int root : roots_) {
@@ -271,6 +271,9 @@ void JunctionTree::distribute(Arena& arena) const {
     run(loop, loop.derivative == 0 ? derivatives : values,
         loop.derivative == 1 ? derivatives : values, derivatives, arena);
   }
+}
+
+void JunctionTree::write_posteriors(Arena& arena) const {
   for (int table = 0; table < inputs_; ++table) {
     if (!tables_[table].wanted) continue;
     const double* value = entries_of(tables_[table], arena.values).data();

@@ -55,8 +55,10 @@ class JunctionTree {
   /// The logarithm of the sum. Without a value, the tables span more than float64 does, and have to
   /// be given again as logarithms.
   [[nodiscard]] std::optional<double> collect(Arena& arena) const;
-  /// Leaves the posterior of each wanted input in place of its derivative.
-  void distribute(Arena& arena) const;
+  /// The pass back: the derivative of the sum's logarithm by each wanted input.
+  void differentiate(Arena& arena) const;
+  /// Then leaves the posterior of each in place of that.
+  void write_posteriors(Arena& arena) const;
 
  private:
   struct Step {

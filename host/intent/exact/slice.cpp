@@ -7,37 +7,8 @@
 
 #include "credent/core/error.hpp"
 #include "credent/intent/sequences.hpp"
-#include "kernels/cpu/cpu_device.hpp"
-
-#define CREDENT_DECLARE_LOOPS(set)             \
-  namespace credent::kernels::set {            \
-  extern const exact::VectorLoops exact_loops; \
-  }
-#if defined(__aarch64__)
-CREDENT_DECLARE_LOOPS(neon)
-#else
-CREDENT_DECLARE_LOOPS(avx512)
-CREDENT_DECLARE_LOOPS(avx2)
-CREDENT_DECLARE_LOOPS(sse2)
-#endif
-#undef CREDENT_DECLARE_LOOPS
 
 namespace credent::exact {
-
-const VectorLoops& vector_loops() {
-#if defined(__aarch64__)
-  return kernels::neon::exact_loops;
-#else
-  static const VectorLoops* const widest = [] {
-    for (const kernels::InstructionSet& set : kernels::instruction_sets()) {
-      if (set.runs_here && set.name == "avx512") return &kernels::avx512::exact_loops;
-      if (set.runs_here && set.name == "avx2") return &kernels::avx2::exact_loops;
-    }
-    return &kernels::sse2::exact_loops;
-  }();
-  return *widest;
-#endif
-}
 
 Slice::Slice(Network whole, const InferenceOptions& options)
     : network(std::move(whole)),
@@ -47,7 +18,7 @@ Slice::Slice(Network whole, const InferenceOptions& options)
       slots(network.size(), -1) {
   network.require_trained();
   if (options.components < 1) throw InvalidArgument("components must be at least 1");
-  if (options.max_bytes < 0) throw InvalidArgument("max_bytes must not be negative");
+  if (options.memory_limit < 0) throw InvalidArgument("memory_limit must not be negative");
   first_parent_.push_back(0);
   for (int node = 0; node < size(); ++node) {
     states.push_back(static_cast<int>(network.domain(node).states.size()));
@@ -56,7 +27,7 @@ Slice::Slice(Network whole, const InferenceOptions& options)
     }
     first_parent_.push_back(static_cast<int>(parents_.size()));
     roles[node].takes_evidence = !options.evidence;
-    roles[node].queried = !options.queries;
+    roles[node].queried = !options.query;
   }
   const auto role = [&](int node) -> Role& {
     check_node(node);
@@ -69,8 +40,8 @@ Slice::Slice(Network whole, const InferenceOptions& options)
   if (options.evidence) {
     for (const int node : *options.evidence) role(node).takes_evidence = true;
   }
-  if (options.queries) {
-    for (const int node : *options.queries) role(node).queried = true;
+  if (options.query) {
+    for (const int node : *options.query) role(node).queried = true;
   }
   for (const std::vector<int>& joint : options.joints) {
     for (const int node : joint) {

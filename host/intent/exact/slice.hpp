@@ -16,7 +16,7 @@ namespace credent::exact {
 inline constexpr double impossible = -std::numeric_limits<double>::infinity();
 inline constexpr double unobserved = std::numeric_limits<double>::quiet_NaN();
 
-/// For the widest instruction set that runs here.
+/// For `host_instruction_set`.
 [[nodiscard]] const VectorLoops& vector_loops();
 
 struct Role {
@@ -97,8 +97,9 @@ struct Pass {
   /// ends up with the node's own evidence too.
   std::vector<double> below;
   std::vector<double> marginals;
-  /// By joint.
+  /// By joint: its weights, and whether they are logarithms.
   std::vector<std::vector<double>> joint_weights;
+  std::vector<std::uint8_t> joint_in_logs;
   /// By part.
   std::vector<std::uint8_t> skipped;
   /// By node, and empty except in the search for the cause of impossible evidence: nodes that are

@@ -4,8 +4,10 @@
 #include <array>
 #include <cmath>
 #include <numbers>
+#include <utility>
 
 #include "host/intent/exact/densities.hpp"
+#include "host/intent/exact/point_loops.hpp"
 #include "host/intent/exact/slice.hpp"
 
 namespace credent::exact {
@@ -23,9 +25,10 @@ constexpr int scattered_points = 1 << 15;
 
 Tilt::Tilt(int dimension)
     : factor_(dimension * dimension),
-      z_(dimension + 1),
-      point_(dimension),
-      sums_(1 + dimension + dimension * dimension),
+      z_((dimension + 1) * point_block),
+      points_(dimension * point_block),
+      logs_(point_block),
+      sums_((dimension + 1) * (dimension + 1)),
       coarser_(sums_.size()),
       links_(factor_.size()) {}
 
@@ -34,53 +37,71 @@ void Tilt::start_sums() {
   peak_ = impossible;
 }
 
-void Tilt::add_point(const Problem& problem, double log_weight) {
+inline void Tilt::add_point(const Problem& problem, double log_weight) {
+  logs_[held_++] = log_weight;
+  if (held_ == point_block) add_block(problem);
+}
+
+void Tilt::add_block(const Problem& problem) {
   const int count = static_cast<int>(problem.unknown.size());
+  const int held = std::exchange(held_, 0);
+  if (held == 0) return;
+  const auto line = [&](std::vector<double>& block, int i) {
+    return Eigen::ArrayXd::Map(&block[i * point_block], held);
+  };
   for (int i = 0; i < count; ++i) {
-    double& x = point_[problem.unknown[i]];
-    x = problem.component.mean(problem.unknown[i]);
-    for (int j = 0; j <= i; ++j) x += factor_[i + j * count] * z_[j];
+    auto x = line(points_, problem.unknown[i]);
+    x = problem.component.mean(problem.unknown[i]) + factor_[i] * line(z_, 0);
+    for (int j = 1; j <= i; ++j) x += factor_[i + j * count] * line(z_, j);
   }
-  const double term = log_weight + problem.log_factor(point_.data());
-  if (term == impossible) return;
-  if (term > peak_) {
-    const double scale = std::exp(peak_ - term);
-    for (double& sum : std::span(sums_).first(1 + count + count * count)) sum *= scale;
-    peak_ = term;
+  problem.log_factor(points_.data(), held, logs_.data());
+  const double top = line(logs_, 0).maxCoeff();
+  if (top == impossible) return;
+  if (top > peak_) {
+    const double scale = std::exp(peak_ - top);
+    for (double& sum : std::span(sums_).first((count + 1) * (count + 1))) sum *= scale;
+    peak_ = top;
   }
-  const double weight = std::exp(term - peak_);
-  sums_[0] += weight;
-  for (int j = 0; j < count; ++j) {
-    sums_[1 + j] += weight * z_[j];
-    for (int i = 0; i < count; ++i) sums_[1 + count * (1 + j) + i] += weight * z_[i] * z_[j];
-  }
+  line(logs_, 0) -= peak_;
+  vector_loops().exponentiate(logs_.data(), logs_.data(), held);
+  std::fill(logs_.begin() + held, logs_.end(), 0.0);
+  point_loops().add_moments(z_.data(), count, false, logs_.data(), held, sums_.data());
 }
 
 /// Returns the logarithm of the mass.
-double Tilt::finish_sums(int count) {
+double Tilt::finish_sums(const Problem& problem) {
+  add_block(problem);
   if (peak_ == impossible) return impossible;
-  for (double& sum : std::span(sums_).subspan(1, count + count * count)) sum /= sums_[0];
-  for (int j = 0; j < count; ++j) {
-    for (int i = 0; i < count; ++i) sums_[1 + count * (1 + j) + i] -= sums_[1 + i] * sums_[1 + j];
-    sums_[1 + count * (1 + j) + j] += 1e-12;  // mass on a single point must keep a variance
+  const int size = static_cast<int>(problem.unknown.size()) + 1;
+  for (double& sum : std::span(sums_).subspan(1, size * size - 1)) sum /= sums_[0];
+  for (int j = 1; j < size; ++j) {
+    for (int i = j; i < size; ++i) {
+      sums_[i * size + j] = sums_[j * size + i] -= sums_[i] * sums_[j];
+    }
+    sums_[j * size + j] += 1e-12;  // mass on a single point must keep a variance
   }
   return peak_ + std::log(sums_[0]);
 }
 
 double Tilt::sum_grid(const Problem& problem, int reach, double step) {
   const int count = static_cast<int>(problem.unknown.size());
-  const int side = 2 * reach + 1;
   const double log_cell = count * (std::log(step) - log_root_two_pi);
+  const auto reach_along = [&](int axis, int square) {
+    return axis < count ? static_cast<int>(std::sqrt(reach * reach - square)) : 0;
+  };
   start_sums();
-  for (auto index = static_cast<int>(std::lround(std::pow(side, count))); index-- > 0;) {
-    double square = 0;
-    for (int i = 0, rest = index; i < count; ++i, rest /= side) {
-      z_[i] = (rest % side - reach) * step;
-      square += z_[i] * z_[i];
+  for (int c = -reach_along(2, 0); c <= reach_along(2, 0); ++c) {
+    for (int b = -reach_along(1, c * c); b <= reach_along(1, c * c); ++b) {
+      const int last = reach_along(0, b * b + c * c);
+      for (int a = -last; a <= last; ++a) {
+        z_[held_] = a * step;
+        z_[point_block + held_] = b * step;
+        if (count > 2) z_[2 * point_block + held_] = c * step;
+        add_point(problem, log_cell - (a * a + b * b + c * c) * (step * step / 2));
+      }
     }
-    if (square <= reach * step * reach * step) add_point(problem, log_cell - square / 2);
   }
-  return finish_sums(count);
+  return finish_sums(problem);
 }
 
 double Tilt::sum_grids(const Problem& problem, double finest) {
@@ -100,7 +121,7 @@ double Tilt::sum_grids(const Problem& problem, double finest) {
     const double coarser_mass = mass;
     mass = sum_grid(problem, reach, radius / reach);
     double change = std::abs(mass - coarser_mass);
-    for (int i = 1; i <= count + count * count; ++i) change += std::abs(sums_[i] - coarser_[i]);
+    for (int i = 1; i < (count + 1) * (count + 1); ++i) change += std::abs(sums_[i] - coarser_[i]);
     if (change < settled) break;
   }
   return mass;
@@ -122,21 +143,25 @@ double Tilt::sum_scattered(const Problem& problem) {
     for (int i = 0; i < even; i += 2) {
       const double radius = std::sqrt(-2 * std::log1p(-uniform()));
       const double angle = 2 * std::numbers::pi * uniform();
-      z_[i] = radius * std::cos(angle);
-      z_[i + 1] = radius * std::sin(angle);
+      z_[i * point_block + held_] = radius * std::cos(angle);
+      z_[(i + 1) * point_block + held_] = radius * std::sin(angle);
     }
     add_point(problem, -std::log(scattered_points));
   }
-  return finish_sums(count);
+  return finish_sums(problem);
 }
 
 void Tilt::apply(const Component& component, std::span<const int> unknown, double finest,
                  const LogFactor& log_factor) {
   const int count = static_cast<int>(unknown.size());
   const int dimension = component.dimension();
-  for (int i = 0; i < dimension; ++i) point_[i] = component.mean(i);
+  for (int i = 0; i < dimension; ++i) {
+    std::fill_n(&points_[i * point_block], count == 0 ? 1 : point_block, component.mean(i));
+  }
   if (count == 0) {
-    component.log_weight() += log_factor(point_.data());
+    logs_[0] = 0;
+    log_factor(points_.data(), 1, logs_.data());
+    component.log_weight() += logs_[0];
     return;
   }
   for (int j = 0; j < count; ++j) {
@@ -164,7 +189,7 @@ void Tilt::apply(const Component& component, std::span<const int> unknown, doubl
     for (int i = 0; i < count; ++i) {
       component.mean(row) += link[i] * sums_[1 + i];
       z_[i] = -link[i];
-      for (int j = 0; j < count; ++j) z_[i] += link[j] * sums_[1 + count * (1 + j) + i];
+      for (int j = 0; j < count; ++j) z_[i] += link[j] * sums_[(1 + j) * (1 + count) + 1 + i];
     }
     for (int column = 0; column < dimension; ++column) {
       for (int i = 0; i < count; ++i) {

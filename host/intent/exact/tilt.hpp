@@ -17,8 +17,9 @@ class Tilt {
   /// they settle. Beyond it they are sums over quasi-random points, and good to about three digits.
   static constexpr int most_on_grid = 3;
 
-  /// The logarithm of the function, given a value for every dimension of the component.
-  using LogFactor = std::function<double(const double* point)>;
+  /// Adds the logarithm of the function to `logs`, at a block of points as in `PointLoops` with a
+  /// line for every dimension of the component.
+  using LogFactor = std::function<void(const double* points, int count, double* logs)>;
 
   explicit Tilt(int dimension = 0);
 
@@ -35,17 +36,22 @@ class Tilt {
   };
 
   void start_sums();
+  /// Of the point that has been written to `z_` at position `held_`.
   void add_point(const Problem& problem, double log_weight);
-  [[nodiscard]] double finish_sums(int count);
+  void add_block(const Problem& problem);
+  [[nodiscard]] double finish_sums(const Problem& problem);
   [[nodiscard]] double sum_grid(const Problem& problem, int reach, double step);
   [[nodiscard]] double sum_grids(const Problem& problem, double finest);
   [[nodiscard]] double sum_scattered(const Problem& problem);
 
-  /// The Cholesky factor of the unknown numbers' covariance, and a point in its units.
+  /// The Cholesky factor of the unknown numbers' covariance.
   std::vector<double> factor_;
+  /// A block of points in its units and in their own, and ln of their weights.
   std::vector<double> z_;
-  std::vector<double> point_;
-  /// Sums of 1, z and z zᵀ, in units of e^`peak_`; finally the mean and covariance after the first.
+  std::vector<double> points_;
+  std::vector<double> logs_;
+  int held_ = 0;
+  /// Σ (1, z)(1, z)ᵀ in units of e^`peak_`; finally with the mean and covariance in their places.
   std::vector<double> sums_;
   std::vector<double> coarser_;
   double peak_ = 0;

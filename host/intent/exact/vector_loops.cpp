@@ -3,25 +3,12 @@
 
 #include "host/intent/exact/vector_loops.hpp"
 
-#include "kernels/body/elementary.hpp"
+#include "host/intent/exact/doubles.hpp"
 
 namespace credent::kernels::CREDENT_TARGET {
 namespace {
 
 using exact::BlockAccess;
-using Doubles = Lanes<double, 1>;
-constexpr int doubles = Doubles::size;
-constexpr double nothing = -__builtin_inf();
-
-Doubles read(const double* source) {
-  Doubles result;
-  __builtin_memcpy(&result.part[0], source, sizeof result);
-  return result;
-}
-
-void write(double* target, const Doubles& value) {
-  __builtin_memcpy(target, &value.part[0], sizeof value);
-}
 
 Doubles exp_or_zero(const Doubles& x) {
   return if_less(x, -345.0, Doubles(0.0), exp2(x * Format<double>::log2e));
@@ -50,10 +37,8 @@ void mixture(const double* numbers, int rows, int components, double y, double* 
     for (int k = 0; k < components; k += doubles) {
       total = total + exp2((term(k) - peak) * Format<double>::log2e);
     }
-    double sum = 0;
-    for (int i = 0; i < doubles; ++i) sum += total.part[0][i];
     peaks[row] = peak > Format<double>::lowest ? peak : nothing;
-    sums[row] = sum;
+    sums[row] = sum_of(total);
   }
 }
 
@@ -280,7 +265,8 @@ void contract_logs(const exact::ContractionArgs& args) {
       const double term = args.a[position(0, i)] + args.b[position(1, i)];
       if (term == nothing) continue;
       double& sum = args.out[position(2, i)];
-      sum = (sum > term ? sum : term) + __builtin_log1p(__builtin_exp(-__builtin_fabs(sum - term)));
+      const double gap = __builtin_fabs(sum - term);
+      sum = (sum > term ? sum : term) + (gap > 40 ? 0 : __builtin_log1p(__builtin_exp(-gap)));
     }
   }
 }

@@ -46,22 +46,27 @@ class BifReader {
 
   /// Names up to `close`. If there are commas, only they separate, so that a name may have spaces.
   std::vector<std::string> read_states(char close, std::size_t expected) {
-    std::vector<std::string> words;
-    std::vector<std::string> joined;
+    words_.clear();
+    groups_.clear();
     bool continues = false;
     while (!tokens_.accept(close)) {
       if (tokens_.accept(',')) {
         continues = false;
         continue;
       }
-      words.push_back(tokens_.bracketed_word(close == ')' ? ",)" : ",", "a state"));
-      if (std::exchange(continues, true)) {
-        joined.back() += " " + words.back();
+      if (!std::exchange(continues, true)) groups_.push_back(words_.size());
+      words_.push_back(tokens_.bracketed_word(close == ')' ? ",)" : ",", "a state"));
+    }
+    if (words_.size() == expected || (groups_.size() == 1 && expected != 1)) return words_;
+    std::vector<std::string> joined;
+    for (std::size_t i = 0; i < words_.size(); ++i) {
+      if (std::ranges::binary_search(groups_, i)) {
+        joined.push_back(words_[i]);
       } else {
-        joined.push_back(words.back());
+        joined.back() += " " + words_[i];
       }
     }
-    return words.size() == expected || (joined.size() == 1 && expected != 1) ? words : joined;
+    return joined;
   }
 
   void read_variable() {
@@ -92,14 +97,12 @@ class BifReader {
   }
 
   std::vector<double> read_numbers(std::string_view node) {
-    std::vector<double> numbers;
+    numbers_.clear();
     while (!tokens_.accept(';') && !tokens_.at('}')) {
       if (tokens_.accept(',') || tokens_.accept('|')) continue;
-      const std::size_t offset = tokens_.offset();
-      numbers.push_back(
-          probability_in(source_, offset, tokens_.word("a probability or \";\""), node));
+      numbers_.push_back(tokens_.probability("a probability or \";\"", node));
     }
-    return numbers;
+    return numbers_;
   }
 
   void read_table() {
@@ -134,6 +137,10 @@ class BifReader {
   const Source& source_;
   Tokens tokens_;
   PublishedNetwork network_;
+  /// Kept between rows, so that each allocates only its result.
+  std::vector<double> numbers_;
+  std::vector<std::string> words_;
+  std::vector<std::size_t> groups_;
 };
 
 /// Quoted only where it has to be, because several readers know no quotes.

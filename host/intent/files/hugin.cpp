@@ -98,9 +98,7 @@ class HuginReader {
       if (!same_letters(key, "data")) return;
       while (!tokens_.at(';') && !tokens_.at('}')) {
         if (tokens_.accept('(') || tokens_.accept(')') || tokens_.accept(',')) continue;
-        const std::size_t offset = tokens_.offset();
-        table.cells.push_back(
-            probability_in(source_, offset, tokens_.word("a probability"), table.node));
+        table.cells.push_back(tokens_.probability("a probability", table.node));
       }
     });
     network_.tables.push_back(std::move(table));

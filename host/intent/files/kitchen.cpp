@@ -49,7 +49,7 @@ class KitchenWriter {
           "1 to 256 components and at most 2000000 nodes");
     }
     // As many objects as possible are brought to every place, and the rest are only taken.
-    const int nodes = std::max(options.nodes, 0) - (options.combinations ? 3 : 2);
+    const int nodes = std::max(options.nodes, 0) - (options.independent_actions ? 2 : 3);
     brings_ = 3 * nodes / (take_nodes + 3 * bring_nodes);
     while (brings_ > 0 && (nodes - bring_nodes * brings_) % take_nodes != 0) --brings_;
     objects_ = (nodes - bring_nodes * brings_) / take_nodes;
@@ -91,7 +91,7 @@ nodes:
 {}{})",
                        yaml_list(objects(objects_)), yaml_list(objects(brings_ / 3)),
                        fmt::join(kitchen_places, ", "), chains(),
-                       options_.combinations ? combination() : actions(), last_brings(),
+                       options_.independent_actions ? actions() : combination(), last_brings(),
                        situations(), fragments());
   }
 
@@ -143,7 +143,7 @@ nodes:
     text +=
         fmt::format("  intention:\n    states: {}\n    parents: [situation, previous intention]\n",
                     yaml_list(intentions_));
-    if (!options_.structured) {
+    if (options_.unstructured) {
       text += "    table:\n      otherwise:\n";
       for (const std::string& name : intentions_)
         text += fmt::format("        {0}: {{{0}: 0.95, otherwise: 0.05}}\n", name);
@@ -218,7 +218,7 @@ nodes:
     const double actions = objects_ + brings_;
     const double idle = 0.2 / actions;
     const double busy =
-        options_.combinations ? 0.95 : std::min(0.9, 1.5 * options_.intentions / actions);
+        options_.independent_actions ? std::min(0.9, 1.5 * options_.intentions / actions) : 0.95;
     return fmt::format(
         R"(    active:
       states: [no, yes]
@@ -226,9 +226,9 @@ nodes:
       action:
         inactive: [{:.12g}, {:.12g}]
         active: [{:.12g}, {:.12g}])",
-        options_.combinations ? "combination" : "intention",
-        options_.combinations ? fmt::format("\n      active_in: {}", combinations) : "", 1 - idle,
-        idle, 1 - busy, busy);
+        options_.independent_actions ? "intention" : "combination",
+        options_.independent_actions ? "" : fmt::format("\n      active_in: {}", combinations),
+        1 - idle, idle, 1 - busy, busy);
   }
 
   [[nodiscard]] std::string fragments() const {

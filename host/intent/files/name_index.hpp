@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "host/intent/network/name_table.hpp"
+
 namespace credent::network_file {
 
 /// Finds positions by name or by a shell pattern, quickly if that starts with plain letters.
@@ -18,7 +20,11 @@ class NameIndex {
   [[nodiscard]] std::vector<int> find(const std::string& pattern) const;
 
  private:
+  void index();
+
   std::vector<std::pair<std::string_view, int>> sorted_;
+  /// The first of each name in `sorted_`.
+  NameTable firsts_;
 };
 
 [[nodiscard]] inline bool is_pattern(std::string_view name) {

@@ -73,11 +73,13 @@ Network parse_network(const std::string& text, const std::string& source) {
         fmt::format("{}: a network file of this format has at most {} MiB", source, bytes >> 20));
   };
   require_at_most(max_published_bytes);
-  const std::string plain = system_file::plain_text(text, max_published_bytes);
+  std::string plain = system_file::plain_text(text, max_published_bytes);
   const Reader read = reader_for(plain);
   if (read == read_yaml) require_at_most(max_yaml_bytes);
   // XML declares its own encoding.
-  return read({source, read == read_xmlbif ? plain : io::as_utf8(plain), max_yaml_bytes});
+  const auto is_ascii = [](char byte) { return (byte & 0x80) == 0; };
+  if (read != read_xmlbif && !std::ranges::all_of(plain, is_ascii)) plain = io::as_utf8(plain);
+  return read({source, std::move(plain), max_yaml_bytes});
 }
 
 Network read_network(const std::string& path) {

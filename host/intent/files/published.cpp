@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 #include <unordered_map>
 
 #include "credent/io/column_names.hpp"
@@ -33,6 +32,7 @@ class TableAssembler {
       }
       listed[position] = &row;
     }
+    if (table_.rows.empty() && !table_.cells.empty() && !table_.node_slowest) return table_.cells;
     std::vector<double> cells;
     for (std::int64_t row = 0; row < shape_.rows; ++row) {
       if (listed[row] == nullptr && table_.cells.empty() && table_.default_row.empty()) {
@@ -145,13 +145,17 @@ double probability_in(const Source& source, std::size_t offset, std::string_view
 }
 
 std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(" \t\n"), text.size()));
-  return text.substr(0, text.find_last_not_of(" \t\n") + 1);
+  const auto is_space = [](char letter) {
+    return letter == ' ' || letter == '\t' || letter == '\n';
+  };
+  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  return text;
 }
 
 bool same_letters(std::string_view text, std::string_view lower_case) {
-  return std::ranges::equal(text, lower_case, [](unsigned char letter, char lower) {
-    return std::tolower(letter) == lower;
+  return std::ranges::equal(text, lower_case, [](char letter, char lower) {
+    return (letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter) == lower;
   });
 }
 

@@ -11,12 +11,20 @@ namespace credent::network_file {
 namespace {
 
 bool is_blank(char letter) { return static_cast<unsigned char>(letter) <= ' '; }
-bool among(char letter, std::string_view letters) { return letters.find(letter) != io::npos; }
+bool among(char letter, std::string_view letters) {
+  bool found = false;
+  for (const char other : letters) found = found || other == letter;
+  return found;
+}
 
 }  // namespace
 
 Tokens::Tokens(const Source& source, std::string_view marks, char comment)
-    : source_(source), text_(source.text), marks_(marks), comment_(comment) {
+    : source_(source), text_(source.text), comment_(comment) {
+  for (int letter = 0; letter <= ' '; ++letter) kinds_[letter] = Letter::special;
+  for (const unsigned char letter : {'/', comment, '"', '(', ')', '[', ']'})
+    kinds_[letter] = Letter::special;
+  for (const unsigned char mark : marks) kinds_[mark] = Letter::mark;
   move_to(0);
 }
 
@@ -49,23 +57,18 @@ std::size_t Tokens::end() const {
     if (next >= text_.size()) fail("this quote is never closed");
     return next + 1;
   }
-  while (next < text_.size() && !is_blank(text_[next]) && !among(text_[next], marks_) &&
-         !comment_at(next)) {
+  while (next < text_.size() &&
+         (kind_at(next) == Letter::plain ||
+          (kind_at(next) == Letter::special && !is_blank(text_[next]) && !comment_at(next)))) {
     ++next;
   }
   return next;
 }
 
-bool Tokens::at_word() const { return !at_end() && !among(text_[offset_], marks_); }
+bool Tokens::at_word() const { return !at_end() && kind_at(offset_) != Letter::mark; }
 
 bool Tokens::at(std::string_view keyword) const {
   return same_letters(text_.substr(offset_, end() - offset_), keyword);
-}
-
-bool Tokens::accept(char mark) {
-  if (!at(mark)) return false;
-  move_to(offset_ + 1);
-  return true;
 }
 
 bool Tokens::accept(std::string_view keyword) {
@@ -94,10 +97,19 @@ std::string Tokens::word(std::string_view what) {
   return result;
 }
 
+double Tokens::probability(std::string_view what, std::string_view node) {
+  const std::size_t offset = offset_;
+  if (!at_word() || at('"')) return probability_in(source_, offset, word(what), node);
+  const std::size_t last = end();
+  move_to(last);
+  return probability_in(source_, offset, text_.substr(offset, last - offset), node);
+}
+
 std::string Tokens::bracketed_word(std::string_view ends, std::string_view what) {
   if (at('"')) return word(what);
   int depth = 0;
   std::size_t next = offset_;
+  while (next < text_.size() && kind_at(next) == Letter::plain) ++next;
   for (; next < text_.size() && !among(text_[next], "\n{};") && !comment_at(next); ++next) {
     if (depth == 0 && (is_blank(text_[next]) || among(text_[next], ends))) break;
     if (among(text_[next], "([")) ++depth;

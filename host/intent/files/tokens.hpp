@@ -2,7 +2,9 @@
 
 // The words, quoted texts and punctuation of BIF and Hugin files.
 
+#include <array>
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -26,13 +28,19 @@ class Tokens {
   /// Whether that word comes next, in any letter case.
   [[nodiscard]] bool at(std::string_view keyword) const;
 
-  bool accept(char mark);
+  bool accept(char mark) {
+    if (!at(mark)) return false;
+    move_to(offset_ + 1);
+    return true;
+  }
   bool accept(std::string_view keyword);
   void expect(char mark);
   /// A word, or a text without its quotes. `what` completes "expected ...".
   std::string word(std::string_view what);
+  /// A word that is a number in the table of `node`.
+  double probability(std::string_view what, std::string_view node);
   /// A word in which brackets may pair up, such as `[0,5)` or `f(x)`, up to a space or one of
-  /// `ends` outside them; or else a `word`.
+  /// the marks `ends` outside them; or else a `word`.
   std::string bracketed_word(std::string_view ends, std::string_view what);
   /// Passes one token of any kind.
   void skip();
@@ -43,6 +51,12 @@ class Tokens {
   [[noreturn]] void unexpected(std::string_view what) const;
 
  private:
+  /// Blanks, quotes, brackets and what may start a comment are special, unless they are marks.
+  enum class Letter : std::uint8_t { plain, special, mark };
+
+  [[nodiscard]] Letter kind_at(std::size_t offset) const {
+    return kinds_[static_cast<unsigned char>(text_[offset])];
+  }
   [[nodiscard]] bool comment_at(std::size_t offset) const;
   /// Where the next token ends.
   [[nodiscard]] std::size_t end() const;
@@ -51,7 +65,7 @@ class Tokens {
 
   const Source& source_;
   std::string_view text_;
-  std::string_view marks_;
+  std::array<Letter, 256> kinds_ = {};
   char comment_;
   std::size_t offset_ = 0;
 };

@@ -127,10 +127,16 @@ class XmlbifReader {
     if (same_letters(tag, "for")) table.node = text;
     if (same_letters(tag, "given")) table.parents.emplace_back(text);
     if (is_table(tag)) block_ = Block::none;
-    while (same_letters(tag, "table") && !text.empty()) {
-      const std::string_view number = text.substr(0, text.find_first_of(" \t\n,"));
+    if (!same_letters(tag, "table")) return;
+    const auto separates = [](char letter) {
+      return letter == ' ' || letter == '\t' || letter == '\n' || letter == ',';
+    };
+    const std::size_t place = offset();
+    while (!text.empty()) {
+      const std::string_view number =
+          text.substr(0, std::ranges::find_if(text, separates) - text.begin());
       if (!number.empty())
-        table.cells.push_back(probability_in(source_, offset(), number, table.node));
+        table.cells.push_back(probability_in(source_, place, number, table.node));
       text.remove_prefix(std::min(number.size() + 1, text.size()));
     }
   }

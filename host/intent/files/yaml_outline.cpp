@@ -34,11 +34,10 @@ Outline::Outline(const Entry& root) : root_(root) {
   }
   nodes_.reserve(static_cast<std::size_t>(count));
   expand(body, -1);
-  positions_.reserve(nodes_.size());
-  for (const Node& node : nodes_) {
-    if (!positions_.emplace(node.name, positions_.size()).second) {
-      node.key->fail(fmt::format("node {} is made twice", io::quote(node.name)));
-    }
+  positions_ = NameTable(nodes_.size());
+  for (int node = 0; node < std::ssize(nodes_); ++node) {
+    if (positions_.add(node, [this](int own) { return nodes_[own].name; }) == node) continue;
+    nodes_[node].key->fail(fmt::format("node {} is made twice", io::quote(nodes_[node].name)));
   }
 }
 
@@ -95,7 +94,8 @@ void Outline::expand(const Entry& body, int fragment) {
     if (name.size() > max_name_bytes)
       body.keys[i].fail(fmt::format("a name has at most {} bytes", max_name_bytes));
     if (item.find("fragment") == nullptr) {
-      nodes_.push_back({std::move(name), &body.keys[i], &item, fragment});
+      auto* kept = static_cast<char*>(names_.allocate(name.size() + 1, 1));
+      nodes_.push_back({{kept, name.copy(kept, name.size())}, &body.keys[i], &item, fragment});
     } else if (const Entry* loops = item.find("for")) {
       for (const Entry& variables : loops->each())
         instantiate(name, {fragment, &item, &variables, {}});
@@ -130,7 +130,11 @@ void Outline::instantiate(const std::string& name, Instance instance) {
 }
 
 std::string Outline::within(int fragment, std::string_view name) const {
-  return fragment < 0 ? std::string(name) : (fragments_[fragment].name + '.').append(name);
+  if (fragment < 0) return std::string(name);
+  std::string whole;
+  whole.reserve(fragments_[fragment].name.size() + 1 + name.size());
+  whole.append(fragments_[fragment].name).append(1, '.').append(name);
+  return whole;
 }
 
 std::string Outline::substituted(std::string text, int fragment) const {
@@ -156,8 +160,9 @@ std::string Outline::substituted(std::string text, int fragment) const {
 
 int Outline::find(std::string name, int fragment) const {
   for (int scope = fragment;; scope = instances_[scope].outer) {
-    if (const auto found = positions_.find(within(scope, name)); found != positions_.end())
-      return found->second;
+    const int found =
+        positions_.find(within(scope, name), [this](int own) { return nodes_[own].name; });
+    if (found >= 0) return found;
     if (scope < 0) return name.starts_with('/') ? find(name.substr(1), -1) : -1;
     const Entry* bind = instances_[scope].use->find("bind");
     if (const Entry* bound = bind != nullptr ? bind->find(name) : nullptr) {
@@ -166,7 +171,21 @@ int Outline::find(std::string name, int fragment) const {
   }
 }
 
-Parent Outline::parent(const Entry& entry, const Node& child) const {
+Parent Outline::parent(const Entry& entry, int child) {
+  if (const auto known = neighbours_.find(&entry); known != neighbours_.end()) {
+    return {child + known->second};
+  }
+  const int fragment = nodes_[child].fragment;
+  const Parent found = find_parent(entry, nodes_[child]);
+  const Node& own = nodes_[found.node];
+  if (fragment >= 0 && own.fragment == fragment && own.key->text == entry.text &&
+      entry.text.find('$') == io::npos) {
+    neighbours_.emplace(&entry, found.node - child);
+  }
+  return found;
+}
+
+Parent Outline::find_parent(const Entry& entry, const Node& child) const {
   constexpr std::string_view previous = "previous ";
   std::string name = substituted(entry.scalar("a node"), child.fragment);
   if (const int node = find(name, child.fragment); node >= 0) return {node};

@@ -3,6 +3,7 @@
 // The nodes of a YAML network file, with every fragment instantiated.
 
 #include <map>
+#include <memory_resource>
 #include <span>
 #include <string>
 #include <string_view>
@@ -10,6 +11,7 @@
 #include <vector>
 
 #include "host/intent/files/formats.hpp"
+#include "host/intent/network/name_table.hpp"
 
 namespace credent::network_file {
 
@@ -20,7 +22,7 @@ namespace credent::network_file {
 class Outline {
  public:
   struct Node {
-    std::string name;
+    std::string_view name;
     const Entry* key;
     const Entry* definition;
     /// The innermost of `fragments` that holds it, or -1.
@@ -37,7 +39,7 @@ class Outline {
   /// `text` with each `$variable` of the fragment, and of those around it, replaced.
   [[nodiscard]] std::string substituted(std::string text, int fragment) const;
   /// The parent that `entry` names, as seen from inside a fragment.
-  [[nodiscard]] Parent parent(const Entry& entry, const Node& child) const;
+  [[nodiscard]] Parent parent(const Entry& entry, int child);
 
  private:
   struct Instance {
@@ -54,13 +56,17 @@ class Outline {
   void expand(const Entry& body, int fragment);
   void instantiate(const std::string& name, Instance instance);
   [[nodiscard]] int find(std::string name, int fragment) const;
+  [[nodiscard]] Parent find_parent(const Entry& entry, const Node& child) const;
 
   const Entry& root_;
   std::map<const Entry*, double> counts_;
   std::vector<Node> nodes_;
   std::vector<Fragment> fragments_;
   std::vector<Instance> instances_;
-  std::unordered_map<std::string_view, int> positions_;
+  std::pmr::monotonic_buffer_resource names_;
+  NameTable positions_;
+  /// Parents within their child's own instance, as counted from it. That holds in every instance.
+  std::unordered_map<const Entry*, int> neighbours_;
 };
 
 }  // namespace credent::network_file

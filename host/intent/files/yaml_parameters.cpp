@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
+#include <map>
 #include <numeric>
 
 #include "credent/core/error.hpp"
@@ -127,7 +128,7 @@ class ParameterReader {
   /// For each state, the value of the key that names it, matches it first, or is `otherwise`.
   [[nodiscard]] std::vector<const Entry*> by_state(const Entry& mapping,
                                                    const Domain& domain) const {
-    const NameIndex index(domain.states);
+    const NameIndex& index = indices_.try_emplace(&domain, domain.states).first->second;
     std::vector<const Entry*> values(domain.size());
     const Entry* otherwise = nullptr;
     for (int i = 0; i < mapping.size(); ++i) {
@@ -326,6 +327,7 @@ class ParameterReader {
   const FamilyShape& shape_;
   int size_;
   NodeParameters result_;
+  mutable std::map<const Domain*, NameIndex> indices_;
 };
 
 }  // namespace

@@ -11,6 +11,7 @@
 #include "host/intent/files/name_index.hpp"
 #include "host/intent/files/yaml_outline.hpp"
 #include "host/intent/files/yaml_parameters.hpp"
+#include "host/intent/network/graph.hpp"
 #include "host/io/cell.hpp"
 
 namespace credent::network_file {
@@ -45,15 +46,32 @@ class YamlReader {
         read_classifier(node, *classifier);
     }
     for (NodeParameters& parameters : parameters_) builder_.add_parameters(std::move(parameters));
+    NodeDefinition definition;
     for (int node = 0; node < count; ++node) {
-      definitions_[node].name = nodes_[node].name;
-      builder_.add_node(std::exchange(definitions_[node], {}));
+      const Draft& own = definitions_[node];
+      const std::span<const Parent> parents = parents_[node];
+      definition.name = nodes_[node].name;
+      definition.domain = own.domain;
+      definition.parents.assign(parents.begin(), parents.end());
+      definition.parameters = own.parameters;
+      definition.initial_parameters = own.initial_parameters;
+      definition.active_in = std::move(definitions_[node].active_in);
+      builder_.add_node(definition);
     }
+    definitions_ = std::vector<Draft>();
     read_settings();
     return build_from(*root_.source, builder_, std::move(settings_));
   }
 
  private:
+  /// As in `NodeDefinition`.
+  struct Draft {
+    int domain = 0;
+    int parameters = 0;
+    int initial_parameters = -1;
+    std::vector<int> active_in;
+  };
+
   /// Parameters that have been read, and the shape that they were last found to fit.
   struct Known {
     int index;
@@ -101,13 +119,14 @@ class YamlReader {
 
   void read_family(int node) {
     const Entry& entry = *nodes_[node].definition;
-    NodeDefinition& definition = definitions_[node];
+    Draft& definition = definitions_[node];
     if (const Entry* parents = entry.find("parents")) {
       for (const Entry& parent : parents->each())
-        definition.parents.push_back(outline_.parent(parent, nodes_[node]));
+        parents_.items.push_back(outline_.parent(parent, node));
     }
+    parents_.starts.push_back(parents_.items.size());
     definition.parameters = parameters_of(node, false);
-    if (std::ranges::any_of(definition.parents, &Parent::previous)) {
+    if (std::ranges::any_of(parents_[node], &Parent::previous)) {
       definition.initial_parameters = parameters_of(node, true);
     } else if (entry.find("initial") != nullptr || entry.find("initial_shared") != nullptr) {
       fail(entry, node,
@@ -138,7 +157,7 @@ class YamlReader {
     const Entry* shared = own.find(initial ? "initial_shared" : "shared");
     const Entry& entry = shared != nullptr ? shared_entry(node, initial, *shared) : own;
     const std::pair key(&entry, initial && shared == nullptr);
-    const std::vector<Parent>& parents = definitions_[node].parents;
+    const std::span<const Parent> parents = parents_[node];
     ParameterUser user{
         nodes_[node].name,
         {node, parents, initial, [&](int member) -> const Domain& { return domain(member); }}};
@@ -148,7 +167,8 @@ class YamlReader {
 
     const auto add_columns = [&](int member) {
       const Domain& values = domain(member);
-      if (!values.discrete() && values.columns.empty()) user.columns.push_back(nodes_[member].name);
+      if (!values.discrete() && values.columns.empty())
+        user.columns.emplace_back(nodes_[member].name);
       user.columns.insert(user.columns.end(), values.columns.begin(), values.columns.end());
     };
     for (const Parent& parent : parents) {
@@ -177,15 +197,15 @@ class YamlReader {
   }
 
   void read_activity(int node) {
-    NodeDefinition& definition = definitions_[node];
+    Draft& definition = definitions_[node];
     const Entry* listed = nodes_[node].definition->find("active_in");
     if (parameters_[definition.parameters].kind != NodeParameters::Kind::action) {
       if (listed != nullptr) fail(*listed, node, "only a node with \"action\" is active in states");
       return;
     }
-    if (definition.parents.size() != 1)
+    if (parents_[node].size() != 1)
       fail(*nodes_[node].key, node, "an action has exactly one parent");
-    const int parent = definition.parents[0].node;
+    const int parent = parents_[node][0].node;
     for (const std::string_view name : action_names(node))
       actions_[parent].emplace_back(name, node);
     const auto activate = [&](const std::string& name) {
@@ -294,12 +314,13 @@ class YamlReader {
   }
 
   const Entry& root_;
-  const Outline outline_;
+  Outline outline_;
   const std::vector<Outline::Node>& nodes_;
   NetworkBuilder builder_;
   NetworkSettings settings_;
   int target_domain_ = 0;
-  std::vector<NodeDefinition> definitions_;
+  std::vector<Draft> definitions_;
+  NodeLists<Parent> parents_;
   /// As in the builder.
   std::vector<Domain> domains_;
   std::vector<NodeParameters> parameters_;

@@ -3,9 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
-#include <functional>
 #include <numeric>
 #include <unordered_set>
 #include <utility>
@@ -22,12 +20,11 @@ bool all_below(std::span<const int> positions, std::size_t count) {
 }
 
 void index_names(NetworkGraph& graph) {
-  graph.slots.assign(std::bit_ceil(graph.domain_of.size() * 3 / 2 + 1), -1);
+  graph.by_name = NameTable(graph.size());
+  const auto name_of = [&](int node) { return graph.name(node); };
   for (int node = 0; node < graph.size(); ++node) {
     if (graph.name(node).empty()) throw InvalidArgument(fmt::format("node {} has no name", node));
-    int& slot = graph.slots[graph.slot_of(graph.name(node))];
-    if (slot >= 0) graph.fail(node, "another node has this name");
-    slot = node;
+    if (graph.by_name.add(node, name_of) != node) graph.fail(node, "another node has this name");
   }
 }
 
@@ -39,7 +36,7 @@ void check_domains(const NetworkGraph& graph) {
     const Domain& domain = graph.domain(node);
     for (const std::string& column : domain.columns) {
       if (domain.discrete()) graph.fail(node, "a node has states or columns, not both");
-      const int namesake = graph.slots[graph.slot_of(column)];
+      const int namesake = graph.find(column);
       const bool taken = namesake >= 0 && namesake != node &&
                          graph.domains.at(graph.domain_of[namesake]).columns.empty();
       if (column.empty() || taken || !columns.insert(column).second) {
@@ -48,10 +45,12 @@ void check_domains(const NetworkGraph& graph) {
     }
     if (checked[graph.domain_of[node]]) continue;
     checked[graph.domain_of[node]] = true;
-    std::unordered_set<std::string_view> states;
-    for (const std::string& state : domain.states) {
+    NameTable states(domain.states.size());
+    const auto name_of = [&](int state) -> std::string_view { return domain.states[state]; };
+    for (int i = 0; i < std::ssize(domain.states); ++i) {
+      const std::string& state = domain.states[i];
       if (state.empty()) graph.fail(node, "a state has no name");
-      if (!states.insert(state).second) {
+      if (states.add(i, name_of) != i) {
         graph.fail(node, fmt::format("the state {} is given twice", io::quote(state)));
       }
     }
@@ -132,11 +131,8 @@ void sort_nodes(NetworkGraph& graph) {
 
 }  // namespace
 
-std::size_t NetworkGraph::slot_of(std::string_view wanted) const {
-  const std::size_t mask = slots.size() - 1;
-  std::size_t slot = std::hash<std::string_view>{}(wanted)&mask;
-  while (slots[slot] >= 0 && name(slots[slot]) != wanted) slot = (slot + 1) & mask;
-  return slot;
+int NetworkGraph::find(std::string_view wanted) const {
+  return by_name.find(wanted, [this](int node) { return name(node); });
 }
 
 void NetworkGraph::complete() {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "credent/intent/network.hpp"
+#include "host/intent/network/name_table.hpp"
 
 namespace credent {
 
@@ -41,16 +42,15 @@ struct NetworkGraph {
   NodeLists<int> children;
   std::vector<int> order;
   std::vector<int> carried;
-  /// A hash table of nodes by name, with -1 in free slots.
-  std::vector<int> slots;
+  NameTable by_name;
 
   [[nodiscard]] int size() const { return static_cast<int>(domain_of.size()); }
   [[nodiscard]] std::string_view name(int node) const {
     return {names[node].data(), names[node].size()};
   }
   [[nodiscard]] const Domain& domain(int node) const { return domains[domain_of[node]]; }
-  /// The slot that holds the node of this name, or where it would go.
-  [[nodiscard]] std::size_t slot_of(std::string_view wanted) const;
+  /// The node of this name, or -1.
+  [[nodiscard]] int find(std::string_view wanted) const;
 
   /// Checks the nodes and arcs, and derives the rest.
   void complete();

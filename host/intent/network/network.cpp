@@ -21,7 +21,7 @@ int Domain::find(std::string_view state) const {
 
 int Network::size() const { return graph_->size(); }
 std::string_view Network::name(int node) const { return graph_->name(node); }
-int Network::find(std::string_view name) const { return graph_->slots[graph_->slot_of(name)]; }
+int Network::find(std::string_view name) const { return graph_->find(name); }
 
 int Network::node(std::string_view name) const {
   if (const int found = find(name); found >= 0) return found;

@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
+#include <utility>
 
 #include "credent/core/error.hpp"
 #include "host/filter/gated_model.hpp"
 #include "host/intent/exact/densities.hpp"
+#include "host/intent/exact/point_loops.hpp"
+#include "host/intent/exact/vector_loops.hpp"
 #include "host/intent/network/values.hpp"
 #include "host/learn/random.hpp"
 
@@ -22,78 +24,132 @@ std::vector<int> value_offsets(const Network& network) {
   return offsets;
 }
 
+namespace {
+
+/// The random numbers of one slice after another. A node takes a uniform one, after a normal one
+/// for each of its numbers. They are made for several slices at once, which fills the lanes.
+class SliceNoise {
+ public:
+  SliceNoise(const Network& network, std::uint64_t seed) : random_(seed, 0) {
+    constexpr int batch_numbers = 512;
+    int normals = 0;
+    for (const int node : network.order()) {
+      widths_.push_back(network.discrete(node) ? 0 : network.domain(node).size());
+      normals += widths_.back();
+    }
+    slices_ = std::max(1, batch_numbers / std::max(1, normals + network.size()));
+    uniforms_.resize(widths_.size() * slices_);
+    normals_.resize(static_cast<std::size_t>(normals) * slices_ + exact::widest_vector);
+    turns_.resize(normals_.size());
+  }
+
+  void start_slice() {
+    if (left_-- > 0) return;
+    Random random = random_;
+    int normals = 0;
+    double* uniform = uniforms_.data();
+    for (int slice = 0; slice < slices_; ++slice) {
+      for (const int width : widths_) {
+        for (int i = 0; i < width; ++i, ++normals) {
+          normals_[normals] = random.uniform();
+          turns_[normals] = random.uniform();
+        }
+        *uniform++ = random.uniform();
+      }
+    }
+    random_ = random;
+    std::fill(normals_.begin() + normals, normals_.end(), 0);
+    exact::point_loops().make_normal(normals_.data(), turns_.data(), normals);
+    left_ = slices_ - 1;
+    next_uniform_ = uniforms_.data();
+    next_normal_ = normals_.data();
+  }
+
+  double uniform() { return *next_uniform_++; }
+  const double* normals(int count) { return std::exchange(next_normal_, next_normal_ + count); }
+
+ private:
+  Random random_;
+  std::vector<int> widths_;
+  int slices_;
+  int left_ = 0;
+  std::vector<double> uniforms_;
+  std::vector<double> normals_;
+  std::vector<double> turns_;
+  const double* next_uniform_ = nullptr;
+  const double* next_normal_ = nullptr;
+};
+
+int choose_state(std::span<const double> probabilities, double uniform) {
+  // Counting beats a branch that cannot be foreseen, while the states are few.
+  const bool few = probabilities.size() <= 16;
+  int chosen = 0;
+  for (std::size_t state = 0; state + 1 < probabilities.size() && (few || uniform >= 0); ++state) {
+    uniform -= probabilities[state];
+    chosen += uniform >= 0 ? 1 : 0;
+  }
+  while (chosen > 0 && !(probabilities[chosen] > 0)) --chosen;
+  return chosen;
+}
+
+}  // namespace
+
 struct NetworkSampler::State {
+  State(Network whole, std::uint64_t seed) : network(std::move(whole)), noise(network, seed) {}
+
   Network network;
-  Random random;
-  std::vector<int> offsets = value_offsets(network);
-  std::vector<double> now = std::vector<double>(offsets.back());
+  SliceNoise noise;
+  const std::vector<NodeParameters>& all_parameters = network.all_parameters();
+  std::vector<double> now = std::vector<double>(value_offsets(network).back());
   std::vector<double> before = now;
   bool first = true;
   /// For each of the network's parameters, one per row of a continuous node.
-  std::vector<std::vector<GatedModel>> models{network.all_parameters().size()};
-  ParentValues parents;
+  std::vector<std::vector<GatedModel>> models{all_parameters.size()};
+  ParentValues parents{network};
   exact::PointDensities points{network};
-  std::vector<double> scratch;
+  std::vector<double> shares;
 
-  int choose(std::span<const double> probabilities) {
-    double rest = random.uniform();
-    int chosen = 0;
-    for (int state = 0; state < std::ssize(probabilities) && rest >= 0; ++state) {
-      if (probabilities[state] > 0) chosen = state;
-      rest -= probabilities[state];
-    }
-    return chosen;
-  }
-
-  double normal() {
-    const double radius = std::sqrt(-2 * std::log(1 - random.uniform()));
-    return radius * std::cos(2 * std::numbers::pi * random.uniform());
-  }
-
-  void draw_numbers(int index, double* values) {
-    const std::vector<NodeDensity>& densities = network.all_parameters()[index].densities;
-    const int inputs = static_cast<int>(parents.inputs.size());
+  void draw_numbers(int index, int width, double* values) {
+    const std::vector<NodeDensity>& densities = all_parameters[index].densities;
+    const std::span<const double> inputs = parents.inputs();
     for (std::size_t row = models[index].size(); row < densities.size(); ++row) {
-      models[index].emplace_back(
-          ConditionalMixture(densities[row].mixture, densities[row].joint ? inputs : 0));
+      const int given = densities[row].joint ? static_cast<int>(inputs.size()) : 0;
+      models[index]
+          .emplace_back(ConditionalMixture(densities[row].mixture, given))
+          .condition(inputs.data());
     }
-    GatedModel& model = models[index][parents.row];
-    model.condition(parents.inputs.data());
-    for (double& number : scratch) number = normal();
-    model.draw(random.uniform(), scratch.data(), values);
-    const Eigen::MatrixXd& gain = densities[parents.row].gain;
-    for (int j = 0; j < gain.cols(); ++j) {
-      for (int i = 0; i < gain.rows(); ++i) values[i] += gain(i, j) * parents.inputs[j];
+    const NodeDensity& density = densities[parents.row()];
+    GatedModel& model = models[index][parents.row()];
+    if (density.joint) model.condition(inputs.data());
+    model.draw(noise.uniform(), noise.normals(width), values);
+    for (int j = 0; j < density.gain.cols(); ++j) {
+      for (int i = 0; i < width; ++i) values[i] += density.gain(i, j) * inputs[j];
     }
   }
 
   void draw(int node) {
-    const int index =
-        first ? network.initial_parameters_index(node) : network.parameters_index(node);
-    const NodeParameters& parameters = network.all_parameters()[index];
-    const std::size_t size = network.domain(node).size();
-    double* values = &now[offsets[node]];
-    parents.gather(network, offsets, node, first ? nullptr : before.data(), now.data());
-    if (parameters.densities.empty()) {
-      *values = choose({&parameters.probabilities[parents.row * size], size});
-      return;
-    }
-    scratch.resize(size);
+    const ParentValues::Node& own = parents.node(node);
+    const int index = own.index[first ? 1 : 0];
+    const NodeParameters& parameters = all_parameters[index];
+    double* values = &now[own.column];
+    parents.gather(node, first ? nullptr : before.data(), now.data());
+    if (own.states == 0) return draw_numbers(index, own.width, values);
+    std::span<const double> row(&parameters.probabilities[parents.row() * own.states], own.states);
     if (parameters.kind == NodeParameters::Kind::gate) {
-      const auto states = static_cast<int>(size);
-      for (int s = 0; s < states; ++s) {
-        scratch[s] = std::exp(points.gate(parameters, parents.row, states, s, parents.inputs));
+      shares.resize(own.states);
+      for (int s = 0; s < own.states; ++s) {
+        shares[s] =
+            std::exp(points.gate(parameters, parents.row(), own.states, s, parents.inputs()));
       }
-      *values = choose(scratch);
-    } else {
-      draw_numbers(index, values);
+      row = shares;
     }
+    *values = choose_state(row, noise.uniform());
   }
 };
 
 NetworkSampler::NetworkSampler(Network network, std::uint64_t seed) {
   network.require_trained();
-  state_ = std::make_unique<State>(State{std::move(network), Random(seed, 0)});
+  state_ = std::make_unique<State>(std::move(network), seed);
 }
 NetworkSampler::NetworkSampler(NetworkSampler&&) noexcept = default;
 NetworkSampler& NetworkSampler::operator=(NetworkSampler&&) noexcept = default;
@@ -101,6 +157,7 @@ NetworkSampler::~NetworkSampler() = default;
 
 std::span<const double> NetworkSampler::next() {
   state_->now.swap(state_->before);
+  state_->noise.start_slice();
   for (const int node : state_->network.order()) state_->draw(node);
   state_->first = false;
   return state_->now;

@@ -1,27 +1,48 @@
 #include "host/intent/network/values.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <utility>
+
+#include "credent/intent/sequences.hpp"
 
 namespace credent {
 
-void ParentValues::gather(const Network& network, std::span<const int> offsets, int node,
-                          const double* before, const double* now) {
-  row = 0;
-  inputs.clear();
-  for (const Parent& parent : network.parents(node)) {
-    if (parent.previous && before == nullptr) continue;
-    const double* value = (parent.previous ? before : now) + offsets[parent.node];
-    const Domain& domain = network.domain(parent.node);
-    if (!domain.discrete()) {
-      inputs.insert(inputs.end(), value, value + domain.size());
-    } else if (row >= 0) {
-      row = std::isnan(*value) ? -1 : row * domain.size() + static_cast<int>(*value);
+ParentValues::ParentValues(const Network& network) : network_(network) {
+  const std::vector<int> offsets = value_offsets(network);
+  const auto is_action = [&](int index) {
+    return network.all_parameters()[index].kind == NodeParameters::Kind::action;
+  };
+  auto layout = std::make_shared<Layout>();
+  layout->nodes.reserve(network.size());
+  layout->links.reserve(network.size());
+  std::size_t most = 0;
+  for (int number = 0; number < network.size(); ++number) {
+    const int later = network.parameters_index(number);
+    const int first = network.initial_parameters_index(number);
+    const int width = offsets[number + 1] - offsets[number];
+    const auto first_link = static_cast<int>(layout->links.size());
+    std::size_t numbers = width;
+    for (const Parent& parent : network.parents(number)) {
+      const Domain& domain = network.domain(parent.node);
+      layout->links.push_back(
+          {offsets[parent.node], domain.size(), parent.previous, domain.discrete()});
+      numbers += domain.discrete() ? 0 : domain.size();
     }
+    most = std::max(most, numbers);
+    layout->nodes.push_back({offsets[number],
+                             width,
+                             static_cast<int>(network.domain(number).states.size()),
+                             {later, first},
+                             {is_action(later), is_action(first)},
+                             first_link,
+                             static_cast<int>(layout->links.size())});
   }
-  if (row < 0) return;
-  row = stored_row(network, node,
-                   before ? network.parameters(node) : network.initial_parameters(node), row);
+  numbers_.resize(most);
+  layout_ = std::move(layout);
+}
+
+int ParentValues::action_row(int number, std::int64_t state) const {
+  return std::ranges::binary_search(network_.active_in(number), state) ? 1 : 0;
 }
 
 std::int64_t stored_row(const Network& network, int node, const NodeParameters& parameters,

@@ -1,12 +1,12 @@
 #include "host/intent/online/chain.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace credent::online {
 
 std::unique_ptr<Chain> Chain::compile(kernels::Device& device, const Network& network,
-                                      const std::vector<int>& watched) {
-  constexpr int most_states = 512;
+                                      const std::vector<int>& watched, int most_states) {
   network.require_trained();
   const Forest forest(network, watched, network.size());
   const bool discrete = discrete_among(network, forest.core).size() == forest.core.size();
@@ -27,13 +27,25 @@ Chain::Chain(kernels::Device& device, const Network& network, const Forest& fore
     const std::vector<double> first = network.table(node, true);
     const std::vector<double> later = network.table(node);
     const int count = network.domain(node).size();
+    const std::vector<int> starting = row_parts(network, node, false, true);
+    const std::vector<int> now = row_parts(network, node, false);
+    const std::vector<int> before = row_parts(network, node, true);
     for (int to = 0; to < size(); ++to) {
       const int own = state_of(node, to);
-      initial_[to] *= first[row_of(network, node, -1, to) * count + own];
+      initial_[to] *= first[starting[to] * count + own];
       for (int from = 0; from < size(); ++from) {
-        transitions_(from, to) *= later[row_of(network, node, from, to) * count + own];
+        transitions_(from, to) *= later[(before[from] + now[to]) * count + own];
       }
     }
+  }
+  for (int to = 0; to < size(); ++to) {
+    for (int from = 0; from < size(); ++from) {
+      if (transitions_(from, to) < kernels::least_prediction) continue;
+      moves_.sources.push_back(from);
+      moves_.probabilities.push_back(transitions_(from, to));
+      moves_.log2_probabilities.push_back(std::log2(transitions_(from, to)));
+    }
+    moves_.starts.push_back(static_cast<int>(moves_.sources.size()));
   }
   for (const int node : watched) {
     for (int state = 0; state < size(); ++state) {
@@ -61,14 +73,18 @@ Eigen::MatrixXi Chain::enumerate(const Network& network) const {
   return states;
 }
 
-int Chain::row_of(const Network& network, int node, int from, int to) const {
-  int row = 0;
+std::vector<int> Chain::row_parts(const Network& network, int node, bool previous,
+                                  bool initial) const {
+  std::vector<int> rows(size());
   for (const Parent& parent : network.parents(node)) {
-    if (parent.previous && from < 0) continue;
-    row = row * network.domain(parent.node).size() +
-          state_of(parent.node, parent.previous ? from : to);
+    if (parent.previous && initial) continue;
+    const int count = network.domain(parent.node).size();
+    const int own = position(parent.node);
+    for (int state = 0; state < size(); ++state) {
+      rows[state] = rows[state] * count + (parent.previous == previous ? states_(own, state) : 0);
+    }
   }
-  return row;
+  return rows;
 }
 
 MessageCode Chain::write_code(const Network& network, const Forest& forest) {
@@ -85,8 +101,7 @@ MessageCode Chain::write_code(const Network& network, const Forest& forest) {
     const int rows = writer.message_size(root);
     writer.clear(size(), rows);
     writer.send(root, size(), size() + rows);
-    for (int state = 0; state < size(); ++state) sources[state] = row_of(network, root, -1, state);
-    writer.spread(size(), sources);
+    writer.spread(size(), row_parts(network, root, false));
   }
   MessageCode code = writer.take();
   steps_ = static_cast<int>(code.steps.size());
@@ -107,9 +122,16 @@ void Chain::send(const double* rows, std::int64_t count, double* out, double* ra
 }
 
 void Chain::write_marginals(const double* belief, std::int64_t stride, double* marginals) const {
+  if (is_watched()) {
+    for (int state = 0; state < size(); ++state)
+      marginals[state] = std::max(belief[state * stride], 0.0);
+    return;
+  }
   std::fill_n(marginals, marginal_count_, 0);
   for (auto target = targets_.begin(); target != targets_.end();) {
-    for (int state = 0; state < size(); ++state) marginals[*target++] += belief[state * stride];
+    for (int state = 0; state < size(); ++state) {
+      marginals[*target++] += std::max(belief[state * stride], 0.0);
+    }
   }
 }
 

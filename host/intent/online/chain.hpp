@@ -13,10 +13,19 @@ namespace credent::online {
 /// A network as one hidden Markov chain, whose states are the combinations of its core.
 class Chain {
  public:
+  /// The moves that can happen, as in `kernels::Transitions`.
+  struct Moves {
+    std::vector<int> starts = {0};
+    std::vector<int> sources;
+    std::vector<double> probabilities;
+    std::vector<double> log2_probabilities;
+  };
+
   /// Null unless the core is discrete and small.
   [[nodiscard]] static std::unique_ptr<Chain> compile(kernels::Device& device,
                                                       const Network& network,
-                                                      const std::vector<int>& watched);
+                                                      const std::vector<int>& watched,
+                                                      int most_states = 512);
 
   Chain(kernels::Device& device, const Network& network, const Forest& forest,
         const std::vector<int>& watched);
@@ -31,6 +40,11 @@ class Chain {
   [[nodiscard]] const Eigen::VectorXd& initial() const { return initial_; }
   /// Entry (i, j) is the probability of j after i.
   [[nodiscard]] const Eigen::MatrixXd& transitions() const { return transitions_; }
+  [[nodiscard]] const Moves& moves() const { return moves_; }
+  /// For each state, what it adds to the row of a node's full table, through the parents in the
+  /// same slice or through the `previous` ones. All parents are in the core.
+  [[nodiscard]] std::vector<int> row_parts(const Network& network, int node, bool previous,
+                                           bool initial = false) const;
 
   /// Rows in one launch, so that their arrays stay in a cache or fill a card.
   [[nodiscard]] std::int64_t rows_per_launch() const;
@@ -42,15 +56,12 @@ class Chain {
   [[nodiscard]] int marginal_count() const { return marginal_count_; }
   /// Whether those are the chain's own.
   [[nodiscard]] bool is_watched() const { return nodes_.size() == 1; }
-  /// From the probabilities of the chain's states, which lie `stride` apart.
+  /// From the probabilities of the chain's states, which lie `stride` apart and may be faint.
   void write_marginals(const double* belief, std::int64_t stride, double* marginals) const;
 
  private:
   [[nodiscard]] int position(int node) const;
   [[nodiscard]] Eigen::MatrixXi enumerate(const Network& network) const;
-  /// The row of the node's parameters when the chain moves from one state to another; -1 stands
-  /// for the time before the first slice.
-  [[nodiscard]] int row_of(const Network& network, int node, int from, int to) const;
   [[nodiscard]] MessageCode write_code(const Network& network, const Forest& forest);
 
   kernels::Device& device_;
@@ -60,6 +71,7 @@ class Chain {
   Eigen::MatrixXi states_;
   Eigen::VectorXd initial_;
   Eigen::MatrixXd transitions_;
+  Moves moves_;
   int steps_ = 0;
   int effort_ = 0;
   DeviceCode code_;

@@ -10,6 +10,13 @@
 
 namespace credent::online {
 
+/// The probabilities of the chain's own states. Smoothing adds the expected number of moves from i
+/// to j to entry (i, j) of `moves`, unless that is empty.
+[[nodiscard]] std::optional<SequenceBeliefs> chain_states(Context& context, const Chain& chain,
+                                                          const NetworkSmoother::Rows& rows,
+                                                          bool smooth, Eigen::MatrixXd& moves);
+
+/// Those of the watched nodes.
 [[nodiscard]] std::optional<SequenceBeliefs> chain_beliefs(Context& context, const Chain& chain,
                                                            const NetworkSmoother::Rows& rows,
                                                            bool smooth);

@@ -104,6 +104,25 @@ Network CoreNetwork::later_slice(const NetworkBelief& before) const {
   return builder.build();
 }
 
+void CoreNetwork::load_hidden(const NetworkBelief& before, Inference& inference) const {
+  std::span<const double> numbers = before.numbers;
+  auto hidden = before.hidden.begin();
+  for (const int node : network.carried()) {
+    if (network.discrete(node)) continue;
+    const std::span<const double> own = numbers.first(network.domain(node).size());
+    numbers = numbers.subspan(own.size());
+    for (std::int64_t row = 0; row < std::ssize(*hidden); ++row) {
+      const GaussianMixture& mixture = (*hidden)[row];
+      if (mixture.dimension() == std::ssize(own)) {
+        inference.replace_density(previous(node), row, mixture);
+      } else {
+        inference.replace_density(previous(node), row, flat_around(&mixture, own));
+      }
+    }
+    ++hidden;
+  }
+}
+
 int CoreNetwork::now(int node) const {
   return static_cast<int>(std::ranges::lower_bound(core, node) - core.begin());
 }

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "credent/intent/inference.hpp"
 #include "credent/intent/network_filter.hpp"
 
 namespace credent::online {
@@ -19,6 +20,9 @@ struct CoreNetwork {
   [[nodiscard]] Network first_slice() const;
   /// The hidden numbers of `before` get its densities.
   [[nodiscard]] Network later_slice(const NetworkBelief& before) const;
+
+  /// Gives them to what was compiled from the later slice of a belief with as many components.
+  void load_hidden(const NetworkBelief& before, Inference& inference) const;
 
   /// The position of a core node, and of a carried one's copy.
   [[nodiscard]] int now(int node) const;

@@ -28,29 +28,15 @@ class ChainLanes {
       : chain_(chain),
         count_(kernels::padded(chains)),
         steps_(steps),
-        starts_(chain.device(), chain.size() + 1),
-        sources_(chain.device(), chain.transitions().size()),
-        probabilities_(chain.device(), chain.transitions().size()),
+        starts_(online::to_device(chain.device(), chain.moves().starts)),
+        sources_(online::to_device(chain.device(), chain.moves().sources)),
+        probabilities_(online::to_device(chain.device(), chain.moves().probabilities)),
+        transitions_{starts_.data(), sources_.data(), probabilities_.data(), chain.size(),
+                     chain.moves().starts.back()},
         predicted_(chain.device(), count_ * chain.size()),
         rows_(chain.device(), count_ * chain.cells().classifiers.back()),
         beliefs_(chain.device(), count_ * steps * chain.size()),
         log_likelihoods_(chain.device(), count_ * steps) {
-    std::vector<int> starts = {0};
-    std::vector<int> sources;
-    std::vector<double> probabilities;
-    for (int to = 0; to < chain.size(); ++to) {
-      for (int from = 0; from < chain.size(); ++from) {
-        if (chain.transitions()(from, to) == 0) continue;
-        sources.push_back(from);
-        probabilities.push_back(chain.transitions()(from, to));
-      }
-      starts.push_back(static_cast<int>(sources.size()));
-    }
-    starts_.upload(starts);
-    sources_.upload(sources);
-    probabilities_.upload(probabilities);
-    transitions_ = {starts_.data(), sources_.data(), probabilities_.data(), chain.size(),
-                    starts.back()};
     std::vector<double> initial(predicted_.size());
     for (std::size_t i = 0; i < initial.size(); ++i) {
       initial[i] = chain.initial()[static_cast<int>(i / row_padding % chain.size())];
@@ -97,7 +83,7 @@ class ChainLanes {
   kernels::Buffer<int> starts_;
   kernels::Buffer<int> sources_;
   kernels::Buffer<double> probabilities_;
-  kernels::Transitions<double> transitions_{};
+  kernels::Transitions<double> transitions_;
   kernels::Buffer<double> predicted_;
   online::Passage rows_;
   online::Passage beliefs_;

@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numbers>
 #include <numeric>
 #include <utility>
 
 #include "credent/core/error.hpp"
 #include "credent/intent/sequences.hpp"
 #include "credent/reduce/reduce.hpp"
+#include "host/intent/exact/slice.hpp"
 #include "kernels/cpu/cpu_device.hpp"
 
 namespace credent::online {
@@ -22,6 +22,7 @@ constexpr double not_measured = std::numeric_limits<double>::quiet_NaN();
 /// Of the carried nodes: beyond the first a gap takes a step for each slice, up to the second.
 constexpr int most_states_for_powers = 256;
 constexpr double most_stepped_slices = 1e6;
+constexpr std::size_t most_kept_hybrids = 4;
 
 bool is_hidden(double number) { return std::isnan(number); }
 
@@ -29,6 +30,21 @@ std::vector<int> continuous_among(const Network& network, std::span<const int> n
   std::vector<int> continuous(nodes.begin(), nodes.end());
   std::erase_if(continuous, [&](int node) { return network.discrete(node); });
   return continuous;
+}
+
+/// Whether the states of the slice before change no likelihood by more than a bounded factor.
+bool forgets_states(const Network& network, std::span<const int> core) {
+  constexpr double least_ratio = 1e-30;
+  double ratio = 1;
+  for (const int node : core) {
+    const auto remembers = [&](const Parent& one) {
+      return one.previous && network.discrete(one.node);
+    };
+    if (std::ranges::none_of(network.parents(node), remembers)) continue;
+    const NodeParameters& parameters = network.parameters(node);
+    ratio *= parameters.densities.empty() ? std::ranges::min(parameters.probabilities) : 0;
+  }
+  return ratio > least_ratio;
 }
 
 const Network& checked(const Network& network, const NetworkFilterOptions& options) {
@@ -55,6 +71,7 @@ SliceEngine::SliceEngine(Context& context, const Network& network,
                        ? nullptr
                        : kernels::open_cpu(context, "")),
       sensors_(host_device_ ? *host_device_ : context.device(), network_, forest_, cells_),
+      mixes_(!core_.timeless && forgets_states(network, forest_.core)),
       whole_row_(cells_.classifiers.back(), not_measured) {
   for (const int node : discrete_among(network, watched_)) {
     queries_.push_back(core_.now(node));
@@ -67,18 +84,26 @@ SliceEngine::SliceEngine(Context& context, const Network& network,
   start_.hidden.resize(carried_numbers_.size());
   for (const SensorStage::Anchor& anchor : sensors_.anchors()) {
     anchor_nodes_.push_back(anchor.nodes.empty() ? -1 : core_.now(anchor.nodes[0]));
-    weights_.resize(std::max<std::size_t>(weights_.size(), anchor.size));
   }
   // These refuse too many combinations before any belief has room for them.
   later_.emplace(compile(core_.later_slice(start_), &start_));
   first_.emplace(compile(core_.first_slice(), nullptr));
   start_.joint.resize(count_combinations(network, carried_states_), 1);
+  unmoved_ = band_ = start_.log_joint = start_.joint;
+  joint_logs_.resize(purpose == Purpose::paths
+                         ? count_combinations(network, path_nodes(network, watched_))
+                         : std::ssize(start_.joint));
   log_combinations_ = std::log(static_cast<double>(start_.joint.size()));
   bridged_ = start_;
   spare_ = start_;
   core_offsets_ = value_offsets(later_->network());
   core_row_.resize(core_offsets_.back(), not_measured);
   add_submodel({});
+  if (purpose == Purpose::beliefs && mixes_ && forest_.core.size() == 1 &&
+      carried_states_ == forest_.core && network.parents(carried_states_[0]).size() == 1) {
+    const auto size = std::ssize(start_.joint);
+    plain_table_ = Eigen::MatrixXd::Map(network.table(carried_states_[0]).data(), size, size);
+  }
 
   if (timeless()) {
     for (const int node : carried_states_) {
@@ -92,7 +117,7 @@ SliceEngine::SliceEngine(Context& context, const Network& network,
 // The joints are the present one and the previous one, if they have nodes, and then the anchors
 // of several nodes.
 Inference SliceEngine::compile(const Network& slice, const NetworkBelief* before) const {
-  InferenceOptions options{.max_bytes = options_.max_bytes};
+  InferenceOptions options{.memory_limit = options_.memory_limit};
   const auto add_joint = [&](const std::vector<int>& nodes, bool previous) {
     if (nodes.empty()) return;
     std::vector<int>& joint = options.joints.emplace_back();
@@ -107,7 +132,7 @@ Inference SliceEngine::compile(const Network& slice, const NetworkBelief* before
     if (before->hidden[i].empty()) options.observed.push_back(core_.previous(carried_numbers_[i]));
   }
   if (purpose_ == Purpose::families) return Inference(slice, options);
-  std::vector<int>& queries = options.queries.emplace();
+  std::vector<int>& queries = options.query.emplace();
   for (const int node : watched_) queries.push_back(core_.now(node));
   for (const int node : carried_numbers_) {
     if (std::ranges::count(watched_, node) == 0) queries.push_back(core_.now(node));
@@ -140,17 +165,39 @@ double SliceEngine::step(const NetworkBelief& before, std::span<const double> ro
                          NetworkBelief& after) {
   const NetworkBelief& prior = bridge(before, slices);
   measure(row);
-  const double log_likelihood = pass(prior);
+  const bool plain = plain_table_.size() > 0 && prior.steps > 0 && is_hidden(core_row_[0]) &&
+                     !std::isinf(log_factor_);
+  const double log_likelihood = plain ? step_plain(prior, after) : pass(prior);
   if (std::isinf(log_likelihood)) explain(prior, row);
-  carry(prior, after);
+  if (!plain) carry(prior, after);
   after.steps = before.steps + 1;
   after.log_likelihood = before.log_likelihood + log_likelihood;
   return log_likelihood;
 }
 
+double SliceEngine::step_plain(const NetworkBelief& before, NetworkBelief& after) const {
+  const Eigen::Index size = plain_table_.rows();
+  after.joint.resize(size);
+  Eigen::Map<Eigen::VectorXd> shares(after.joint.data(), size);
+  shares = before.joint[0] * plain_table_.col(0);
+  for (Eigen::Index i = 1; i < size; ++i) shares += before.joint[i] * plain_table_.col(i);
+  for (const SensorStage::Anchor& anchor : sensors_.anchors()) {
+    if (anchor.nodes.empty()) continue;
+    const std::span<const double> logs = sensors_.log_likelihoods(anchor);
+    for (Eigen::Index i = 0; i < size; ++i) shares[i] *= std::exp(logs[i]);
+  }
+  const double sum = shares.sum();
+  shares /= sum;
+  after.marginals = after.joint;
+  after.faint = false;
+  after.approximate = before.approximate;
+  return log_factor_ + std::log(sum);
+}
+
 const NetworkBelief& SliceEngine::bridge(const NetworkBelief& belief, double slices) {
   if (belief.steps == 0) return belief;
   if (belief.joint.size() != start_.joint.size() ||
+      (belief.faint && belief.log_joint.size() != start_.joint.size()) ||
       belief.numbers.size() != start_.numbers.size() ||
       belief.hidden.size() != start_.hidden.size()) {
     throw InvalidArgument("the belief belongs to another network");
@@ -170,6 +217,7 @@ const NetworkBelief& SliceEngine::bridge(const NetworkBelief& belief, double sli
   bridged_ = belief;
   if (jumps()) {
     jump(slices, Direction::forward, bridged_.joint);
+    if (belief.faint) jump_logs(slices, Direction::forward, bridged_.log_joint);
     return bridged_;
   }
   measure({});
@@ -195,6 +243,28 @@ void SliceEngine::jump(double slices, Direction direction, std::span<double> joi
   }
 }
 
+// Weights of about one size move together, as plain numbers.
+void SliceEngine::jump_logs(double slices, Direction direction, std::span<double> logs) {
+  constexpr double band_width = 100;
+  std::ranges::copy(logs, unmoved_.begin());
+  std::ranges::fill(logs, exact::impossible);
+  for (double top = std::ranges::max(unmoved_); top > exact::impossible;
+       top = std::ranges::max(unmoved_)) {
+    for (std::size_t i = 0; i < logs.size(); ++i) {
+      const bool joins = unmoved_[i] - top > -band_width;
+      band_[i] = joins ? std::exp(std::exchange(unmoved_[i], exact::impossible) - top) : 0;
+    }
+    jump(slices, direction, band_);
+    for (std::size_t i = 0; i < logs.size(); ++i) {
+      if (band_[i] == 0) continue;
+      exact::LogSum sum;
+      sum.add(logs[i]);
+      sum.add(top + std::log(band_[i]));
+      logs[i] = sum.value();
+    }
+  }
+}
+
 void SliceEngine::write_transitions(Eigen::MatrixXd& matrix) {
   if (!carried_numbers_.empty()) {
     throw InvalidArgument(fmt::format("node \"{}\" is continuous, so there is no transition matrix",
@@ -204,6 +274,7 @@ void SliceEngine::write_transitions(Eigen::MatrixXd& matrix) {
   matrix.setZero(size, size);
   measure({});
   spare_.steps = 1;
+  spare_.faint = false;
   for (Eigen::Index i = 0; i < size; ++i) {
     std::ranges::fill(spare_.joint, 0);
     spare_.joint[i] = 1;
@@ -238,31 +309,40 @@ Inference& SliceEngine::prepare(const NetworkBelief& before) {
     number += size;
   }
   if (std::ranges::none_of(before.numbers, is_hidden)) return *later_;
-  return hybrid_.emplace(compile(core_.later_slice(before), &before));
+  hybrid_key_.clear();
+  for (const std::vector<GaussianMixture>& mixtures : before.hidden) {
+    int& most = hybrid_key_.emplace_back();
+    for (const GaussianMixture& mixture : mixtures) most = std::max(most, mixture.size());
+  }
+  if (const auto known = hybrids_.find(hybrid_key_); known != hybrids_.end()) {
+    core_.load_hidden(before, known->second);
+    return known->second;
+  }
+  if (hybrids_.size() == most_kept_hybrids) hybrids_.clear();
+  return hybrids_.emplace(hybrid_key_, compile(core_.later_slice(before), &before)).first->second;
 }
 
 void SliceEngine::set_weights(Inference& inference, int first_joint) {
-  static constexpr double least_log = kernels::least_message_ratio * std::numbers::ln2;
   for (std::size_t i = 0; i < anchor_nodes_.size(); ++i) {
     const SensorStage::Anchor& anchor = sensors_.anchors()[i];
     const std::span<const double> logs = sensors_.log_likelihoods(anchor);
     if (anchor.nodes.size() == 1) inference.weigh_logs(anchor_nodes_[i], logs);
-    if (anchor.nodes.size() <= 1) continue;
-    std::ranges::transform(logs, weights_.begin(), [](double own) {
-      return std::isinf(own) ? 0 : std::exp(std::max(own, least_log));
-    });
-    inference.weigh_joint(first_joint++, std::span(weights_).first(logs.size()));
+    if (anchor.nodes.size() > 1) inference.weigh_joint_logs(first_joint++, logs);
   }
 }
 
-double SliceEngine::pass(const NetworkBelief& before, std::span<const double> later) {
+double SliceEngine::pass(const NetworkBelief& before, std::span<const double> later,
+                         bool later_in_logs) {
   if (std::isinf(log_factor_)) return log_factor_;
   last_ = &prepare(before);
   double log_likelihood = log_factor_;
   int joints = 0;
-  if (has_joint()) last_->weigh_joint(joints++, later);
+  const auto weigh_next = [&](std::span<const double> weights, bool in_logs) {
+    in_logs ? last_->weigh_joint_logs(joints++, weights) : last_->weigh_joint(joints++, weights);
+  };
+  if (has_joint()) weigh_next(later, later_in_logs);
   if (before.steps > 0 && !carried_states_.empty()) {
-    last_->weigh_joint(joints++, before.joint);
+    weigh_next(before.faint ? before.log_joint : before.joint, before.faint);
     log_likelihood += log_combinations_;
   }
   if (before.steps > 0) {
@@ -279,6 +359,24 @@ double SliceEngine::pass(const NetworkBelief& before, std::span<const double> la
 
 std::span<const double> SliceEngine::joint() const {
   return has_joint() ? last_->joint(0) : start_.joint;
+}
+
+bool SliceEngine::is_faint() const {
+  const auto has_hidden = [&](int node) {
+    return std::ranges::any_of(numbers_of(node), is_hidden);
+  };
+  // A hidden number's density depends on the combination, and so remembers it.
+  if (mixes_ && std::ranges::none_of(carried_numbers_, has_hidden)) return false;
+  return has_joint() && last_->is_faint(0);
+}
+
+std::span<const double> SliceEngine::joint_logs() {
+  if (is_faint()) {
+    last_->joint_logs(0, joint_logs_);
+  } else {
+    std::ranges::transform(joint(), joint_logs_.begin(), [](double x) { return std::log(x); });
+  }
+  return joint_logs_;
 }
 
 std::span<const double> SliceEngine::previous_joint() const {
@@ -303,6 +401,14 @@ void SliceEngine::carry(const NetworkBelief& before, NetworkBelief& after) {
   after.joint.assign(states.begin(), states.begin() + std::ssize(start_.joint));
   for (std::size_t i = 0; others > 1 && i < after.joint.size(); ++i) {
     after.joint[i] = std::accumulate(&states[i * others], &states[i * others] + others, 0.0);
+  }
+  after.log_joint.resize(after.joint.size());
+  after.faint = is_faint();
+  if (after.faint) last_->joint_logs(0, joint_logs_);
+  for (std::size_t i = 0; after.faint && i < after.joint.size(); ++i) {
+    exact::LogSum sum;
+    for (const double own : std::span(joint_logs_).subspan(i * others, others)) sum.add(own);
+    after.log_joint[i] = sum.value();
   }
   after.densities.assign(start_.densities.size(), std::nullopt);
   after.numbers.clear();
@@ -329,16 +435,25 @@ void SliceEngine::carry_hidden(int position, NetworkBelief& after) {
   const std::size_t combinations = after.joint.size();
   const std::size_t others = joint().size() / combinations;
   const auto likeliest = std::ranges::max_element(after.joint) - after.joint.begin();
+  // If the rows of its parameters are the combinations, the last pass has the density in each.
+  std::vector<int> given;
+  for (const Parent& parent : network_.parents(carried_numbers_[position])) {
+    if (network_.discrete(parent.node)) given.push_back(parent.previous ? -1 : parent.node);
+  }
+  const bool by_rows = given == carried_states_ && carried_numbers_.size() == 1 && !after.faint &&
+                       std::ranges::min(after.joint) > 0;
   for (std::size_t i = 0; i < combinations; ++i) {
-    if (has_joint()) {
+    if (has_joint() && !by_rows) {
       // An impossible combination needs some density, but it does not matter which.
       std::vector<double> only(combinations * others);
-      std::fill_n(&only[(after.joint[i] > 0 ? i : likeliest) * others], others, 1);
+      const bool possible =
+          after.faint ? after.log_joint[i] > exact::impossible : after.joint[i] > 0;
+      std::fill_n(&only[(possible ? i : likeliest) * others], others, 1);
       last_->weigh_joint(0, only);
       last_->collect(std::span(core_row_).first(core_offsets_[last_->network().size()]));
       last_->distribute();
     }
-    GaussianMixture mixture = last_->density(node);
+    GaussianMixture mixture = last_->density(node, by_rows ? static_cast<std::int64_t>(i) : -1);
     if (mixture.size() > options_.components) {
       const ReduceOptions options{ReduceMethod::runnalls, options_.components};
       mixture = reduce(context_, mixture, options).mixture;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -54,12 +55,16 @@ class SliceEngine {
   [[nodiscard]] bool jumps() const { return timeless() || powers_.has_value(); }
   /// What an earlier `bridge` did to a joint belief, or its transpose.
   void jump(double slices, Direction direction, std::span<double> joint);
+  void jump_logs(double slices, Direction direction, std::span<double> logs);
   /// Sets the evidence of the passes that follow.
   void measure(std::span<const double> row);
   /// ln of the likelihood of the evidence, weighted by `later` on the combinations of `joint` if
   /// that is not empty. Unless it is minus infinity, the results below are those of this pass.
-  double pass(const NetworkBelief& before, std::span<const double> later = {});
+  double pass(const NetworkBelief& before, std::span<const double> later = {},
+              bool later_in_logs = false);
   [[nodiscard]] std::span<const double> joint() const;
+  /// Its logarithms, right however small if that can matter. Valid until the next call.
+  [[nodiscard]] std::span<const double> joint_logs();
   [[nodiscard]] std::span<const double> previous_joint() const;
   void write_marginals(double* marginals) const;
   /// With `Purpose::families`, its nodes have the network's numbers.
@@ -81,6 +86,9 @@ class SliceEngine {
     return !carried_states_.empty() || (purpose_ == Purpose::paths && !queries_.empty());
   }
   void set_weights(Inference& inference, int first_joint);
+  /// What `pass` and `carry` do, where the core is one hidden node that mixes.
+  double step_plain(const NetworkBelief& before, NetworkBelief& after) const;
+  [[nodiscard]] bool is_faint() const;
   void carry(const NetworkBelief& before, NetworkBelief& after);
   void carry_hidden(int position, NetworkBelief& after);
   [[nodiscard]] std::span<const double> numbers_of(int node) const;
@@ -100,13 +108,19 @@ class SliceEngine {
   std::unique_ptr<kernels::Device> host_device_;
   SensorStage sensors_;
   NetworkBelief start_;
+  /// Whether any combination can follow any other, so that it does not matter how faint one is.
+  bool mixes_;
+  /// If the core is such a node, its table. A column for each state before.
+  Eigen::MatrixXd plain_table_;
   /// Undoes the uniform prior of the previous slice's states.
   double log_combinations_ = 0;
 
-  /// For the first slice, for later ones, and for the latest that followed hidden numbers.
+  /// For the first slice, for later ones, and for those that follow hidden numbers. These go by the
+  /// most components of each carried node, which are 0 if it is known.
   std::optional<Inference> first_;
   std::optional<Inference> later_;
-  std::optional<Inference> hybrid_;
+  std::map<std::vector<int>, Inference> hybrids_;
+  std::vector<int> hybrid_key_;
   Inference* last_ = nullptr;
   InferenceSummary summary_;
   /// The core's numbers of the watched discrete nodes, and of each anchor's first node.
@@ -119,12 +133,15 @@ class SliceEngine {
   std::vector<int> core_offsets_;
   std::vector<double> core_row_;
   std::vector<double> whole_row_;
-  std::vector<double> weights_;
+  std::vector<double> joint_logs_;
   double log_factor_ = 0;
 
   std::vector<RateFlow> flows_;
   std::optional<MatrixPowers> powers_;
   bool has_powers_ = false;
+  /// For `jump_logs`.
+  std::vector<double> unmoved_;
+  std::vector<double> band_;
   NetworkBelief bridged_;
   NetworkBelief spare_;
 };

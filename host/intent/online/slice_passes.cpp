@@ -13,6 +13,7 @@
 namespace credent::online {
 namespace {
 
+constexpr double never = -std::numeric_limits<double>::infinity();
 constexpr std::int64_t rows_per_report = 256;
 /// A belief is kept for each slice of a gap that cannot be jumped.
 constexpr double most_kept_slices = 1e6;
@@ -47,7 +48,9 @@ void SlicePasses::add_stop(const Stop& stop) {
   stops_.push_back(stop);
   engine_.step(last_, row_at(std::ssize(stops_) - 1), stop.slices, loaded_);
   std::swap(last_, loaded_);
-  joints_.insert(joints_.end(), last_.joint.begin(), last_.joint.end());
+  const std::vector<double>& joint = last_.faint ? last_.log_joint : last_.joint;
+  joints_.insert(joints_.end(), joint.begin(), joint.end());
+  faint_.push_back(last_.faint);
   numbers_.insert(numbers_.end(), last_.numbers.begin(), last_.numbers.end());
   hidden_.insert(hidden_.end(), last_.hidden.begin(), last_.hidden.end());
   for (const auto& densities : last_.hidden) has_hidden_ = has_hidden_ || !densities.empty();
@@ -65,6 +68,11 @@ NetworkBelief& SlicePasses::before(std::int64_t stop) {
   loaded_.steps = stop;
   if (stop == 0) return loaded_;
   load(joints_, loaded_.joint);
+  loaded_.faint = faint_[stop - 1];
+  if (loaded_.faint) {
+    loaded_.log_joint = loaded_.joint;
+    for (double& entry : loaded_.joint) entry = std::exp(entry);
+  }
   load(numbers_, loaded_.numbers);
   load(hidden_, loaded_.hidden);
   return loaded_;
@@ -84,15 +92,25 @@ SequenceBeliefs SlicePasses::smoothed() {
 void SlicePasses::go_back(const std::function<void(std::int64_t)>& visitor) {
   // The likelihood of all later rows, at any scale.
   std::vector<double> later(last_.joint.size(), 1);
+  bool in_logs = false;
   for (std::int64_t stop = std::ssize(stops_) - 1; stop >= 0; --stop) {
     if (stop % rows_per_report == 0) context_.poll();
     const NetworkBelief& prior = engine_.bridge(before(stop), stops_[stop].slices);
     engine_.measure(row_at(stop));
-    if (std::isinf(engine_.pass(prior, later))) {
+    if (std::isinf(engine_.pass(prior, later, in_logs))) {
       throw InvalidArgument("later rows contradict earlier ones by more than a double can hold");
     }
     if (stops_[stop].row >= 0) visitor(stops_[stop].row);
     if (stop == 0) return;
+    in_logs = prior.faint;
+    if (in_logs) {
+      std::ranges::transform(engine_.previous_joint(), prior.log_joint, later.begin(),
+                             [](double posterior, double predicted) {
+                               return posterior > 0 ? std::log(posterior) - predicted : never;
+                             });
+      if (engine_.jumps()) engine_.jump_logs(stops_[stop].slices, Direction::backward, later);
+      continue;
+    }
     std::ranges::transform(engine_.previous_joint(), prior.joint, later.begin(),
                            [](double posterior, double predicted) {
                              return posterior / std::max(predicted, kernels::least_prediction);
@@ -104,7 +122,6 @@ void SlicePasses::go_back(const std::function<void(std::int64_t)>& visitor) {
 }
 
 StatePath SlicePasses::most_likely() {
-  constexpr double never = -std::numeric_limits<double>::infinity();
   const Network& network = engine_.network();
   StatePath path{path_nodes(network, engine_.watched())};
   path.approximate = last_.approximate || has_hidden_;
@@ -127,13 +144,16 @@ StatePath SlicePasses::most_likely() {
       if (scores[from] == never) continue;
       std::ranges::fill(origin.joint, 0);
       origin.joint[from] = 1;
+      origin.faint = false;
       const NetworkBelief& prior = engine_.bridge(origin, slices);
       if (!engine_.jumps() && slices > 1) engine_.measure(row_at(stop));
       const double base = scores[from] + engine_.pass(prior);
-      for (int to = 0; base > never && to < carried; ++to) {
-        const std::span<const double> shares = engine_.joint().subspan(to * others, others);
+      if (base == never) continue;
+      const std::span<const double> logs = engine_.joint_logs();
+      for (int to = 0; to < carried; ++to) {
+        const std::span<const double> shares = logs.subspan(to * others, others);
         const auto best = std::ranges::max_element(shares);
-        const double score = base + std::log(*best);
+        const double score = base + *best;
         if (score <= next[to]) continue;
         next[to] = score;
         choices[row * carried + to] = {from, static_cast<int>(best - shares.begin())};

@@ -44,8 +44,9 @@ class SlicePasses {
   NetworkBelief last_;
   NetworkBelief loaded_;
   Sequence marginals_;
-  /// The parts of the beliefs, for one stop after another.
+  /// The parts of the beliefs, for one stop after another. A faint joint is kept in logarithms.
   std::vector<double> joints_;
+  std::vector<bool> faint_;
   std::vector<double> numbers_;
   std::vector<std::vector<GaussianMixture>> hidden_;
   bool has_hidden_ = false;

@@ -16,54 +16,45 @@ bool is_missing(double value) { return std::isnan(value); }
 }  // namespace
 
 FamilyReader::FamilyReader(const Network& network)
-    : network_(network), offsets_(value_offsets(network)), has_children_(network.size()) {
+    : network_(network), has_children_(network.size()), parents_(network) {
   for (int node = 0; node < network.size(); ++node)
-    has_children_[node] = !network.children(node).empty();
-  for (const int node : network.carried()) has_children_[node] = true;
+    has_children_[node] = network.children(node).empty() ? 0 : 1;
+  for (const int node : network.carried()) has_children_[node] = 1;
   for (const Classifier& classifier : network.settings().classifiers)
-    has_children_[classifier.node] = true;
+    has_children_[classifier.node] = 1;
 }
 
-void FamilyReader::read(const Sequence& sequence, Eigen::Index slice, int node) {
-  node_ = node;
-  now_ = sequence.row(slice).data();
-  before_ = slice > 0 ? now_ - sequence.cols() : nullptr;
-  index_ = slice > 0 ? network_.parameters_index(node) : network_.initial_parameters_index(node);
-  parents_.gather(network_, offsets_, node, before_, now_);
-  inputs_ = parents_.inputs.size();
-
-  const std::span own(now_ + offsets_[node], now_ + offsets_[node + 1]);
-  const bool discrete = network_.discrete(node);
-  missing_ = static_cast<int>(std::ranges::count_if(own, is_missing));
-  state_ = !discrete ? 0 : missing_ > 0 ? -1 : static_cast<int>(own[0]);
-  teaches_ = std::ranges::none_of(parents_.inputs, is_missing) &&
-             (missing_ < std::ssize(own) || (discrete && has_children()));
-  if (!discrete) parents_.inputs.insert(parents_.inputs.end(), own.begin(), own.end());
-}
-
-std::vector<std::int64_t> FamilyReader::possible_rows() const {
-  if (row() >= 0) return {row()};
-  if (network_.all_parameters()[index_].kind == NodeParameters::Kind::action) return {0, 1};
-  std::vector<std::int64_t> rows = {0};
+std::span<const std::int64_t> FamilyReader::possible_rows() {
+  rows_.assign(1, std::max<std::int64_t>(row(), 0));
+  if (row() >= 0) return rows_;
+  if (parents_.node(node_).is_action[before_ == nullptr ? 1 : 0]) {
+    rows_.push_back(1);
+    return rows_;
+  }
   for (const Parent& parent : network_.parents(node_)) {
-    if (!network_.discrete(parent.node) || (parent.previous && before_ == nullptr)) continue;
-    const double value = (parent.previous ? before_ : now_)[offsets_[parent.node]];
-    const int size = network_.domain(parent.node).size();
-    std::vector<std::int64_t> longer;
-    for (const std::int64_t start : rows) {
-      for (int state = 0; state < size; ++state) {
-        if (is_missing(value) || value == state) longer.push_back(start * size + state);
+    const ParentValues::Node& own = parents_.node(parent.node);
+    if (own.states == 0 || (parent.previous && before_ == nullptr)) continue;
+    const double value = (parent.previous ? before_ : now_)[own.column];
+    longer_rows_.clear();
+    for (const std::int64_t start : rows_) {
+      for (int state = 0; state < own.states; ++state) {
+        if (is_missing(value) || value == state) longer_rows_.push_back(start * own.states + state);
       }
     }
-    rows = std::move(longer);
+    rows_.swap(longer_rows_);
   }
-  return rows;
+  return rows_;
 }
 
 void check_values(const Network& network, std::span<const Sequence> sequences) {
   // Squares of anything larger overflow when they are summed.
   constexpr double largest = 1e100;
   const std::vector<int> offsets = value_offsets(network);
+  // Of each column's node; 0 if that is continuous.
+  std::vector<int> states;
+  for (int node = 0; node < network.size(); ++node) {
+    states.resize(offsets[node + 1], static_cast<int>(network.domain(node).states.size()));
+  }
   for (std::size_t number = 0; number < sequences.size(); ++number) {
     const Sequence& sequence = sequences[number];
     if (sequence.cols() < offsets.back()) {
@@ -72,18 +63,17 @@ void check_values(const Network& network, std::span<const Sequence> sequences) {
                       sequence.cols(), offsets.back()));
     }
     for (Eigen::Index slice = 0; slice < sequence.rows(); ++slice) {
-      for (int node = 0; node < network.size(); ++node) {
-        const Domain& domain = network.domain(node);
-        for (const double value :
-             sequence.row(slice).segment(offsets[node], offsets[node + 1] - offsets[node])) {
-          const bool fits = domain.discrete()
-                                ? value >= 0 && value < domain.size() && value == std::floor(value)
-                                : std::abs(value) <= largest;
-          if (fits || is_missing(value)) continue;
-          throw InvalidArgument(
-              fmt::format("sequence {}, slice {}: node {} cannot have the value {}", number + 1,
-                          slice + 1, io::quote(network.name(node)), value));
-        }
+      const double* row = sequence.row(slice).data();
+      for (int column = 0; column < std::ssize(states); ++column) {
+        const double value = row[column];
+        const bool fits = states[column] > 0 ? value >= 0 && value < states[column] &&
+                                                   value == static_cast<int>(value)
+                                             : std::abs(value) <= largest;
+        if (fits || is_missing(value)) continue;
+        const auto node = std::ranges::upper_bound(offsets, column) - offsets.begin() - 1;
+        throw InvalidArgument(fmt::format("sequence {}, slice {}: node {} cannot have the value {}",
+                                          number + 1, slice + 1,
+                                          io::quote(network.name(static_cast<int>(node))), value));
       }
     }
   }

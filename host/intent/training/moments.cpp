@@ -2,15 +2,18 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <numeric>
+#include <utility>
 
+#include "host/intent/exact/densities.hpp"
+#include "host/intent/exact/slice.hpp"
 #include "host/mixture/small_matrix.hpp"
 
 namespace credent::training {
 namespace {
 
-const double half_log_two_pi = 0.5 * std::log(2 * std::numbers::pi);
+using exact::point_block;
+
 /// A component's share of a point below which it is not worth adding.
 constexpr double negligible_share = 1e-12;
 
@@ -48,104 +51,174 @@ Gaussian gaussian_of(const Eigen::MatrixXd& sums, const Eigen::VectorXd& centre)
 
 }  // namespace
 
-DensityMoments::DensityMoments(const NodeDensity& density, const PointScale& scale)
+DensityMoments::DensityMoments(const NodeDensity& density, const PointScale& scale, bool diagonal,
+                               Sharing sharing)
     : density_(&density),
       scale_(&scale),
+      diagonal_(diagonal),
+      sharing_(sharing),
       sums_(density.mixture.size(),
-            Eigen::MatrixXd::Zero(scale.centre.size() + 1, scale.centre.size() + 1)),
-      log_heights_(density.mixture.log_weights()),
-      target_(density.mixture.dimension()),
-      whitened_(target_.size()),
-      shares_(density.mixture.size()),
-      extended_(Eigen::VectorXd::Ones(scale.centre.size() + 1)) {
-  const int size = density.mixture.dimension();
-  for (int k = 0; k < shares_.size(); ++k) {
-    log_heights_[k] -= size * half_log_two_pi +
-                       small::log_determinant(size, density.mixture.covariance_factor(k).data());
-  }
+            Eigen::MatrixXd::Zero(scale.centre.size() + 1, scale.centre.size() + 1)) {}
+
+Eigen::Map<Eigen::ArrayXd> DensityMoments::line(Eigen::Index number, int count) {
+  return {&lines_[number * point_block], count};
 }
 
-void DensityMoments::score_complete() {
+// The lines after the points: the components' terms, their total, the numbers that the mixture is
+// over, and scratch.
+void DensityMoments::prepare() {
   const GaussianMixture& mixture = density_->mixture;
-  for (int k = 0; k < mixture.size(); ++k) {
-    whitened_ = target_ - mixture.means().row(k).transpose();
-    small::solve(mixture.dimension(), 1, mixture.covariance_factor(k).data(), whitened_.data());
-    shares_[k] = log_heights_[k] - 0.5 * whitened_.squaredNorm();
+  const int room = evaluates() ? components() + 1 + 2 * mixture.dimension() : 0;
+  lines_.resize((1 + scale_->centre.size() + room) * point_block);
+  if (!evaluates()) return;
+  mixture_ = exact::BlockDensity(mixture.dimension(), mixture.axis_aligned());
+  mixture_.add(mixture);
+  if (!density_->joint || sharing_ != Sharing::scored) return;
+  marginal_ = exact::BlockDensity(scale_->inputs);
+  marginal_.add(mixture);
+}
+
+void DensityMoments::share_block(int count, Eigen::Index terms) {
+  const Eigen::MatrixXd& gain = density_->gain;
+  const int size = density_->mixture.dimension();
+  auto totals = line(terms + components(), count);
+  const Eigen::Index targets = gain.cols() > 0 ? terms + components() + 1 : 1;
+  double* scratch = line(terms + components() + 1 + size, count).data();
+  for (int i = 0; i < gain.rows(); ++i) {
+    line(targets + i, count) = line(1 + gain.cols() + i, count);
+    for (int j = 0; j < gain.cols(); ++j)
+      line(targets + i, count) -= gain(i, j) * line(1 + j, count);
+  }
+  const auto evaluate = [&](const exact::BlockDensity& density) {
+    density.log_terms(line(targets, count).data(), count, scratch, line(terms, count).data());
+    exact::point_loops().log_sum(line(terms, count).data(), components(), count, totals.data());
+    return (line(0, count) * totals).sum();
+  };
+  if (marginal_.size() > 0) log_likelihood_ -= evaluate(marginal_);
+  log_likelihood_ += evaluate(mixture_);
+  for (int k = 0; components() > 1 && k < components(); ++k) {
+    auto shares = line(terms + k, count);
+    shares -= totals;
+    exact::vector_loops().exponentiate(shares.data(), shares.data(), count);
+    shares *= line(0, count);
+    line(terms + k, point_block).tail(point_block - count) = 0;
   }
 }
 
-void DensityMoments::score_incomplete() {
-  const int size = static_cast<int>(target_.size());
-  std::vector<int> order(size);
+void DensityMoments::add_block() {
+  const int count = std::exchange(held_, 0);
+  const auto size = static_cast<int>(scale_->centre.size());
+  if (evaluates()) share_block(count, 1 + size);
+  const bool shared = evaluates() && components() > 1;
+  if (!shared) line(0, count) /= components();
+  line(0, point_block).tail(point_block - count) = 0;
+  for (int i = 0; i < size; ++i) line(1 + i, count) -= scale_->centre[i];
+  for (int k = 0; k < components(); ++k) {
+    exact::point_loops().add_moments(
+        line(1, count).data(), size, diagonal_ && density_->gain.size() == 0,
+        line(shared ? 1 + size + k : 0, count).data(), count, sums_[k].data());
+  }
+}
+
+void DensityMoments::finish() {
+  if (held_ > 0) add_block();
+  lines_ = std::vector<double>();
+  mixture_ = marginal_ = exact::BlockDensity();
+  patterns_.clear();
+}
+
+const DensityMoments::Pattern& DensityMoments::pattern_of(const Eigen::VectorXd& target) {
+  constexpr std::size_t most_kept = 64;
+  const auto size = static_cast<int>(target.size());
+  std::vector<bool> missing(size);
+  for (int i = 0; i < size; ++i) missing[i] = std::isnan(target[i]);
+  if (const auto kept = patterns_.find(missing); kept != patterns_.end()) return kept->second;
+  if (patterns_.size() == most_kept) patterns_.clear();
+
+  Pattern& pattern = patterns_[missing];
+  std::vector<int>& order = pattern.order;
+  order.resize(size);
   std::iota(order.begin(), order.end(), 0);
-  const auto known = std::stable_partition(order.begin(), order.end(),
-                                           [&](int i) { return !std::isnan(target_[i]); }) -
-                     order.begin();
+  const int known = pattern.known = static_cast<int>(
+      std::stable_partition(order.begin(), order.end(), [&](int i) { return !missing[i]; }) -
+      order.begin());
   const GaussianMixture sorted = density_->mixture.marginal(order);
-  fills_.assign(sorted.size(), target_);
-  spreads_.assign(sorted.size(), Eigen::MatrixXd::Zero(size, size));
   for (int k = 0; k < sorted.size(); ++k) {
-    const auto factor = sorted.covariance_factor(k);
-    shares_[k] = sorted.log_weights()[k];
-    for (int i = 0; i < size; ++i) {
-      double expected = sorted.means()(k, i);
-      for (int j = 0; j < i && j < known; ++j) expected += factor(i, j) * whitened_[j];
-      if (i < known) {
-        whitened_[i] = (target_[order[i]] - expected) / factor(i, i);
-        shares_[k] -= 0.5 * whitened_[i] * whitened_[i] + std::log(factor(i, i)) + half_log_two_pi;
-        continue;
-      }
-      fills_[k][order[i]] = expected;
-      for (auto j = known; j < size; ++j) {
-        for (auto l = known; l < size; ++l)
-          spreads_[k](order[i], order[j]) += factor(i, l) * factor(j, l);
+    Completion own{sorted.log_weights()[k], sorted.means().row(k).transpose(),
+                   sorted.covariance_factor(k), Eigen::MatrixXd::Zero(size, size)};
+    for (int i = 0; i < known; ++i) {
+      own.log_height -= std::log(own.factor(i, i)) + exact::log_root_two_pi;
+    }
+    for (int i = known; i < size; ++i) {
+      for (int j = known; j < size; ++j) {
+        for (int l = known; l < size; ++l) {
+          own.spread(order[i], order[j]) += own.factor(i, l) * own.factor(j, l);
+        }
       }
     }
+    pattern.components.push_back(std::move(own));
   }
+  return pattern;
 }
 
-double DensityMoments::add(std::span<const double> point, double weight) {
+void DensityMoments::add_incomplete(std::span<const double> point, double weight) {
   const Eigen::MatrixXd& gain = density_->gain;
-  const Eigen::Index size = target_.size();
+  const int size = density_->mixture.dimension();
   const Eigen::Index inputs = gain.cols();
+  Eigen::VectorXd target(size);
   const auto explained = [&](Eigen::Index i) {
     double sum = 0;
     for (int j = 0; j < inputs; ++j) sum += gain(i, j) * point[j];
     return sum;
   };
-  for (int i = 0; i < size; ++i) target_[i] = point[inputs + i] - explained(i);
-  const bool complete = !target_.hasNaN();
-  complete ? score_complete() : score_incomplete();
+  for (int i = 0; i < size; ++i) target[i] = point[inputs + i] - explained(i);
+  const Pattern& pattern = pattern_of(target);
 
-  const double highest = shares_.maxCoeff();
-  for (double& share : shares_) share = share < highest - 50 ? 0 : std::exp(share - highest);
-  const double total = shares_.sum();
-  std::vector<double> filled;
-  for (int k = 0; k < shares_.size(); ++k) {
-    const double share = shares_[k] / total;
-    if (share < negligible_share) continue;
-    if (!complete) {
-      filled.assign(point.begin(), point.end());
-      for (int i = 0; i < size; ++i) filled[inputs + i] = fills_[k][i] + explained(i);
-      sums_[k].bottomRightCorner(size, size) += weight * share * spreads_[k];
+  // For each component: ln of its share, the known numbers whitened, and the others' means.
+  Eigen::MatrixXd found(1 + size, components());
+  exact::LogSum total;
+  exact::LogSum of_inputs;
+  for (int k = 0; k < components(); ++k) {
+    const Completion& own = pattern.components[k];
+    double* numbers = &found(1, k);
+    found(0, k) = own.log_height;
+    double input_term = density_->mixture.log_weights()[k];
+    for (int i = 0; i < size; ++i) {
+      numbers[i] = own.mean[i];
+      for (int j = 0; j < i && j < pattern.known; ++j) numbers[i] += own.factor(i, j) * numbers[j];
+      if (i >= pattern.known) continue;
+      numbers[i] = (target[pattern.order[i]] - numbers[i]) / own.factor(i, i);
+      const double square = 0.5 * numbers[i] * numbers[i];
+      found(0, k) -= square;
+      if (density_->joint && i < scale_->inputs) {
+        input_term -= square + std::log(own.factor(i, i)) + exact::log_root_two_pi;
+      }
     }
-    add_to(k, complete ? point : std::span<const double>(filled), weight * share);
+    total.add(found(0, k));
+    if (density_->joint) of_inputs.add(input_term);
   }
-  return highest + std::log(total);
-}
+  log_likelihood_ += weight * (total.value() - (density_->joint ? of_inputs.value() : 0));
 
-void DensityMoments::add_to(int component, std::span<const double> point, double weight) {
-  const Eigen::Index size = extended_.size();
-  for (int i = 1; i < size; ++i) extended_[i] = point[i - 1] - scale_->centre[i - 1];
-  for (int j = 0; j < size; ++j) {
-    double* column = sums_[component].col(j).data();
-    const double factor = weight * extended_[j];
-    for (int i = j; i < size; ++i) column[i] += factor * extended_[i];
+  Eigen::VectorXd extended = Eigen::VectorXd::Ones(1 + inputs + size);
+  for (int i = 0; i < inputs + size; ++i) extended[1 + i] = point[i] - scale_->centre[i];
+  for (int k = 0; k < components(); ++k) {
+    const double share = std::exp(found(0, k) - total.value());
+    if (share < negligible_share) continue;
+    for (int i = pattern.known; i < size; ++i) {
+      const int own = pattern.order[i];
+      extended[1 + inputs + own] = found(1 + i, k) + explained(own) - scale_->centre[inputs + own];
+    }
+    sums_[k].bottomRightCorner(size, size) += weight * share * pattern.components[k].spread;
+    for (Eigen::Index j = 0; j < extended.size(); ++j) {
+      const double factor = weight * share * extended[j];
+      for (Eigen::Index i = j; i < extended.size(); ++i) sums_[k](i, j) += factor * extended[i];
+    }
   }
 }
 
 void DensityMoments::merge(const DensityMoments& other) {
   for (std::size_t k = 0; k < sums_.size(); ++k) sums_[k] += other.sums_[k];
+  log_likelihood_ += other.log_likelihood_;
 }
 
 double DensityMoments::count() const {
@@ -154,15 +227,15 @@ double DensityMoments::count() const {
   return total;
 }
 
-NodeDensity DensityMoments::maximise(bool diagonal, double variance_floor) const {
+NodeDensity DensityMoments::maximise(double variance_floor) const {
   constexpr double least_count = 1e-9;
   if (!(count() > least_count)) return *density_;
-  const int size = static_cast<int>(target_.size());
+  const int size = density_->mixture.dimension();
   const int inputs = static_cast<int>(density_->gain.cols());
   // Noise beside a gain may be far smaller than the numbers themselves.
   const Eigen::VectorXd least = (inputs > 0 || density_->joint ? 1e-12 : 1e-6) * scale_->variance;
 
-  Eigen::MatrixXd total = Eigen::MatrixXd::Zero(extended_.size(), extended_.size());
+  Eigen::MatrixXd total = Eigen::MatrixXd::Zero(inputs + size + 1, inputs + size + 1);
   Eigen::MatrixXd within = Eigen::MatrixXd::Zero(inputs + size, inputs + size);
   for (const Eigen::MatrixXd& sums : sums_) {
     total += sums;
@@ -181,7 +254,7 @@ NodeDensity DensityMoments::maximise(bool diagonal, double variance_floor) const
   }
   const auto covariance_of = [&](const Gaussian& gaussian) {
     Eigen::MatrixXd covariance = small::congruent(map, gaussian.covariance);
-    if (diagonal) covariance = Eigen::VectorXd(covariance.diagonal()).asDiagonal();
+    if (diagonal_) covariance = Eigen::VectorXd(covariance.diagonal()).asDiagonal();
     return covariance;
   };
 

@@ -5,9 +5,11 @@
 
 #include <Eigen/Core>
 #include <span>
+#include <unordered_map>
 #include <vector>
 
 #include "credent/intent/network.hpp"
+#include "host/intent/exact/block_density.hpp"
 
 namespace credent::training {
 
@@ -15,45 +17,92 @@ namespace credent::training {
 struct PointScale {
   Eigen::VectorXd centre;
   Eigen::VectorXd variance;
+  /// How many of the numbers are those of continuous parents.
+  int inputs = 0;
 };
 
+/// Complete points wait until they fill a block, so call `finish` before asking for results.
 class DensityMoments {
  public:
-  /// `density` and `scale` must outlive it.
-  DensityMoments(const NodeDensity& density, const PointScale& scale);
+  enum class Sharing {
+    /// Among the components, without a look at the density.
+    evenly,
+    /// By their probabilities at the point.
+    by_density,
+    /// The same, and `log_likelihood` is kept.
+    scored,
+  };
 
-  /// Shares the point among the components. Returns ln of the mixture's density at it.
-  double add(std::span<const double> point, double weight);
-  /// The same for a complete point that belongs to one component.
-  void add_to(int component, std::span<const double> point, double weight);
+  /// `density` and `scale` must outlive it. The result is to have `diagonal` covariances or not.
+  DensityMoments(const NodeDensity& density, const PointScale& scale, bool diagonal,
+                 Sharing sharing);
+
+  /// For a point without missing numbers.
+  void add(std::span<const double> point, double weight) {
+    if (lines_.empty()) prepare();
+    double* cell = lines_.data() + held_;
+    *cell = weight;
+    for (const double number : point) *(cell += exact::point_block) = number;
+    if (++held_ == exact::point_block) add_block();
+  }
+  void add_incomplete(std::span<const double> point, double weight);
+  void finish();
   void merge(const DensityMoments& other);
 
-  [[nodiscard]] int components() const { return static_cast<int>(sums_.size()); }
   [[nodiscard]] double count() const;
+  /// The weighted sum of ln of the density at the points, given their inputs.
+  [[nodiscard]] double log_likelihood() const { return log_likelihood_; }
   /// The density that explains the points best. Without any, it is the one that they were shared
   /// by.
-  [[nodiscard]] NodeDensity maximise(bool diagonal, double variance_floor) const;
+  [[nodiscard]] NodeDensity maximise(double variance_floor) const;
 
  private:
-  /// Sets `shares_` to ln of each component's weight and density at `target_`.
-  void score_complete();
-  /// The same with missing numbers, and sets `fills_` and `spreads_`.
-  void score_incomplete();
+  /// Of a component, given a pattern of missing numbers.
+  struct Completion {
+    double log_height;
+    /// With the known numbers first.
+    Eigen::VectorXd mean;
+    Eigen::MatrixXd factor;
+    /// The covariance of the missing ones, in the order of the mixture and zero elsewhere.
+    Eigen::MatrixXd spread;
+  };
+
+  struct Pattern {
+    /// The known numbers, and then the missing ones.
+    std::vector<int> order;
+    int known;
+    std::vector<Completion> components;
+  };
+
+  [[nodiscard]] int components() const { return static_cast<int>(sums_.size()); }
+  [[nodiscard]] bool evaluates() const {
+    return sharing_ == Sharing::scored || (sharing_ == Sharing::by_density && components() > 1);
+  }
+  [[nodiscard]] Eigen::Map<Eigen::ArrayXd> line(Eigen::Index number, int count);
+  void prepare();
+  void add_block();
+  /// Turns the lines from `terms` on into the components' shares of the block's points.
+  void share_block(int count, Eigen::Index terms);
+  /// Of the numbers that the mixture is over, of which NaN are missing.
+  [[nodiscard]] const Pattern& pattern_of(const Eigen::VectorXd& target);
 
   const NodeDensity* density_;
   const PointScale* scale_;
+  bool diagonal_;
+  Sharing sharing_;
   /// For each component Σ w (1, z)(1, z)ᵀ, its lower triangle, with z the point less the centre.
   std::vector<Eigen::MatrixXd> sums_;
-  Eigen::VectorXd log_heights_;
+  double log_likelihood_ = 0;
 
-  /// The numbers that the mixture is over: the point, or what the gain leaves of the node's own.
-  Eigen::VectorXd target_;
-  Eigen::VectorXd whitened_;
-  Eigen::VectorXd shares_;
-  Eigen::VectorXd extended_;
-  /// For each component, the mean and covariance of `target_` given its known numbers.
-  std::vector<Eigen::VectorXd> fills_;
-  std::vector<Eigen::MatrixXd> spreads_;
+  // From the first point until `finish`.
+
+  /// As in `exact::PointLoops`: the weights, the points, and room to work.
+  std::vector<double> lines_;
+  int held_ = 0;
+  exact::BlockDensity mixture_;
+  /// Over the inputs of a joint density.
+  exact::BlockDensity marginal_;
+  std::unordered_map<std::vector<bool>, Pattern> patterns_;
 };
 
 }  // namespace credent::training

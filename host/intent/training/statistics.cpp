@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <numeric>
+#include <utility>
 
 #include "credent/intent/network_smoother.hpp"
 #include "host/intent/exact/densities.hpp"
 #include "host/intent/network/family.hpp"
 #include "host/intent/network/rates.hpp"
+#include "host/intent/online/chain_passes.hpp"
 
 namespace credent::training {
 namespace {
@@ -38,70 +39,62 @@ std::vector<double> rates_for(const std::vector<double>& table, std::vector<doub
   return rates;
 }
 
-/// The rows of a node from one state of `parent` to the next; 0 if that is none of its parents.
-std::int64_t row_step(const Network& network, int node, int parent, bool initial) {
-  std::int64_t step = 0;
-  for (const Parent& other : network.parents(node)) {
-    if (other == Parent{parent}) {
-      step = 1;
-    } else if (network.discrete(other.node) && !(initial && other.previous)) {
-      step *= network.domain(other.node).size();
-    }
-  }
-  return step;
-}
-
 }  // namespace
 
-Statistics::Statistics(const Network& network, std::span<const PointScale> scales)
-    : network_(network), family_(network), tallies_(scales.size()) {
-  for (std::size_t index = 0; index < scales.size(); ++index) {
+Statistics::Statistics(const Network& network, std::span<const PointScale> scales, Sharing sharing)
+    : network_(network), family_(network), tallies_(network.all_parameters().size()) {
+  for (std::size_t index = 0; index < tallies_.size(); ++index) {
     const NodeParameters& parameters = network.all_parameters()[index];
     tallies_[index].counts.resize(parameters.probabilities.size());
+    if (scales.empty()) continue;
+    // A gate's likelihood is not that of its densities.
+    const Sharing own = parameters.kind == Kind::gate ? Sharing::by_density : sharing;
     for (const NodeDensity& density : parameters.densities)
-      tallies_[index].densities.emplace_back(density, scales[index]);
+      tallies_[index].densities.emplace_back(density, scales[index], parameters.diagonal, own);
   }
 }
 
-double Statistics::add(std::int64_t cell, double weight) {
-  Tally& tally = tallies_[family_.index()];
-  if (!tally.counts.empty()) tally.counts[cell] += weight;
-  if (tally.densities.empty() || weight < negligible_weight) return 0;
-  return tally.densities[cell].add(family_.point(), weight);
-}
-
-void Statistics::add_weighted(std::int64_t cell, double weight) {
+inline void Statistics::add(std::int64_t cell, double weight) {
   Tally& tally = tallies_[family_.index()];
   if (!tally.counts.empty()) tally.counts[cell] += weight;
   if (tally.densities.empty() || weight < negligible_weight) return;
-  DensityMoments& moments = tally.densities[cell];
-  if (moments.components() == 1 && !family_.incomplete()) {
-    moments.add_to(0, family_.point(), weight);
+  if (family_.incomplete() && tally.counts.empty()) {
+    tally.densities[cell].add_incomplete(family_.point(), weight);
   } else {
-    moments.add(family_.point(), weight);
+    tally.densities[cell].add(family_.point(), weight);
   }
 }
 
-void Statistics::count(const Sequence& sequence) {
+void Statistics::finish() {
+  for (Tally& tally : tallies_) {
+    for (DensityMoments& moments : tally.densities) moments.finish();
+  }
+}
+
+void Statistics::count(std::span<const Sequence> sequences) {
+  const std::vector<NodeParameters>& all = network_.all_parameters();
   exact::PointDensities points(network_);
-  for (Eigen::Index slice = 0; slice < sequence.rows(); ++slice) {
-    for (int node = 0; node < network_.size(); ++node) {
-      family_.read(sequence, slice, node);
-      if (!family_.teaches() || family_.row() < 0 || family_.state() < 0) continue;
-      const NodeParameters& parameters = network_.all_parameters()[family_.index()];
-      const int states = parameters.kind == Kind::density ? 1 : network_.domain(node).size();
-      const std::int64_t cell = family_.row() * states + family_.state();
-      const double log_density = add(cell, 1);
-      if (parameters.kind == Kind::density) {
-        const NodeDensity& density = parameters.densities[cell];
-        log_likelihood_ +=
-            log_density - (density.joint ? points.mixture(density.mixture, family_.inputs()) : 0);
-      } else if (parameters.kind == Kind::gate) {
-        log_likelihood_ +=
-            points.gate(parameters, family_.row(), states, family_.state(), family_.inputs());
-      } else {
-        log_likelihood_ += std::log(parameters.probabilities[cell]);
+  const int nodes = network_.size();
+  for (const Sequence& sequence : sequences) {
+    for (Eigen::Index slice = 0; slice < sequence.rows(); ++slice) {
+      for (int node = 0; node < nodes; ++node) {
+        family_.read(sequence, slice, node);
+        if (!family_.teaches() || family_.row() < 0 || family_.state() < 0) continue;
+        add(family_.row() * family_.states() + family_.state(), 1);
+        if (all[family_.index()].kind != Kind::gate) continue;
+        log_likelihood_ += points.gate(all[family_.index()], family_.row(), family_.states(),
+                                       family_.state(), family_.inputs());
       }
+    }
+  }
+  finish();
+  for (std::size_t index = 0; index < all.size(); ++index) {
+    if (all[index].kind == Kind::gate) continue;
+    const Tally& tally = tallies_[index];
+    for (const DensityMoments& own : tally.densities) log_likelihood_ += own.log_likelihood();
+    for (std::size_t cell = 0; cell < tally.counts.size(); ++cell) {
+      if (tally.counts[cell] == 0) continue;
+      log_likelihood_ += tally.counts[cell] * std::log(all[index].probabilities[cell]);
     }
   }
 }
@@ -110,6 +103,7 @@ void Statistics::infer(Context& context, std::span<const Sequence> sequences) {
   // The smoother needs some node to watch, though it shows them all.
   const int watched = network_.dynamic() ? network_.carried()[0] : network_.order()[0];
   NetworkSmoother smoother(context, network_, {.watch = {watched}});
+  const std::vector<NodeParameters>& all = network_.all_parameters();
   std::vector<std::int64_t> rows[2];
   for (int node = 0; node < network_.size(); ++node) {
     for (const bool initial : {false, true})
@@ -120,13 +114,13 @@ void Statistics::infer(Context& context, std::span<const Sequence> sequences) {
     if (sequence.rows() == 0) continue;
     log_likelihood_ +=
         smoother.visit(sequence, [&](std::int64_t slice, const SlicePosterior& posterior) {
-          for (int node = 0; node < network_.size(); ++node) {
+          for (int node = 0; node < std::ssize(rows[0]); ++node) {
             family_.read(sequence, slice, node);
-            const NodeParameters& parameters = network_.all_parameters()[family_.index()];
+            const NodeParameters& parameters = all[family_.index()];
             if (!family_.teaches() || parameters.fixed) continue;
-            const int states = parameters.kind == Kind::density ? 1 : network_.domain(node).size();
+            const int states = family_.states();
             if (family_.row() >= 0 && family_.state() >= 0) {
-              add_weighted(family_.row() * states + family_.state(), 1);
+              add(family_.row() * states + family_.state(), 1);
               continue;
             }
             joint.resize(rows[slice == 0][node] * states);
@@ -134,67 +128,90 @@ void Statistics::infer(Context& context, std::span<const Sequence> sequences) {
             for (std::int64_t row = 0; row * states < std::ssize(joint); ++row) {
               const std::int64_t first = stored_row(network_, node, parameters, row) * states;
               for (int state = 0; state < states; ++state)
-                add_weighted(first + state, joint[row * states + state]);
+                add(first + state, joint[row * states + state]);
             }
           }
         });
   }
+  finish();
 }
 
-// Given the next state, a state depends only on the measurements up to its own slice.
-void Statistics::add_transitions(int chain, const Sequence& filtered, const Sequence& smoothed) {
-  const Eigen::Index states = smoothed.cols();
-  const std::vector<double>& table = network_.parameters(chain).probabilities;
-  std::vector<double>& counts = tallies_[network_.parameters_index(chain)].counts;
-  std::vector<double>& initial = tallies_[network_.initial_parameters_index(chain)].counts;
-  for (int state = 0; state < states; ++state) initial[state] += smoothed(0, state);
-  std::vector<double> ratios(states);
-  for (Eigen::Index slice = 1; slice < smoothed.rows(); ++slice) {
-    const double* before = filtered.row(slice - 1).data();
-    std::ranges::fill(ratios, 0.0);
-    for (int from = 0; from < states; ++from) {
-      for (int to = 0; to < states; ++to) ratios[to] += before[from] * table[from * states + to];
-    }
-    for (int to = 0; to < states; ++to) {
-      ratios[to] = smoothed(slice, to) / std::max(ratios[to], std::numeric_limits<double>::min());
-    }
-    for (int from = 0; from < states; ++from) {
-      for (int to = 0; to < states; ++to) {
-        counts[from * states + to] += before[from] * table[from * states + to] * ratios[to];
+void Statistics::add_sensors(const std::vector<ChainSensor>& sensors, const Sequence& sequence,
+                             const Sequence& beliefs) {
+  std::vector<double> weights;
+  for (const ChainSensor& sensor : sensors) {
+    weights.resize(std::max<std::size_t>(weights.size(), sensor.row_count));
+  }
+  for (Eigen::Index slice = 0; slice < sequence.rows(); ++slice) {
+    const double* belief = beliefs.row(slice).data();
+    for (const ChainSensor& sensor : sensors) {
+      family_.read(sequence, slice, sensor.node);
+      if (!family_.teaches()) continue;
+      if (family_.row() >= 0) {
+        add(family_.row() * family_.states() + family_.state(), 1);
+        continue;
+      }
+      for (std::size_t i = 0; i < sensor.rows.size(); ++i) weights[sensor.rows[i]] += belief[i];
+      for (std::int64_t row = 0; row < sensor.row_count; ++row) {
+        add(row * family_.states() + family_.state(), std::exchange(weights[row], 0));
       }
     }
   }
 }
 
-void Statistics::infer_chain(Context& context, std::span<const Sequence> sequences, int chain) {
-  NetworkSmoother smoother(context, network_, {.watch = {chain}});
-  const int column = value_offsets(network_)[chain];
+void Statistics::add_core(const online::Chain& chain, const Eigen::VectorXd& starts,
+                          const Eigen::MatrixXd& moves) {
+  for (const int node : chain.nodes()) {
+    const int states = network_.domain(node).size();
+    const auto count = [&](int index, int row, int to, double weight) {
+      const std::int64_t stored = stored_row(network_, node, network_.all_parameters()[index], row);
+      tallies_[index].counts[stored * states + chain.state_of(node, to)] += weight;
+    };
+    const std::vector<int> starting = chain.row_parts(network_, node, false, true);
+    const std::vector<int> now = chain.row_parts(network_, node, false);
+    const std::vector<int> before = chain.row_parts(network_, node, true);
+    for (int to = 0; to < chain.size(); ++to) {
+      count(network_.initial_parameters_index(node), starting[to], to, starts[to]);
+      for (int from = 0; from < chain.size(); ++from) {
+        count(network_.parameters_index(node), before[from] + now[to], to, moves(from, to));
+      }
+    }
+  }
+}
+
+void Statistics::infer_chain(Context& context, std::span<const Sequence> sequences,
+                             const online::Chain& chain) {
+  const auto in_core = [&](int node) { return std::ranges::binary_search(chain.nodes(), node); };
+  std::vector<ChainSensor> sensors;
+  for (int node = 0; node < network_.size(); ++node) {
+    const NodeParameters& parameters = network_.parameters(node);
+    if (in_core(node) || parameters.fixed) continue;
+    ChainSensor sensor{node, {}, 0};
+    const std::span<const Parent> parents = network_.parents(node);
+    if (!parents.empty() && in_core(parents[0].node)) {
+      sensor.rows = chain.row_parts(network_, node, false);
+      for (int& row : sensor.rows)
+        row = static_cast<int>(stored_row(network_, node, parameters, row));
+      sensor.row_count = std::ranges::max(sensor.rows) + 1;
+    }
+    sensors.push_back(std::move(sensor));
+  }
+  Eigen::VectorXd starts = Eigen::VectorXd::Zero(chain.size());
+  Eigen::MatrixXd moves = Eigen::MatrixXd::Zero(chain.size(), chain.size());
   for (const Sequence& sequence : sequences) {
     if (sequence.rows() == 0) continue;
-    const SequenceBeliefs smoothed = smoother.smooth(sequence);
-    log_likelihood_ += smoothed.log_likelihood;
-    add_transitions(chain, smoother.filter(sequence).probabilities, smoothed.probabilities);
-
-    // Families are read with the chain in its first state, and the others lie at even steps.
-    Sequence completed = sequence;
-    completed.col(column).setZero();
-    for (int node = 0; node < network_.size(); ++node) {
-      if (node == chain) continue;
-      const std::int64_t states = network_.discrete(node) ? network_.domain(node).size() : 1;
-      const std::int64_t steps[] = {states * row_step(network_, node, chain, false),
-                                    states * row_step(network_, node, chain, true)};
-      for (Eigen::Index slice = 0; slice < sequence.rows(); ++slice) {
-        family_.read(completed, slice, node);
-        if (!family_.teaches()) continue;
-        const std::int64_t first = family_.row() * states + family_.state();
-        const std::int64_t step = steps[slice == 0];
-        if (step == 0) add_weighted(first, 1);
-        for (int state = 0; step > 0 && state < smoothed.probabilities.cols(); ++state) {
-          add_weighted(first + state * step, smoothed.probabilities(slice, state));
-        }
-      }
+    const auto smoothed = online::chain_states(context, chain, sequence, true, moves);
+    if (!smoothed) {
+      // This names the fault.
+      infer(context, {&sequence, 1});
+      continue;
     }
+    log_likelihood_ += smoothed->log_likelihood;
+    starts += smoothed->probabilities.row(0).transpose();
+    add_sensors(sensors, sequence, smoothed->probabilities);
   }
+  add_core(chain, starts, moves);
+  finish();
 }
 
 void Statistics::merge(const Statistics& other) {
@@ -220,7 +237,7 @@ NodeParameters Statistics::maximise(int index, int states, const NodeParameters&
   NodeParameters result = network_.all_parameters()[index];
   const Tally& tally = tallies_[index];
   for (std::size_t i = 0; i < tally.densities.size(); ++i) {
-    result.densities[i] = tally.densities[i].maximise(result.diagonal, options.variance_floor);
+    result.densities[i] = tally.densities[i].maximise(options.variance_floor);
   }
   for (std::size_t first = 0; first < tally.counts.size(); first += states) {
     if (!(seen(index, static_cast<std::int64_t>(first / states), states) > 0)) continue;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "credent/intent/train.hpp"
+#include "host/intent/online/chain.hpp"
 #include "host/intent/training/families.hpp"
 #include "host/intent/training/moments.hpp"
 
@@ -13,15 +14,22 @@ namespace credent::training {
 
 class Statistics {
  public:
-  /// `scales` has an entry for each of the network's parameters. Both must outlive it.
-  Statistics(const Network& network, std::span<const PointScale> scales);
+  using Sharing = DensityMoments::Sharing;
+
+  /// `scales` has an entry for each of the network's parameters, or none to leave densities out.
+  /// Both must outlive it. `count` needs `Sharing::scored` for its likelihood.
+  Statistics(const Network& network, std::span<const PointScale> scales, Sharing sharing);
+
+  // An object takes one of these three calls.
 
   /// Takes the families whose states are all known, and leaves out the others.
-  void count(const Sequence& sequence);
+  void count(std::span<const Sequence> sequences);
   /// Takes every family, with missing states inferred.
   void infer(Context& context, std::span<const Sequence> sequences);
-  /// The same, faster, where `chain` is `Survey::hidden_chain`.
-  void infer_chain(Context& context, std::span<const Sequence> sequences, int chain);
+  /// The same, faster, by the network's chain over `Survey::hidden_nodes`.
+  void infer_chain(Context& context, std::span<const Sequence> sequences,
+                   const online::Chain& chain);
+
   void merge(const Statistics& other);
 
   /// Of what was taken.
@@ -40,12 +48,23 @@ class Statistics {
     std::vector<DensityMoments> densities;
   };
 
-  /// Adds the last family that was read. Returns what `DensityMoments::add` does, or 0.
-  double add(std::int64_t cell, double weight);
-  /// The same without the logarithm, which spares a single Gaussian its evaluation.
-  void add_weighted(std::int64_t cell, double weight);
-  /// Both arguments have a row of the chain's probabilities for each slice.
-  void add_transitions(int chain, const Sequence& filtered, const Sequence& smoothed);
+  /// A node outside a chain's core.
+  struct ChainSensor {
+    int node;
+    /// The row of its parameters in each state of the chain; empty if its parents are outside too.
+    std::vector<int> rows;
+    int row_count;
+  };
+
+  /// Adds the last family that was read to a cell of its parameters.
+  void add(std::int64_t cell, double weight);
+  /// Adds the nodes outside the chain's core, from the probabilities of its states in each slice.
+  void add_sensors(const std::vector<ChainSensor>& sensors, const Sequence& sequence,
+                   const Sequence& beliefs);
+  /// From how often the chain starts in each state, and makes each move.
+  void add_core(const online::Chain& chain, const Eigen::VectorXd& starts,
+                const Eigen::MatrixXd& moves);
+  void finish();
 
   const Network& network_;
   FamilyReader family_;

@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 
 #include "credent/core/error.hpp"
 #include "credent/learn/fit.hpp"
+#include "host/intent/network/family.hpp"
 #include "host/intent/training/statistics.hpp"
 #include "host/io/cell.hpp"
 
@@ -18,39 +20,47 @@ constexpr std::size_t pool_size = 4000;
 /// Points for each component from which `fit` places the components.
 constexpr std::size_t points_per_component = 10;
 
-using Points = std::vector<std::vector<double>>;
+/// A row for each.
+using Points = Eigen::Map<const Sequence>;
 
 /// What `density` is over at each of `points`: themselves, or what its gain leaves of them.
 Eigen::MatrixXd targets_of(const Points& points, const NodeDensity& density) {
   const Eigen::MatrixXd& gain = density.gain;
-  Eigen::MatrixXd rows(points.size(), density.mixture.dimension());
+  Eigen::MatrixXd rows(points.rows(), density.mixture.dimension());
   for (int row = 0; row < rows.rows(); ++row) {
     for (int i = 0; i < rows.cols(); ++i) {
-      rows(row, i) = points[row][gain.cols() + i];
-      for (int j = 0; j < gain.cols(); ++j) rows(row, i) -= gain(i, j) * points[row][j];
+      rows(row, i) = points(row, gain.cols() + i);
+      for (int j = 0; j < gain.cols(); ++j) rows(row, i) -= gain(i, j) * points(row, j);
     }
   }
   return rows;
 }
 
-std::size_t distinct_among(Points points) {
-  std::sort(points.begin(), points.end());
-  return std::unique(points.begin(), points.end()) - points.begin();
+bool has_distinct(const Points& points, std::size_t count) {
+  std::set<std::vector<double>> seen;
+  for (Eigen::Index i = 0; i < points.rows() && seen.size() < count; ++i) {
+    seen.emplace(points.row(i).begin(), points.row(i).end());
+  }
+  return seen.size() == count;
 }
 
 }  // namespace
 
 void Survey::Pool::offer(std::span<const double> point, Random& random) {
-  const std::uint64_t place = ++offered <= pool_size ? points.size() : random.bits() % offered;
-  if (offered <= pool_size) points.emplace_back();
-  if (place < pool_size) points[place].assign(point.begin(), point.end());
+  if (++offered <= pool_size) {
+    points.insert(points.end(), point.begin(), point.end());
+  } else if (const std::uint64_t place = random.bits() % offered; place < pool_size) {
+    std::ranges::copy(point, &points[place * point.size()]);
+  }
 }
 
 Survey::Survey(const Network& network, std::span<const Sequence> sequences, std::uint64_t seed)
     : network_(network),
       sequences_(sequences),
       entries_(network.all_parameters().size()),
-      scales_(entries_.size()) {
+      scales_(entries_.size()),
+      missing_(network.size()),
+      hidden_(network.size()) {
   for (int node = network.size() - 1; node >= 0; --node) {
     for (const bool initial : {true, false}) {
       const int index =
@@ -61,38 +71,42 @@ Survey::Survey(const Network& network, std::span<const Sequence> sequences, std:
       if (parameters.densities.empty() || entry.known.size() > 0) continue;
       const NodeDensity& density = parameters.densities[0];
       entry.known = Eigen::VectorXd::Zero(density.mixture.dimension() + density.gain.cols());
-      entry.squares = scales_[index].centre = entry.known;
+      entry.origin = entry.sums = entry.squares = entry.known;
+      scales_[index].inputs = FamilyShape(network, node, initial).inputs;
       entry.own.resize(parameters.untrained ? parameters.densities.size() : 0);
       entry.possible = entry.own;
     }
   }
   Random random(seed, 0);
-  for (const Sequence& sequence : sequences) look_at(sequence, random);
+  FamilyReader family(network);
+  for (const Sequence& sequence : sequences) look_at(sequence, family, random);
   for (int index = 0; index < std::ssize(entries_); ++index) finish(index);
 }
 
-void Survey::look_at(const Sequence& sequence, Random& random) {
-  FamilyReader family(network_);
+void Survey::look_at(const Sequence& sequence, FamilyReader& family, Random& random) {
+  const int nodes = network_.size();
   for (Eigen::Index slice = 0; slice < sequence.rows(); ++slice) {
-    for (int node = 0; node < network_.size(); ++node) {
+    for (int node = 0; node < nodes; ++node) {
       family.read(sequence, slice, node);
-      if (family.incomplete() && family.has_children()) {
-        only_hidden_ = !needs_inference_ || only_hidden_ == node ? node : -1;
-        needs_inference_ = true;
+      if (family.incomplete()) {
+        missing_[node] = 1;
+        hidden_[node] = family.has_children() ? 1 : 0;
+        needs_inference_ = needs_inference_ || family.has_children();
+        has_partial_ = has_partial_ || family.teaches();
       }
       if (!family.teaches()) continue;
       Entry& entry = entries_[family.index()];
       const std::span<const double> point = family.point();
       for (int i = 0; i < entry.known.size(); ++i) {
         if (std::isnan(point[i])) continue;
-        double& mean = scales_[family.index()].centre[i];
-        const double gap = point[i] - mean;
-        mean += gap / ++entry.known[i];
-        entry.squares[i] += gap * (point[i] - mean);
+        if (entry.known[i]++ == 0) entry.origin[i] = point[i];
+        const double offset = point[i] - entry.origin[i];
+        entry.sums[i] += offset;
+        entry.squares[i] += offset * offset;
       }
       if (entry.own.empty()) continue;
       entry.all.offer(point, random);
-      const int states = network_.discrete(node) ? network_.domain(node).size() : 1;
+      const int states = family.states();
       std::vector<Pool>& pools =
           family.row() >= 0 && family.state() >= 0 ? entry.own : entry.possible;
       for (const std::int64_t row : family.possible_rows()) {
@@ -105,16 +119,22 @@ void Survey::look_at(const Sequence& sequence, Random& random) {
   }
 }
 
-int Survey::hidden_chain() const {
-  const int chain = only_hidden_;
-  if (chain < 0 || !network_.discrete(chain) || network_.parents(chain).size() != 1) return -1;
+std::vector<int> Survey::hidden_nodes() const {
+  std::vector<int> nodes;
   for (int node = 0; node < network_.size(); ++node) {
-    const bool follows = std::ranges::count(network_.parents(node), Parent{chain, true}) > 0;
-    const bool is_action = network_.parameters(node).kind == NodeParameters::Kind::action ||
-                           network_.initial_parameters(node).kind == NodeParameters::Kind::action;
-    if (is_action || follows != (node == chain)) return -1;
+    if (hidden_[node] != 0) nodes.push_back(node);
   }
-  return chain;
+  return nodes;
+}
+
+bool Survey::is_direct() const {
+  for (const NodeParameters& parameters : network_.all_parameters()) {
+    const auto is_mixed = [](const NodeDensity& density) { return density.mixture.size() > 1; };
+    if (!parameters.rates.empty() || std::ranges::any_of(parameters.densities, is_mixed)) {
+      return false;
+    }
+  }
+  return !needs_inference_ && !has_partial_;
 }
 
 void Survey::finish(int index) {
@@ -131,12 +151,15 @@ void Survey::finish(int index) {
                     has_inputs ? "its numbers together with those of its continuous parents"
                                : "some of its numbers"));
   }
-  scale.variance = entry.squares.cwiseQuotient(entry.known.cwiseMax(1));
+  const Eigen::VectorXd offset = entry.sums.cwiseQuotient(entry.known.cwiseMax(1));
+  scale.centre = entry.origin + offset;
+  scale.variance = entry.squares.cwiseQuotient(entry.known.cwiseMax(1)) - offset.cwiseAbs2();
   for (double& variance : scale.variance) variance = variance > 0 ? variance : 1;
   const auto fill = [&](Pool& pool) {
-    for (std::vector<double>& point : pool.points) {
-      for (int i = 0; i < scale.centre.size(); ++i)
-        point[i] = std::isnan(point[i]) ? scale.centre[i] : point[i];
+    for (std::size_t i = 0; i < pool.points.size(); ++i) {
+      if (std::isnan(pool.points[i])) {
+        pool.points[i] = scale.centre[static_cast<Eigen::Index>(i) % scale.centre.size()];
+      }
     }
   };
   fill(entry.all);
@@ -155,23 +178,25 @@ NodeDensity Survey::start_density(Context& context, int index, std::size_t cell,
   const Entry& entry = entries_[index];
   const bool labelled = !entry.own[cell].points.empty();
   const bool guessed = !labelled && !entry.possible[cell].points.empty();
-  const Points& points = labelled  ? entry.own[cell].points
-                         : guessed ? entry.possible[cell].points
-                                   : entry.all.points;
+  const Pool& pool = labelled ? entry.own[cell] : guessed ? entry.possible[cell] : entry.all;
+  const Eigen::Index width = entry.known.size();
+  const Points points(pool.points.data(), std::ssize(pool.points) / width, width);
 
   // Every component starts as the one Gaussian of all these points.
-  DensityMoments moments(parameters.densities[cell], scales_[index]);
+  DensityMoments moments(parameters.densities[cell], scales_[index], parameters.diagonal,
+                         DensityMoments::Sharing::evenly);
   const int components = parameters.densities[cell].mixture.size();
-  for (int k = 0; k < components; ++k) {
-    for (const std::vector<double>& point : points) moments.add_to(k, point, 1.0 / components);
+  for (Eigen::Index i = 0; i < points.rows(); ++i) {
+    moments.add(std::span(pool.points).subspan(i * width, width), 1);
   }
-  NodeDensity density = moments.maximise(parameters.diagonal, options.variance_floor);
+  moments.finish();
+  NodeDensity density = moments.maximise(options.variance_floor);
   if (!guessed && (!labelled || components == 1)) return density;
 
   const Eigen::MatrixXd targets = targets_of(points, density);
   const bool varies =
       (targets.colwise().maxCoeff().array() > targets.colwise().minCoeff().array()).all();
-  if (labelled && varies && distinct_among(points) >= points_per_component * components) {
+  if (labelled && varies && has_distinct(points, points_per_component * components)) {
     density.mixture =
         fit(context, PointSet(targets),
             {.method = FitMethod::em,
@@ -184,7 +209,7 @@ NodeDensity Survey::start_density(Context& context, int index, std::size_t cell,
   }
   Eigen::MatrixXd means = density.mixture.means();
   for (int k = 0; k < components; ++k)
-    means.row(k) = targets.row(static_cast<int>(random.bits() % points.size()));
+    means.row(k) = targets.row(static_cast<int>(random.bits() % points.rows()));
   density.mixture = GaussianMixture::from_factors(density.mixture.log_weights(), means,
                                                   density.mixture.covariance_factors());
   return density;
@@ -193,8 +218,8 @@ NodeDensity Survey::start_density(Context& context, int index, std::size_t cell,
 Network Survey::start(Context& context, const TrainOptions& options, int attempt) const {
   std::vector<NodeParameters> all = network_.all_parameters();
   if (std::ranges::none_of(all, &NodeParameters::untrained)) return network_;
-  Statistics complete(network_, scales_);
-  for (const Sequence& sequence : sequences_) complete.count(sequence);
+  Statistics complete(network_, {}, Statistics::Sharing::evenly);
+  complete.count(sequences_);
   // A cell that is zero at the start would stay so.
   TrainOptions smoothed = options;
   smoothed.pseudo_count = std::max(options.pseudo_count, 1.0);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "credent/intent/train.hpp"
+#include "host/intent/training/families.hpp"
 #include "host/intent/training/moments.hpp"
 #include "host/learn/random.hpp"
 
@@ -19,9 +20,12 @@ class Survey {
 
   /// Whether a node with children is ever missing.
   [[nodiscard]] bool needs_inference() const { return needs_inference_; }
-  /// That node, if there is just one and it is a plain Markov chain that only its own slice sees;
-  /// otherwise -1.
-  [[nodiscard]] int hidden_chain() const;
+  /// Those nodes.
+  [[nodiscard]] std::vector<int> hidden_nodes() const;
+  /// Whether a node is ever missing, if only in part.
+  [[nodiscard]] bool is_missing(int node) const { return missing_[node] != 0; }
+  /// Whether what the data teach does not depend on the parameters, so that one pass is enough.
+  [[nodiscard]] bool is_direct() const;
   /// Whether starts with other seeds may end elsewhere.
   [[nodiscard]] bool has_hidden_start() const { return has_hidden_start_; }
   /// The rest are for each of the network's parameters.
@@ -35,7 +39,8 @@ class Survey {
  private:
   /// A bounded random choice among points.
   struct Pool {
-    std::vector<std::vector<double>> points;
+    /// One after the other.
+    std::vector<double> points;
     std::uint64_t offered = 0;
 
     void offer(std::span<const double> point, Random& random);
@@ -43,8 +48,11 @@ class Survey {
 
   struct Entry {
     int node = -1;
-    /// For each number: how often it was known, and its sum of squares about the mean.
+    /// For each number: how often it was known, its first value, and the sums of the offsets from
+    /// that and of their squares.
     Eigen::VectorXd known;
+    Eigen::VectorXd origin;
+    Eigen::VectorXd sums;
     Eigen::VectorXd squares;
     /// For each density of untrained parameters, the points that are its own, and that may be.
     std::vector<Pool> own;
@@ -52,7 +60,7 @@ class Survey {
     Pool all;
   };
 
-  void look_at(const Sequence& sequence, Random& random);
+  void look_at(const Sequence& sequence, FamilyReader& family, Random& random);
   void finish(int index);
   [[nodiscard]] NodeDensity start_density(Context& context, int index, std::size_t cell,
                                           const TrainOptions& options, Random& random) const;
@@ -62,8 +70,11 @@ class Survey {
   std::vector<Entry> entries_;
   std::vector<PointScale> scales_;
   bool needs_inference_ = false;
-  /// The one node with children that is ever missing, or -1.
-  int only_hidden_ = -1;
+  /// By node: whether it is ever missing, and whether it then has children.
+  std::vector<std::uint8_t> missing_;
+  std::vector<std::uint8_t> hidden_;
+  /// Whether a vector ever lacks some of its numbers.
+  bool has_partial_ = false;
   bool has_hidden_start_ = false;
 };
 

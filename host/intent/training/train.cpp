@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <memory>
 #include <optional>
 
 #include "credent/core/error.hpp"
@@ -47,20 +48,40 @@ class Trainer {
   }
 
  private:
+  /// Null unless one small chain holds all hidden nodes.
+  [[nodiscard]] std::unique_ptr<online::Chain> chain_of(const Network& network) const {
+    // Beyond it, a junction tree gains more from several nodes' structure than it loses.
+    constexpr int most_joint_states = 128;
+    if (!survey_.needs_inference()) return nullptr;
+    const std::vector<int> hidden = survey_.hidden_nodes();
+    auto chain = hidden.size() == 1 ? online::Chain::compile(context_.device(), network, hidden)
+                                    : online::Chain::compile(context_.device(), network, hidden,
+                                                             most_joint_states);
+    // A missing leaf must teach nothing, but the chain would count its states.
+    const auto is_missing_leaf = [&](int node) {
+      return survey_.is_missing(node) && !std::ranges::binary_search(hidden, node);
+    };
+    if (chain && std::ranges::any_of(chain->nodes(), is_missing_leaf)) return nullptr;
+    return chain;
+  }
+
   [[nodiscard]] Statistics expect(const Network& network) const {
+    using Sharing = Statistics::Sharing;
+    const std::unique_ptr<online::Chain> chain = chain_of(network);
     const std::size_t groups = std::min(sequences_.size(), max_sequence_groups);
-    std::vector<Statistics> parts(groups, Statistics(network, survey_.scales()));
+    const Sharing sharing = survey_.needs_inference() ? Sharing::by_density : Sharing::scored;
+    std::vector<Statistics> parts(groups, Statistics(network, survey_.scales(), sharing));
     context_.for_each(std::ssize(parts), 1, [&](std::int64_t begin, std::int64_t end) {
       for (std::int64_t group = begin; group < end; ++group) {
         const std::size_t first = group * sequences_.size() / groups;
         const auto share =
             sequences_.subspan(first, (group + 1) * sequences_.size() / groups - first);
-        if (const int chain = survey_.hidden_chain(); chain >= 0) {
-          parts[group].infer_chain(context_, share, chain);
+        if (chain) {
+          parts[group].infer_chain(context_, share, *chain);
         } else if (survey_.needs_inference()) {
           parts[group].infer(context_, share);
         } else {
-          for (const Sequence& sequence : share) parts[group].count(sequence);
+          parts[group].count(share);
         }
       }
     });
@@ -85,7 +106,8 @@ class Trainer {
       const double change = statistics.log_likelihood() - summary.log_likelihood;
       summary.history.push_back(summary.log_likelihood = statistics.log_likelihood());
       const bool converged =
-          summary.iterations > 0 && !(std::abs(change) > options_.tolerance * slices_);
+          summary.iterations > 0 &&
+          (survey_.is_direct() || !(std::abs(change) > options_.tolerance * slices_));
       if (converged || summary.iterations == options_.iterations) {
         summary.stop_reason = converged ? StopReason::converged : StopReason::out_of_budget;
         summary.notes = notes_on(statistics);

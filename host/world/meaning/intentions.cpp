@@ -33,6 +33,7 @@ std::string pack_network_belief(const NetworkBelief& belief) {
       writer.put_list(mixture.covariance_factors());
     }
   }
+  if (belief.faint) writer.put_list(belief.log_joint);
   return bytes;
 }
 
@@ -58,6 +59,8 @@ NetworkBelief unpack_network_belief(std::string_view bytes, NetworkBelief belief
           Eigen::MatrixXd::Map(factors.data(), dimension, size * dimension)));
     }
   }
+  belief.faint = !reader.at_end();
+  if (belief.faint) belief.log_joint = reader.get_list<double>();
   return belief;
 }
 

@@ -21,7 +21,7 @@ struct InferenceOptions {
   /// not looked for in a row of values, where they must be NaN.
   std::optional<std::vector<int>> evidence = {};
   /// The nodes whose marginals and families are wanted; by default all.
-  std::optional<std::vector<int>> queries = {};
+  std::optional<std::vector<int>> query = {};
   /// Sets of discrete nodes, for `weigh_joint` and `joint`. Their combinations of states are
   /// counted with the last node fastest.
   std::vector<std::vector<int>> joints = {};
@@ -32,7 +32,7 @@ struct InferenceOptions {
   /// stay exact for longer, and reduction takes time in their square.
   int components = 64;
   /// A network that needs more is refused. 0: the memory that is available.
-  std::int64_t max_bytes = 0;
+  std::int64_t memory_limit = 0;
 };
 
 struct InferenceSummary {
@@ -56,7 +56,7 @@ struct InferenceSize {
   std::int64_t bytes = 0;
 };
 
-/// A compiled network with its evidence and results. Only construction, copying, `density` and
+/// A compiled network with its evidence and results. Only construction, copying, densities and
 /// errors allocate. Copies share what was compiled, and may run on different threads; one
 /// object serves one thread, even for its results.
 ///
@@ -64,7 +64,7 @@ struct InferenceSize {
 class Inference {
  public:
   /// Throws InvalidArgument for an untrained network, unsound options, or tables of more than
-  /// `max_bytes`, with their size and before they are allocated.
+  /// `memory_limit`, with their size and before they are allocated.
   explicit Inference(Network network, const InferenceOptions& options = {});
   Inference(const Inference& other);
   Inference(Inference&&) noexcept;
@@ -86,6 +86,11 @@ class Inference {
   void weigh_logs(int node, std::span<const double> log_likelihoods);
   /// A factor on the combinations of `InferenceOptions::joints[joint]`; empty for none.
   void weigh_joint(int joint, std::span<const double> weights);
+  void weigh_joint_logs(int joint, std::span<const double> log_weights);
+  /// Puts `mixture` in place of one row of a continuous node that has children, no continuous
+  /// parents, and was not compiled as `observed`. It must have no more components than the largest
+  /// of the node's own, and stays through `forget`.
+  void replace_density(int node, std::int64_t row, const GaussianMixture& mixture);
   void forget(int node);
   /// All evidence, the weights of joints included.
   void forget();
@@ -104,12 +109,16 @@ class Inference {
   /// Both passes.
   InferenceSummary run();
 
-  // Results of the last `distribute`, for the nodes of `InferenceOptions::queries`.
+  // Results of the last `distribute`, for the nodes of `InferenceOptions::query`.
 
   /// The probability of each state of a discrete node.
   [[nodiscard]] std::span<const double> marginal(int node) const;
   /// The probability of each combination of `InferenceOptions::joints[joint]`.
   [[nodiscard]] std::span<const double> joint(int joint) const;
+  /// Whether one of those may be too small for its digits to be right, or to differ from zero.
+  [[nodiscard]] bool is_faint(int joint) const;
+  /// Writes their logarithms, which are right however small. This takes both passes again, slowly.
+  void joint_logs(int joint, std::span<double> logs);
   /// Writes the probability of each row of the node's discrete parents and state of its own, the
   /// state fastest. For a continuous node, that of each row.
   void family(int node, std::span<double> probabilities) const;

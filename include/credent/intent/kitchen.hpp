@@ -17,11 +17,11 @@ struct KitchenOptions {
   int situations = 4;
   /// Gaussians in each density of a distance or speed. More cost more to evaluate.
   int components = 1;
-  /// Whether intentions keep to their situation. Without that, any follows any other equally.
-  bool structured = true;
-  /// Whether a node lists the permitted combinations of actions. Without it, actions are
-  /// independent given the intention, and any number of them happen at once.
-  bool combinations = true;
+  /// Whether any intention follows any other equally, instead of keeping to its situation.
+  bool unstructured = false;
+  /// Whether actions are independent given the intention, so that any number of them happen at
+  /// once. Otherwise a node lists the permitted combinations.
+  bool independent_actions = false;
 };
 
 /// The text of the network file. Its nodes are `situation` and `intention`, which have arcs across

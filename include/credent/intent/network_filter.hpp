@@ -31,7 +31,7 @@ struct NetworkFilterOptions {
   /// done on the host before a launch would return.
   int device_nodes = 20'000;
   /// A network that needs more is refused. 0: the memory that is available.
-  std::int64_t max_bytes = 0;
+  std::int64_t memory_limit = 0;
   /// Only `NetworkFilter` selects submodels.
   SelectionOptions selection = {};
 };
@@ -60,6 +60,10 @@ struct NetworkBelief {
   /// The probability of each combination of the discrete nodes of `Network::carried`, the last
   /// fastest.
   std::vector<double> joint;
+  /// Whether some of those are too small for float64, yet may matter again. The next step then goes
+  /// by `log_joint`, their logarithms, which are otherwise meaningless.
+  bool faint = false;
+  std::vector<double> log_joint;
   /// The numbers of the continuous ones, NaN where hidden.
   std::vector<double> numbers;
   /// For each of those that has hidden numbers, their density in each combination.

@@ -40,8 +40,8 @@ Network make_kitchen(const nb::dict& given) {
       .read("intentions", options.intentions)
       .read("situations", options.situations)
       .read("components", options.components)
-      .read("structured", options.structured)
-      .read("combinations", options.combinations)
+      .read("unstructured", options.unstructured)
+      .read("independent_actions", options.independent_actions)
       .finish();
   const WithoutGil without_gil;
   return kitchen_network(options);
@@ -104,9 +104,11 @@ nb::object draw_slices(const Network& network, nb::handle slices, nb::handle see
   if (count < 0) throw InvalidArgument("the number of slices cannot be negative");
   NetworkSampler sampler(network, parsed<std::uint64_t>("seed", seed));
   Eigen::MatrixXd columns(value_offsets(network).back(), count);
+  const int slices_per_report = 1 + 10'000 / network.size();
   Engine().run([&](Context& context) {
     for (int slice = 0; slice < count; ++slice) {
-      context.report("sampling", static_cast<double>(slice) / count);
+      if (slice % slices_per_report == 0)
+        context.report("sampling", static_cast<double>(slice) / count);
       std::ranges::copy(sampler.next(), columns.col(slice).data());
     }
   });
@@ -121,12 +123,14 @@ class HeldInference {
     if (const nb::handle names = keywords.take("observed")) {
       options.observed = nodes_named(network, "observed", names);
     }
-    if (const nb::handle names = keywords.take("queries")) {
-      options.queries = nodes_named(network, "queries", names);
+    if (const nb::handle names = keywords.take("query")) {
+      options.query = nodes_named(network, "query", names);
     }
-    keywords.read("components", options.components).read("max_bytes", options.max_bytes).finish();
-    for (int node = 0; node < network.size() && !options.queries; ++node) queries_.push_back(node);
-    if (options.queries) queries_ = *options.queries;
+    keywords.read("components", options.components)
+        .read("memory_limit", options.memory_limit)
+        .finish();
+    for (int node = 0; node < network.size() && !options.query; ++node) queries_.push_back(node);
+    if (options.query) queries_ = *options.query;
     engine_.run([&](Context&) { inference_.emplace(network, options); });
   }
 

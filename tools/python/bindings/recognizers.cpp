@@ -2,8 +2,11 @@
 
 #include <nanobind/ndarray.h>
 
+#include <algorithm>
+#include <cmath>
 #include <memory>
 #include <utility>
+#include <vector>
 
 #include "credent/core/error.hpp"
 #include "credent/intent/network_batch.hpp"
@@ -33,6 +36,62 @@ nb::object adopt_rows(Sequence&& rows) {
       kept.data(), {static_cast<std::size_t>(kept.rows()), static_cast<std::size_t>(kept.cols())},
       owner));
 }
+
+/// The usual cells of a row by name, for the `Layout` of credent/_slices.py.
+class NamedCells {
+ public:
+  /// `places` maps names to their cell, their width and the positions of their states.
+  explicit NamedCells(nb::dict places) : places_(std::move(places)) {}
+
+  /// Fills `row`, and gives the items that are anything but a known name with a number or state.
+  nb::list fill(const nb::dict& named,
+                const nb::ndarray<double, nb::ndim<1>, nb::c_contig, nb::device::cpu>& row) {
+    std::fill_n(row.data(), row.size(), NAN);
+    recent_.resize(std::max(recent_.size(), named.size()));
+    nb::list others;
+    PyObject* name = nullptr;
+    PyObject* value = nullptr;
+    Py_ssize_t next = 0;
+    for (std::size_t i = 0;
+         i < recent_.size() && PyDict_Next(named.ptr(), &next, &name, &value) != 0; ++i) {
+      Place& place = recent_[i];
+      if (place.name.ptr() != name) place = place_of(name);
+      const bool known = place.cell < row.size();
+      PyObject* state = known && place.positions && PyUnicode_CheckExact(value)
+                            ? PyDict_GetItem(place.positions.ptr(), value)
+                            : nullptr;
+      if (state != nullptr) {
+        row.data()[place.cell] = PyLong_AsDouble(state);
+      } else if (known && !place.positions && PyFloat_Check(value)) {
+        row.data()[place.cell] = PyFloat_AsDouble(value);
+      } else {
+        others.append(nb::make_tuple(nb::handle(name), nb::handle(value)));
+      }
+    }
+    return others;
+  }
+
+ private:
+  struct Place {
+    nb::object name = {};
+    std::size_t cell = SIZE_MAX;
+    /// Null for a number.
+    nb::object positions = {};
+  };
+
+  Place place_of(PyObject* name) const {
+    const nb::handle found =
+        PyUnicode_CheckExact(name) ? PyDict_GetItem(places_.ptr(), name) : nullptr;
+    if (!found || nb::cast<int>(found[1]) != 1) return {};
+    const nb::object positions = found[2];
+    return {nb::borrow(name), nb::cast<std::size_t>(found[0]),
+            nb::len(positions) > 0 ? positions : nb::object()};
+  }
+
+  nb::dict places_;
+  /// Those of the last row, since the next mostly has the same names in the same order.
+  std::vector<Place> recent_;
+};
 
 /// Beliefs go to Python as the marginals, the densities or None, the log-likelihood and
 /// whether they are approximate.
@@ -126,11 +185,11 @@ class HeldPeople {
 
   /// Gives each person's probabilities and log-likelihood.
   nb::tuple step(const CellRows& rows) {
-    const auto [probabilities, log_likelihoods] = engine_.compute([&](Context&) {
+    auto [probabilities, log_likelihoods] = engine_.compute([&](Context&) {
       batch_.value().step(in_place(rows));
       return std::pair(batch_.value().probabilities(), batch_.value().log_likelihoods());
     });
-    return nb::make_tuple(from_matrix(probabilities), log_likelihoods);
+    return nb::make_tuple(adopt_rows(std::move(probabilities)), log_likelihoods);
   }
 
   void restart(nb::handle person) {
@@ -186,7 +245,7 @@ NetworkFilterOptions read_recognition(Options& keywords, const Network& network,
   if (const nb::handle names = keywords.take("watch")) {
     options.watch = nodes_named(network, "watch", names);
   }
-  keywords.read("components", options.components).read("max_bytes", options.max_bytes);
+  keywords.read("components", options.components).read("memory_limit", options.memory_limit);
   SelectionOptions& selection = options.selection;
   if (selecting) {
     keywords.read("select", selection.mode)
@@ -219,6 +278,9 @@ nb::dict selection_fields(const SelectionPlan& plan, const SelectionRecord& reco
 }
 
 void bind_recognizers(nb::module_& module) {
+  nb::class_<NamedCells>(module, "NamedCells")
+      .def(nb::init<nb::dict>())
+      .def("fill", &NamedCells::fill);
   nb::class_<HeldRecognizer>(module, "Recognizer")
       .def(nb::init<const Network&, bool, const nb::dict&>())
       .def("watched", &HeldRecognizer::watched)

@@ -82,7 +82,8 @@ class Beliefs(dict[str, Array]):
     def by_state(self, node: str | None = None) -> dict[str, Any]:
         """Each state's probability under its name."""
         name = _discrete(self.states, node)
-        return dict(zip(self.states[name], self[name].T, strict=True))
+        shares = self[name].tolist() if self[name].ndim == 1 else self[name].T
+        return dict(zip(self.states[name], shares, strict=True))
 
     def __repr__(self) -> str:
         return f"<Beliefs of {_some([*self, *self.densities])}>"

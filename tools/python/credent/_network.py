@@ -100,9 +100,9 @@ class Network:
         """Writes BIF for .bif, Graphviz for .dot and .gv, and otherwise YAML."""
         self._network.save(path)
 
-    def text(self, form: Literal["yaml", "bif", "graphviz"] = "yaml") -> str:
+    def text(self, to: Literal["yaml", "bif", "graphviz"] = "yaml") -> str:
         """What `save` would write."""
-        return self._network.text(form)
+        return self._network.text(to)
 
     @cached_property
     def _layout(self) -> Layout:
@@ -217,10 +217,10 @@ class Inference(Uncopyable):
     """A network compiled for many questions about one slice.
 
     Args:
-        queries: The nodes whose beliefs are wanted; by default all.
+        query: The nodes whose beliefs are wanted; by default all.
         observed: Nodes that have hard evidence in every question, which cuts their loops.
         components: Gaussians that a message may have before it is reduced.
-        max_bytes: A network that needs more is refused.
+        memory_limit: A network that needs more is refused.
     """
 
     def __init__(self, network: Network, **options: Unpack[InferenceOptions]) -> None:

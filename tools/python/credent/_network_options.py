@@ -9,17 +9,17 @@ class KitchenOptions(TypedDict, total=False):
     intentions: int
     situations: int
     components: int
-    structured: bool
-    combinations: bool
+    unstructured: bool
+    independent_actions: bool
 
 
 class SizeOptions(TypedDict, total=False):
     components: int
-    max_bytes: int
+    memory_limit: int
 
 
 class InferenceOptions(SizeOptions, total=False):
-    queries: Sequence[str]
+    query: Sequence[str]
     observed: Sequence[str]
 
 

@@ -35,6 +35,8 @@ class Layout:
         self._exact = {name: cell for cell, name in enumerate(self.names)}
         self._folded = {name.lower(): cell for cell, name in enumerate(self.names)}
         self._places: dict[str, _Place] = {}
+        self._usual = _core.NamedCells(self._places)
+        self._positions: dict[tuple[str, ...], dict[str, int]] = {}
 
     def states(self, cell: int) -> list[str]:
         return self._network.states(self.nodes[cell]) if self.nodes[cell] >= 0 else []
@@ -44,7 +46,8 @@ class Layout:
         if cell is None:
             node = self._network.node(name)
             cell, width = self.nodes.index(node), self.nodes.count(node)
-        positions = {state: i for i, state in enumerate(self.states(cell))}
+        states = tuple(self.states(cell))
+        positions = self._positions.setdefault(states, {own: i for i, own in enumerate(states)})
         return self._places.setdefault(name, _Place(cell, width, positions))
 
     def _code(self, cell: int, label: object) -> float:
@@ -53,17 +56,15 @@ class Layout:
 
     def row(self, measured: Any) -> Array:
         """From a row whose names are columns or nodes, or from all cells in order."""
-        named = named_cells(measured)
+        named = measured if type(measured) is dict else named_cells(measured)
         if named is None:
             return as_floats(measured, "the row")
-        row = np.full(len(self.names), np.nan)
-        for name, value in named.items():
+        row = np.empty(len(self.names))
+        for name, value in self._usual.fill(named, row):
             cell, width, positions = self._places.get(name) or self._place(str(name))
             if positions:
                 known = positions.get(value) if isinstance(value, str) else None
                 row[cell] = self._code(cell, value) if known is None else known
-            elif width == 1 and isinstance(value, float):
-                row[cell] = value
             elif value is not None:
                 numbers = as_floats(value, f'"{name}"').reshape(-1)
                 _require_width(name, width, len(numbers))
