@@ -19,4 +19,7 @@ namespace credent::plot {
 [[nodiscard]] std::vector<std::optional<double>> highest_density_levels(
     const Eigen::MatrixXd& log_masses, std::span<const double> probabilities);
 
+/// Without the points that lie within `tolerance` of the line through those that are kept.
+[[nodiscard]] Polyline thinned(const Polyline& points, double tolerance);
+
 }  // namespace credent::plot

@@ -19,6 +19,7 @@ using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
 constexpr double pixels_per_cell = 1.5;
+constexpr double unseen_pixels = 0.05;
 /// Nodes beyond each edge of a view, so that the outline along that edge is clipped away.
 constexpr Index overhang = 2;
 constexpr std::array<std::string_view, 4> shades{"#e6eff8", "#c9ddf1", "#a5c6e7", "#7eaddc"};
@@ -114,6 +115,7 @@ std::vector<Polyline> PanelGrid::outlines(const MatrixXd& values, double level) 
     for (Point& point : outline) {
       point = box_.at({(point.x - overhang) * spacing(), (point.y - overhang) * spacing()});
     }
+    outline = thinned(outline, unseen_pixels);
   }
   return result;
 }

@@ -55,6 +55,13 @@ TEST(Contour, SplitsTheGridBetweenARegionAndItsComplement) {
   }
 }
 
+TEST(Contour, ThinningKeepsTheAreaToWithinItsTolerance) {
+  const Polyline circle = contour(-radii(), -30).at(0);
+  const Polyline thin = thinned(circle, 0.05);
+  EXPECT_LT(thin.size(), circle.size() / 2);
+  EXPECT_NEAR(area({thin}), area({circle}), 0.05 * 60 * std::numbers::pi);
+}
+
 TEST(HighestDensityLevels, MatchTheCirclesOfANormalDensity) {
   const double variance = 64;
   const double log_peak = -std::log(2 * std::numbers::pi * variance);
