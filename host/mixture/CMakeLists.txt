@@ -18,6 +18,7 @@ credent_module(mixture
     gaussian_mixture.cpp
     layouts.cpp
     lcd.cpp
+    lcd_points.cpp
     marginal_terms.cpp
     mixture_batch.cpp
     model.cpp
@@ -35,12 +36,14 @@ credent_module(mixture
     propagate.cpp
     quadrature.cpp
     rows.cpp
+    shared_bells.cpp
     small_matrix.cpp
     term_set.cpp
     weak_distance.cpp
     weak_frame.cpp
     weak_options.cpp
     weak_terms.cpp
+    wide_matrix.cpp
     widen.cpp
   PUBLIC credent::kernels
   PRIVATE credent::io fmt::fmt nlohmann_json::nlohmann_json simdjson::simdjson)
@@ -48,3 +51,5 @@ credent_module(mixture
 # GCC unrolls the loops of small_matrix.hpp only from -O3.
 set_source_files_properties(gaussian_mixture.cpp overlap_records.cpp
                             PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+set_source_files_properties(wide_matrix.cpp
+                            PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)

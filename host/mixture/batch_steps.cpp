@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <span>
 #include <utility>
@@ -54,13 +55,31 @@ void check_not_zero(double log_size) {
   throw InvalidArgument("the result is zero in float64: its factors lie too far apart");
 }
 
-kernels::Buffer<double> upload_values(const BatchStorage& batch, const Eigen::MatrixXd& values,
-                                      int columns) {
-  if (values.rows() != batch.mixtures() || values.cols() != columns) {
+ScaledMixture normalised_on_host(MixtureArrays&& arrays) {
+  const double heaviest = arrays.log_weights.maxCoeff();
+  check_not_zero(heaviest);
+  GaussianMixture mixture = std::move(arrays).mixture();
+  const double log_constant = heaviest - mixture.log_weights().maxCoeff();
+  return {std::move(mixture), log_constant};
+}
+
+int tile_size(Context& context, int dimension) {
+  const std::int64_t bytes = context.device_kind() == "cpu" ? 1 << 18 : max_batch_bytes;
+  return std::max(kernels::row_padding,
+                  static_cast<int>(bytes / 8 / kernels::field_count(dimension, false)));
+}
+
+void check_values(const Eigen::MatrixXd& values, int mixtures, int columns) {
+  if (values.rows() != mixtures || values.cols() != columns) {
     throw InvalidArgument(fmt::format("{} values for each of {} mixtures, but {} for {} are needed",
-                                      values.cols(), values.rows(), columns, batch.mixtures()));
+                                      values.cols(), values.rows(), columns, mixtures));
   }
   check_finite(values, "the values for mixture");
+}
+
+kernels::Buffer<double> upload_values(const BatchStorage& batch, const Eigen::MatrixXd& values,
+                                      int columns) {
+  check_values(values, batch.mixtures(), columns);
   return {batch.device(), std::span(values.data(), values.size())};
 }
 

@@ -52,4 +52,14 @@ class DeviceModels {
 /// The form in which `kernels::MixtureObservation` takes a model, whose noise is not singular.
 [[nodiscard]] Regression decorrelated(Regression model);
 
+/// Throws as `check_not_zero` does.
+[[nodiscard]] ScaledMixture normalised_on_host(MixtureArrays&& arrays);
+
+/// The components to compute at a time for the host. On a CPU they stay in the cache until they are
+/// unpacked.
+[[nodiscard]] int tile_size(Context& context, int dimension);
+
+/// Throws InvalidArgument unless `values` has a finite row of `columns` for each mixture.
+void check_values(const Eigen::MatrixXd& values, int mixtures, int columns);
+
 }  // namespace credent

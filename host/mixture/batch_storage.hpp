@@ -53,10 +53,13 @@ class BatchStorage {
   kernels::Buffer<double> fields_;
 };
 
+/// `count` components from `first` on, as a batch of one whose weights stay as they are.
+[[nodiscard]] BatchStorage upload_components(kernels::Device& device,
+                                             const GaussianMixture& mixture, int first, int count);
+
 /// The arrays of a `GaussianMixture` while they are filled.
 struct MixtureArrays {
-  MixtureArrays(Eigen::Index dimension, Eigen::Index size)
-      : log_weights(size), means(size, dimension), factors(dimension, dimension * size) {}
+  MixtureArrays(Eigen::Index dimension, Eigen::Index size);
 
   /// Copies `count` components of a view of host memory, from `first` on, to those from `place` on.
   void unpack(const kernels::MixturesIn& host, int first, int count, Eigen::Index place = 0);

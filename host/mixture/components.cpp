@@ -2,12 +2,12 @@
 
 #include <cmath>
 
+#include "host/mixture/mixture_values.hpp"
+
 namespace credent {
 
 Components components_of(const GaussianMixture& mixture) {
-  Components result{mixture.log_weights(), mixture.means(), mixture.covariance_factors()};
-  for (int k = 0; k < mixture.size(); ++k) result.covariance(k) = mixture.covariance(k);
-  return result;
+  return {mixture.log_weights(), mixture.means(), covariances_of(mixture)};
 }
 
 Components components_of(const PointSet& points) {

@@ -46,26 +46,40 @@ ProbeTable empty_table(kernels::ProbeKind kind, Index count, Index fields, int d
   return {kind, MatrixXd::Zero(count, fields), VectorXd::Zero(count), VectorXd::Zero(d)};
 }
 
-ProbeTable probe_table(const GaussianProbes& probes, int d) {
+bool share_covariance(const Components& bells) {
+  return bells.covariances.cols() == bells.dimension();
+}
+
+/// Without `covariances` the fields end after the means.
+ProbeTable probe_table(const GaussianProbes& probes, int d, bool covariances = true) {
   const Components& bells = probes.bells;
-  ProbeTable table = empty_table(
-      kernels::ProbeKind::bell, bells.size(), kernels::field_count(d, false), d,
-      bells.dimension() == d && bells.log_weights.size() == bells.size() &&
-          bells.covariances.rows() == d && bells.covariances.cols() == d * bells.size());
+  const bool shared = share_covariance(bells);
+  ProbeTable table =
+      empty_table(kernels::ProbeKind::bell, bells.size(),
+                  covariances ? kernels::field_count(d, false) : 1 + d, d,
+                  bells.dimension() == d && bells.log_weights.size() == bells.size() &&
+                      bells.covariances.rows() == d &&
+                      (shared || bells.covariances.cols() == d * bells.size()));
   table.fields.middleCols(1, d) = bells.means;
+  const bool finite = std::isfinite((0 * bells.means).sum());
+  const double log_peak = -0.5 * d * std::log(2 * std::numbers::pi);
   Eigen::LLT<MatrixXd> factor;
+  double log_width = 0;
   for (Index l = 0; l < bells.size(); ++l) {
-    require_of_probe(bells.means.row(l).allFinite() &&
+    require_of_probe((finite || bells.means.row(l).allFinite()) &&
                          bells.log_weights[l] < std::numeric_limits<double>::infinity(),
                      l, "a finite mean and weight");
-    require_of_probe(bells.covariance(l).allFinite() &&
-                         factor.compute(bells.covariance(l)).info() == Eigen::Success,
-                     l, "a positive definite covariance");
-    table.fields(l, 0) = factor.matrixLLT().diagonal().array().log().sum();
-    table.log_heights[l] =
-        bells.log_weights[l] - table.fields(l, 0) - 0.5 * d * std::log(2 * std::numbers::pi);
-    for (int i = 0, field = 1 + d; i < d; ++i) {
-      for (int j = 0; j <= i; ++j) table.fields(l, field++) = bells.covariance(l)(i, j);
+    const auto covariance = bells.covariance(shared ? 0 : l);
+    if (l == 0 || !shared) {
+      require_of_probe(
+          covariance.allFinite() && factor.compute(covariance).info() == Eigen::Success, l,
+          "a positive definite covariance");
+      log_width = factor.matrixLLT().diagonal().array().log().sum();
+    }
+    table.fields(l, 0) = log_width;
+    table.log_heights[l] = bells.log_weights[l] - log_width + log_peak;
+    for (int i = 0, field = 1 + d; i < d && covariances; ++i) {
+      for (int j = 0; j <= i; ++j) table.fields(l, field++) = covariance(i, j);
     }
   }
   return table;
@@ -150,11 +164,24 @@ DeviceProbes::DeviceProbes(Context& context, int sets, const std::function<Probe
                            int dimension)
     : context_(context), dimension_(dimension) {
   for (int s = 0; s < sets; ++s) {
+    const Probes own = set(s);
+    const auto* gaussian = std::get_if<GaussianProbes>(&own);
+    // A GPU gains more from taking many distributions in one launch.
+    const bool shared = gaussian != nullptr && sets == 1 && context.device_kind() == "cpu" &&
+                        share_covariance(gaussian->bells);
     const ProbeTable table =
-        std::visit([&](const auto& probes) { return probe_table(probes, dimension); }, set(s));
+        shared
+            ? probe_table(*gaussian, dimension, /*covariances=*/false)
+            : std::visit([&](const auto& probes) { return probe_table(probes, dimension); }, own);
     const double log_unit = table.log_heights.maxCoeff();
     if (std::isinf(log_unit)) throw InvalidArgument("no probe has a weight");
     scales_.push_back({table.origin, (table.log_heights.array() - log_unit).exp(), log_unit});
+    if (shared) {
+      view_.count = static_cast<int>(table.fields.rows());
+      bells_.emplace(context, gaussian->bells.means,
+                     gaussian->bells.covariance(0).selfadjointView<Eigen::Lower>());
+      return;
+    }
     const MatrixXd fields = padded_rows(table.fields);
     if (!fields_) {
       set_numbers_ = fields.size();
@@ -231,18 +258,22 @@ void DeviceProbes::for_each_piece(List list, const Visit& visit) const {
 MatrixXd DeviceProbes::responses(List list) const {
   const Index stride = kernels::padded(view_.count);
   MatrixXd totals = MatrixXd::Zero(view_.count, std::ssize(list));
-  for_each_piece(list, [&](const kernels::Gaussians<double>& gaussians,
-                           const kernels::ProbeFields<double>& probes, const Piece& piece) {
-    const int groups = static_cast<int>(piece.starts.size()) - 1;
-    const kernels::Buffer<int> starts(context_.device(), piece.starts);
-    const kernels::Buffer<double> out(context_.device(), groups * stride);
-    context_.device().run(
-        kernels::ProbeResponses<double>{gaussians, probes, starts.data(), groups, out.data()});
-    const MatrixXd sums = download_matrix(out, stride);
-    for (int g = 0; g < groups; ++g) {
-      totals.col(piece.distributions[piece.starts[g]]) += sums.col(g).head(view_.count);
-    }
-  });
+  for (Index m = 0; bells_ && m < totals.cols(); ++m) {
+    if (list[m] != nullptr) totals.col(m) = bells_->responses(*list[m]);
+  }
+  for_each_piece(
+      bells_ ? List() : list, [&](const kernels::Gaussians<double>& gaussians,
+                                  const kernels::ProbeFields<double>& probes, const Piece& piece) {
+        const int groups = static_cast<int>(piece.starts.size()) - 1;
+        const kernels::Buffer<int> starts(context_.device(), piece.starts);
+        const kernels::Buffer<double> out(context_.device(), groups * stride);
+        context_.device().run(
+            kernels::ProbeResponses<double>{gaussians, probes, starts.data(), groups, out.data()});
+        const MatrixXd sums = download_matrix(out, stride);
+        for (int g = 0; g < groups; ++g) {
+          totals.col(piece.distributions[piece.starts[g]]) += sums.col(g).head(view_.count);
+        }
+      });
   for (Index m = 0; m < totals.cols(); ++m) totals.col(m).array() *= scale_of(m).heights.array();
   return totals;
 }
@@ -254,7 +285,11 @@ void DeviceProbes::add_gradients(List list, const MatrixXd& shares,
   MatrixXd scaled = MatrixXd::Zero(kernels::padded(view_.count), shares.cols());
   for (Index m = 0; m < shares.cols(); ++m) {
     scaled.col(m).head(view_.count) = shares.col(m).cwiseProduct(scale_of(m).heights);
+    if (bells_ && list[m] != nullptr) {
+      bells_->add_gradient(*list[m], scaled.col(m).head(view_.count), *gradients[m]);
+    }
   }
+  if (bells_) return;
   const kernels::Buffer<double> on_device(context_.device(), numbers_of(scaled));
   for_each_piece(list, [&](const kernels::Gaussians<double>& gaussians,
                            const kernels::ProbeFields<double>& probes, const Piece& piece) {

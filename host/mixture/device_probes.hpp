@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "credent/mixture/probes.hpp"
+#include "host/mixture/shared_bells.hpp"
 #include "kernels/args/probes.hpp"
 #include "kernels/device.hpp"
 
@@ -20,7 +21,8 @@ class DeviceProbes {
  public:
   using List = std::span<const Components* const>;
 
-  /// `set(s)` gives each in turn. All are of one kind and size.
+  /// `set(s)` gives each in turn. All are of one kind and size. Gaussian probes may hold one
+  /// covariance for all.
   DeviceProbes(Context& context, int sets, const std::function<Probes(int)>& set, int dimension);
   DeviceProbes(Context& context, const Probes& probes, int dimension);
 
@@ -57,6 +59,8 @@ class DeviceProbes {
   std::int64_t set_numbers_ = 0;
   std::optional<kernels::Buffer<double>> fields_;
   kernels::ProbeFields<double> view_{};
+  /// Where it is set, it takes the place of `fields_`.
+  std::optional<SharedBells> bells_;
 };
 
 }  // namespace credent

@@ -12,6 +12,8 @@
 #include "host/mixture/distributions.hpp"
 #include "host/mixture/divergence.hpp"
 #include "host/mixture/lcd.hpp"
+#include "host/mixture/probe_families.hpp"
+#include "host/mixture/small_matrix.hpp"
 #include "host/mixture/support.hpp"
 
 namespace credent {
@@ -46,12 +48,8 @@ double narrowest_deviation(const Distribution& side) {
   double narrowest = std::numeric_limits<double>::infinity();
   if (!std::holds_alternative<GaussianMixture>(side)) return narrowest;
   const GaussianMixture mixture = support(std::get<GaussianMixture>(side));
-  const Eigen::MatrixXd identity =
-      Eigen::MatrixXd::Identity(mixture.dimension(), mixture.dimension());
   for (int k = 0; k < mixture.size(); ++k) {
-    const auto factor = mixture.covariance_factor(k);
-    narrowest =
-        std::min(narrowest, 1 / factor.triangularView<Eigen::Lower>().solve(identity).norm());
+    narrowest = std::min(narrowest, 1 / small::lower_inverse(mixture.covariance_factor(k)).norm());
   }
   return narrowest;
 }
@@ -60,24 +58,19 @@ double narrowest_deviation(const Distribution& side) {
 struct MeanGap {
   Context& context;
   double b_max;
-  double narrowest;
+  /// Empty between two point sets.
+  Quadrature widths;
 
   double operator()(const PointSet& f, const PointSet& g) const {
     return mean_gap(context, f, g, b_max);
   }
   double operator()(const GaussianMixture& f, const GaussianMixture& g) const {
-    return mean_gap(context, f, g, widths());
+    return mean_gap(context, f, g, widths);
   }
   double operator()(const GaussianMixture& f, const PointSet& g) const {
-    const DeviceRows rows(context, g.points(), g.weights(), Precision::float64);
-    return f.weights().dot(data_gaps(rows, f, widths()));
+    return mean_gap(context, f, g, widths);
   }
   double operator()(const PointSet& f, const GaussianMixture& g) const { return (*this)(g, f); }
-
-  /// Widths below a billionth of B hold less than rounding error.
-  [[nodiscard]] Quadrature widths() const {
-    return accurate_widths(std::clamp(narrowest, 1e-9 * b_max, b_max), b_max);
-  }
 };
 
 DistanceResult lcd_distance(Context& context, const Distribution& f, const Distribution& g,
@@ -86,7 +79,12 @@ DistanceResult lcd_distance(Context& context, const Distribution& f, const Distr
   if (!(b_max > 1e-140 && b_max < 1e140)) {
     throw InvalidArgument(fmt::format("b_max is {}, but must be from 1e-140 to 1e140", b_max));
   }
-  const MeanGap gap{context, b_max, std::min(narrowest_deviation(f), narrowest_deviation(g))};
+  MeanGap gap{context, b_max};
+  if (std::holds_alternative<GaussianMixture>(f) || std::holds_alternative<GaussianMixture>(g)) {
+    const double narrowest = std::min(narrowest_deviation(f), narrowest_deviation(g));
+    // Widths below a billionth of B hold less than rounding error.
+    gap.widths = accurate_widths(std::clamp(narrowest, 1e-9 * b_max, b_max), b_max);
+  }
   const double own = std::visit(gap, f, f) + std::visit(gap, g, g);
   const double excess = std::max(0.0, 2 * std::visit(gap, f, g) - own);
   return {.distance = std::pow(std::numbers::pi, 0.5 * dimension) * excess,
@@ -124,7 +122,7 @@ DistanceResult distance(Context& context, const Distribution& f, const Distribut
     const WeakDistance weak =
         options.probes
             ? probe_distance(context, f, g,
-                             place_probes(context, {f, g}, *options.probes, options.weak))
+                             place_compact_probes(context, {f, g}, *options.probes, options.weak))
             : weak_distance(context, f, g, options.weak);
     return {.distance = weak.distance, .normalised = weak.normalised, .weak = weak.options};
   }

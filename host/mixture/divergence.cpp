@@ -17,9 +17,13 @@ namespace {
 /// The integrand over f + g, given ln(f / g). It is never negative and grows at most linearly.
 /// For `kl` it is that of f ln(f / g) − f + g, whose added terms integrate to zero.
 double relative_integrand(Metric metric, double log_ratio) {
-  const double contrast = std::tanh(log_ratio / 2);  // (f − g) / (f + g)
-  if (metric == Metric::tv) return std::abs(contrast) / 2;
-  return std::max(0.0, log_ratio / (1 + std::exp(-log_ratio)) - contrast);
+  const double size = std::abs(log_ratio);
+  // How much of the greater density the lesser one lacks, and the greater one's share of both.
+  const double gap = size < 0.1 ? -std::expm1(-size) : 1 - std::exp(-size);
+  const double share = 1 / (2 - gap);
+  if (metric == Metric::tv) return gap * share / 2;
+  return std::max(0.0,
+                  share * (log_ratio > 0 ? size - gap : gap - std::min(size, 40.0) * (1 - gap)));
 }
 
 double gaussian_kl(const GaussianMixture& f, const GaussianMixture& g) {
@@ -123,7 +127,8 @@ double integrate_line(Context& context, const GaussianMixture& f, const Gaussian
 
 DistanceResult integrate_draws(Context& context, const GaussianMixture& f, const GaussianMixture& g,
                                const DistanceOptions& options) {
-  constexpr std::int64_t piece = 1 << 16;
+  // On a CPU the draws stay in the cache.
+  const std::int64_t piece = context.device_kind() == "cpu" ? 1 << 13 : 1 << 16;
   const std::int64_t each = options.samples / 2;
   const auto count = static_cast<double>(each);
   DistanceResult result;

@@ -3,12 +3,13 @@
 #include <fmt/core.h>
 
 #include <Eigen/Cholesky>
-#include <Eigen/QR>
 #include <algorithm>
 #include <cmath>
 
 #include "credent/core/error.hpp"
+#include "host/io/memory.hpp"
 #include "host/mixture/checks.hpp"
+#include "host/mixture/mixture_values.hpp"
 #include "host/mixture/small_matrix.hpp"
 
 namespace credent {
@@ -36,19 +37,47 @@ Eigen::VectorXd logarithms(const Eigen::VectorXd& weights, std::string_view item
 template <class Size>
 void tidy_factors(Size d, int count, double* factor) {
   for (int k = 0; k < count; ++k, factor += d * d) {
-    double sum = 0;
     double least = 1;
     for (int j = 0; j < d; ++j) {
-      for (int i = 0; i < j; ++i) factor[j * d + i] = 0;
-      double column = factor[j * d + j];
-      least = std::min(least, column);
-      // Scaled so that no sum of finite entries overflows.
-      column *= 0x1p-16;
-      for (int i = j + 1; i < d; ++i) column += 0x1p-16 * factor[j * d + i];
-      sum += column;
+      std::fill_n(factor + j * d, j, 0.0);
+      least = std::min(least, factor[j * d + j]);
     }
-    if (!(least + 0 * sum > 0)) reject(k, "is not positive definite");
+    if (!(least + (0 * Eigen::VectorXd::Map(factor, d * d)).sum() > 0)) {
+      reject(k, "is not positive definite");
+    }
   }
+}
+
+/// Decides on a covariance whose quick factorisation left a doubt.
+Eigen::MatrixXd checked_factor(int component, const Eigen::MatrixXd& matrix) {
+  if (!matrix.allFinite()) reject(component, "holds a value that is not finite");
+  // The tolerance admits matrices that were computed in float32.
+  const Eigen::VectorXd deviations = matrix.diagonal().cwiseAbs().cwiseSqrt();
+  const Eigen::MatrixXd tolerance = 1e-5 * deviations * deviations.transpose();
+  if (((matrix - matrix.transpose()).array().abs() > tolerance.array()).any()) {
+    reject(component, "is not symmetric");
+  }
+  const Eigen::LLT<Eigen::MatrixXd> factor(matrix);
+  if (factor.info() != Eigen::Success) reject(component, "is not positive definite");
+  return factor.matrixL();
+}
+
+/// Factorises a covariance that is stored in `Order`, from its lower triangle.
+template <int Order, class Size>
+void write_factor(Size d, int component, const double* entries, double* __restrict factor) {
+  using Stored = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Order>;
+  const Eigen::Map<const Stored> matrix(entries, d, d);
+  bool plain = true;
+  for (int j = 0; j < d; ++j) {
+    for (int i = 0; i < d; ++i) factor[j * d + i] = matrix(i, j);
+    for (int i = j; i < d; ++i) {
+      const double skew = matrix(i, j) - matrix(j, i);
+      plain &= 1e11 * skew * skew < matrix(i, i) * matrix(j, j);
+    }
+  }
+  small::factorise(d, factor);
+  if (plain && factor[d * d - 1] > 0) return;
+  Eigen::MatrixXd::Map(factor, d, d) = checked_factor(component, matrix);
 }
 
 }  // namespace
@@ -60,23 +89,16 @@ GaussianMixture::GaussianMixture(const Eigen::VectorXd& weights, Eigen::MatrixXd
   check_dimension(means_.cols());
   log_weights_ = logarithms(weights, "component");
   const Eigen::Index d = dimension();
-  factors_.resize(d, d * size());
-  for (int k = 0; k < size(); ++k) {
-    const Eigen::MatrixXd& matrix = covariances[k];
-    if (matrix.rows() != d || matrix.cols() != d) {
-      reject(k, fmt::format("is {} x {}, not {} x {}", matrix.rows(), matrix.cols(), d, d));
+  factors_ = room_for_matrices(d, size());
+  small::with_size(dimension(), [&](auto n) {
+    for (int k = 0; k < size(); ++k) {
+      const Eigen::MatrixXd& matrix = covariances[k];
+      if (matrix.rows() != d || matrix.cols() != d) {
+        reject(k, fmt::format("is {} x {}, not {} x {}", matrix.rows(), matrix.cols(), d, d));
+      }
+      write_factor<Eigen::ColMajor>(n, k, matrix.data(), &factors_(0, k * d));
     }
-    if (!matrix.allFinite()) reject(k, "holds a value that is not finite");
-    // The tolerance admits matrices that were computed in float32.
-    const Eigen::VectorXd deviations = matrix.diagonal().cwiseAbs().cwiseSqrt();
-    const Eigen::MatrixXd tolerance = 1e-5 * deviations * deviations.transpose();
-    if (((matrix - matrix.transpose()).array().abs() > tolerance.array()).any()) {
-      reject(k, "is not symmetric");
-    }
-    const Eigen::LLT<Eigen::MatrixXd> factor(matrix);
-    if (factor.info() != Eigen::Success) reject(k, "is not positive definite");
-    factors_.middleCols(k * d, d) = factor.matrixL();
-  }
+  });
   check_and_normalise();
 }
 
@@ -112,12 +134,16 @@ Eigen::VectorXd GaussianMixture::weights() const {
 }
 
 Eigen::MatrixXd GaussianMixture::covariance(int component) const {
-  const auto factor = covariance_factor(component);
-  return Eigen::MatrixXd(factor * factor.transpose()).selfadjointView<Eigen::Lower>();
+  Eigen::MatrixXd result(dimension(), dimension());
+  small::gram(dimension(), covariance_factor(component).data(), result.data());
+  return result;
 }
 
 bool GaussianMixture::axis_aligned() const {
-  return (factors_.array() != 0).count() == factors_.cols();
+  for (int k = 0; k < size(); ++k) {
+    if ((covariance_factor(k).array() != 0).count() != dimension()) return false;
+  }
+  return true;
 }
 
 Eigen::VectorXd GaussianMixture::mean() const { return PointSet(means_, weights()).mean(); }
@@ -125,20 +151,30 @@ Eigen::VectorXd GaussianMixture::mean() const { return PointSet(means_, weights(
 Eigen::MatrixXd GaussianMixture::covariance() const {
   const Eigen::VectorXd shares = weights();
   Eigen::MatrixXd result = PointSet(means_, shares).covariance();
-  for (int k = 0; k < size(); ++k) result += shares[k] * covariance(k);
+  Eigen::MatrixXd own = result;
+  small::with_size(dimension(), [&](auto d) {
+    double* __restrict sums = result.data();
+    for (int k = 0; k < size(); ++k) {
+      small::gram(d, covariance_factor(k).data(), own.data());
+      for (int i = 0; i < d * d; ++i) sums[i] += shares[k] * own(i);
+    }
+  });
   return result;
 }
 
 GaussianMixture GaussianMixture::marginal(const std::vector<int>& dimensions) const {
   check_selection(dimensions, dimension());
-  const auto d = static_cast<Eigen::Index>(dimensions.size());
-  Eigen::MatrixXd factors(d, d * size());
-  Eigen::HouseholderQR<Eigen::MatrixXd> qr;
+  const auto d = static_cast<int>(dimensions.size());
+  const int columns = 1 + std::ranges::max(dimensions);
+  Eigen::MatrixXd factors = room_for_matrices(d, size());
+  Eigen::MatrixXd rows(d, columns);
   for (int k = 0; k < size(); ++k) {
-    // Triangularising the factor's rows does not square its condition number.
-    qr.compute(Eigen::MatrixXd(covariance_factor(k)(dimensions, Eigen::all).transpose()));
-    const auto upper = qr.matrixQR().topRows(d);
-    factors.middleCols(k * d, d) = upper.transpose() * upper.diagonal().cwiseSign().asDiagonal();
+    const auto factor = covariance_factor(k);
+    for (int j = 0; j < columns; ++j) {
+      for (int i = 0; i < d; ++i) rows(i, j) = factor(dimensions[i], j);
+    }
+    small::wide::triangularise(d, columns, rows.data());
+    std::copy_n(rows.data(), d * d, &factors(0, Eigen::Index{k} * d));
   }
   return from_factors(log_weights_, means_(Eigen::all, dimensions), std::move(factors));
 }
@@ -158,7 +194,7 @@ GaussianMixture GaussianMixture::leading(int count) const {
 
 GaussianMixture GaussianMixture::subset(const std::vector<int>& components) const {
   const Eigen::Index d = dimension();
-  Eigen::MatrixXd factors(d, d * std::ssize(components));
+  Eigen::MatrixXd factors = room_for_matrices(d, std::ssize(components));
   for (Eigen::Index i = 0; i < std::ssize(components); ++i) {
     if (components[i] < 0 || components[i] >= size()) {
       throw InvalidArgument(
@@ -185,24 +221,69 @@ GaussianMixture GaussianMixture::transformed(const Eigen::MatrixXd& factor,
 }
 
 GaussianMixture blend(const std::vector<GaussianMixture>& parts, const Eigen::VectorXd& shares) {
+  std::vector<const GaussianMixture*> pointers;
+  pointers.reserve(parts.size());
+  for (const GaussianMixture& part : parts) pointers.push_back(&part);
+  return blend_parts(pointers, shares);
+}
+
+Eigen::MatrixXd room_for_matrices(Eigen::Index d, Eigen::Index count) {
+  Eigen::MatrixXd room(d, d * count);
+  io::prefer_huge_pages(room.data(), room.size());
+  return room;
+}
+
+GaussianMixture mixture_from_rows(const Eigen::VectorXd& weights, Eigen::MatrixXd means,
+                                  std::span<const double> covariances) {
+  const Eigen::Index area = means.cols() * means.cols();
+  check_counts(weights.size(), means, area > 0 ? std::ssize(covariances) / area : means.rows());
+  check_dimension(means.cols());
+  Eigen::VectorXd log_weights = logarithms(weights, "component");
+  Eigen::MatrixXd factors = room_for_matrices(means.cols(), means.rows());
+  small::with_size(static_cast<int>(means.cols()), [&](auto d) {
+    for (int k = 0; k < means.rows(); ++k) {
+      write_factor<Eigen::RowMajor>(d, k, &covariances[k * area], factors.data() + k * area);
+    }
+  });
+  return GaussianMixture::from_factors(std::move(log_weights), std::move(means),
+                                       std::move(factors));
+}
+
+Eigen::MatrixXd covariances_of(const GaussianMixture& mixture) {
+  Eigen::MatrixXd all = room_for_matrices(mixture.dimension(), mixture.size());
+  small::with_size(mixture.dimension(), [&](auto d) {
+    for (int k = 0; k < mixture.size(); ++k) {
+      small::gram(d, mixture.covariance_factor(k).data(), &all(0, Eigen::Index{k} * d));
+    }
+  });
+  return all;
+}
+
+bool are_identical(const GaussianMixture& f, const GaussianMixture& g) {
+  return f.size() == g.size() && f.dimension() == g.dimension() && f.means() == g.means() &&
+         f.log_weights() == g.log_weights() && f.covariance_factors() == g.covariance_factors();
+}
+
+GaussianMixture blend_parts(std::span<const GaussianMixture* const> parts,
+                            const Eigen::VectorXd& shares) {
   if (parts.empty() || std::ssize(parts) != shares.size()) {
     throw InvalidArgument(
         fmt::format("cannot blend {} mixtures by {} shares", parts.size(), shares.size()));
   }
   const Eigen::VectorXd log_shares = logarithms(shares, "mixture");
-  const Eigen::Index d = parts.front().dimension();
+  const Eigen::Index d = parts.front()->dimension();
   Eigen::Index count = 0;
-  for (const GaussianMixture& part : parts) {
-    if (part.dimension() != d) {
+  for (const GaussianMixture* part : parts) {
+    if (part->dimension() != d) {
       throw InvalidArgument("cannot blend mixtures of different dimensions");
     }
-    count += part.size();
+    count += part->size();
   }
   Eigen::VectorXd log_weights(count);
   Eigen::MatrixXd means(count, d);
-  Eigen::MatrixXd factors(d, d * count);
-  for (Eigen::Index i = 0, first = 0; i < shares.size(); first += parts[i++].size()) {
-    const GaussianMixture& part = parts[i];
+  Eigen::MatrixXd factors = room_for_matrices(d, count);
+  for (Eigen::Index i = 0, first = 0; i < shares.size(); first += parts[i++]->size()) {
+    const GaussianMixture& part = *parts[i];
     log_weights.segment(first, part.size()) = part.log_weights().array() + log_shares[i];
     means.middleRows(first, part.size()) = part.means();
     factors.middleCols(first * d, part.size() * d) = part.covariance_factors();

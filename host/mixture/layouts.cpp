@@ -1,5 +1,6 @@
 #include "host/mixture/layouts.hpp"
 
+#include "host/mixture/small_matrix.hpp"
 #include "kernels/args/common.hpp"
 
 namespace credent {
@@ -10,13 +11,17 @@ Eigen::MatrixXd gaussian_fields(const GaussianMixture& mixture, bool diagonal) {
   Eigen::MatrixXd fields(kernels::padded(count), kernels::field_count(d, diagonal));
   fields.col(0).head(count) = mixture.weights();
   fields.block(0, 1, count, d) = mixture.means();
+  Eigen::MatrixXd covariance(d, d);
   for (int k = 0; k < count; ++k) {
     const auto factor = mixture.covariance_factor(k);
+    if (diagonal) {
+      fields.row(k).tail(d) = factor.rowwise().squaredNorm();
+      continue;
+    }
+    small::gram(d, factor.data(), covariance.data());
     int field = 1 + d;
     for (int i = 0; i < d; ++i) {
-      for (int j = diagonal ? i : 0; j <= i; ++j) {
-        fields(k, field++) = factor.row(i).dot(factor.row(j));
-      }
+      for (int j = 0; j <= i; ++j) fields(k, field++) = covariance(j, i);
     }
   }
   fields.bottomRows(fields.rows() - count).rowwise() = fields.row(0);

@@ -124,21 +124,6 @@ TermSet closeness_terms(const GaussianMixture& mixture, double b, bool diagonal)
   return terms;
 }
 
-/// A pair of tiles fills a GPU, and one tile stays in the cache of a CPU.
-constexpr Eigen::Index tile_rows = 1 << 13;
-
-/// The points as (x − `origin`) · `scale`, with their weights, `tile_rows` at a time.
-std::vector<DeviceRows> upload_tiles(Context& context, const PointSet& set,
-                                     const Eigen::RowVectorXd& origin, double scale) {
-  std::vector<DeviceRows> tiles;
-  for (Eigen::Index first = 0; first < set.size(); first += tile_rows) {
-    const Eigen::Index count = std::min(tile_rows, set.size() - first);
-    tiles.emplace_back(context, (set.points().middleRows(first, count).rowwise() - origin) * scale,
-                       set.weights().segment(first, count), Precision::float64);
-  }
-  return tiles;
-}
-
 }  // namespace
 
 Quadrature accurate_widths(double narrowest, double b_max) {
@@ -192,31 +177,6 @@ Eigen::MatrixXd curvature_matrix(Context& context, const GaussianMixture& mixtur
 double mean_gap(Context& context, const GaussianMixture& f, const GaussianMixture& g,
                 const Quadrature& widths) {
   return pair_mean(context, f, g, widths, 0);
-}
-
-double mean_gap(Context& context, const PointSet& f, const PointSet& g, double b_max) {
-  const Eigen::RowVectorXd low =
-      f.points().colwise().minCoeff().cwiseMin(g.points().colwise().minCoeff());
-  const Eigen::RowVectorXd high =
-      f.points().colwise().maxCoeff().cwiseMax(g.points().colwise().maxCoeff());
-  // The box's point nearest to zero: measuring from there costs no coordinate any digits.
-  const Eigen::RowVectorXd origin = low.cwiseMax(0).cwiseMin(high);
-  const double scale = 0.5 / b_max;
-  const double reach = ((high - low) * scale).squaredNorm();
-  const bool same = f.size() == g.size() && f.points() == g.points() && f.weights() == g.weights();
-  const std::vector<DeviceRows> left = upload_tiles(context, f, origin, scale);
-  const std::vector<DeviceRows> right = upload_tiles(context, g, origin, scale);
-  const std::size_t pairs = same ? left.size() * (left.size() + 1) / 2 : left.size() * right.size();
-  double sum = 0;
-  for (std::size_t i = 0, done = 0; i < left.size(); ++i) {
-    const auto weights = f.weights().segment(i * tile_rows, left[i].size());
-    // A set's gaps to itself are symmetric, so half of the tiles suffice.
-    for (std::size_t j = same ? i : 0; j < right.size(); ++j) {
-      context.report("comparing points", static_cast<double>(done++) / static_cast<double>(pairs));
-      sum += (same && j > i ? 2 : 1) * weights.dot(right[j].point_gaps(left[i], reach));
-    }
-  }
-  return 0.5 * b_max * b_max * sum;
 }
 
 double log_peak_overlap(const GaussianMixture& mixture) {

@@ -37,6 +37,8 @@ namespace credent {
 /// G(f, g).
 [[nodiscard]] double mean_gap(Context& context, const GaussianMixture& f, const GaussianMixture& g,
                               const Quadrature& widths);
+[[nodiscard]] double mean_gap(Context& context, const GaussianMixture& f, const PointSet& g,
+                              const Quadrature& widths);
 
 /// G(f, g) in closed form.
 [[nodiscard]] double mean_gap(Context& context, const PointSet& f, const PointSet& g, double b_max);

@@ -8,6 +8,7 @@
 #include "credent/core/error.hpp"
 #include "host/mixture/batch_storage.hpp"
 #include "host/mixture/checks.hpp"
+#include "host/mixture/mixture_values.hpp"
 
 namespace credent {
 namespace {
@@ -23,6 +24,55 @@ std::vector<int> offsets_within_limit(int dimension, std::span<const std::int64_
   return offsets;
 }
 
+/// Calls `copy(field, entry, size)` for each entry of the factors' lower triangles, in runs of
+/// `size` components: `field` is in the batch, and `entry` is the place among factors side by side.
+template <class Value, class Copy>
+void for_each_factor_run(const kernels::MixtureFields<Value>& host, int count, const Copy& copy) {
+  const int d = host.dimension;
+  // The factors of a run stay in the cache while each field is spread over them.
+  const int run = d <= 4 ? 128 : d <= 8 ? 32 : 8;
+  for (int first = 0; first < count; first += run) {
+    const int size = std::min(run, count - first);
+    for (int j = 0; j < d; ++j) {
+      for (int i = j; i < d; ++i) {
+        copy(host.factors(i, j) + first, (Eigen::Index{first} * d + j) * d + i, size);
+      }
+    }
+  }
+}
+
+/// Writes at the start of `host`, and moves that past them.
+void pack_components(const GaussianMixture& mixture, int first, int count,
+                     kernels::MixturesOut& host) {
+  const int d = host.dimension;
+  const Eigen::Index area = Eigen::Index{d} * d;
+  std::copy_n(&mixture.log_weights()[first], count, host.log_weights());
+  for (int i = 0; i < d; ++i) std::copy_n(&mixture.means()(first, i), count, host.means(i));
+  const double* factors = mixture.covariance_factor(first).data();
+  for_each_factor_run(host, count, [&](double* field, Eigen::Index entry, int size) {
+#pragma GCC unroll 4
+    for (int k = 0; k < size; ++k) field[k] = factors[entry + k * area];
+  });
+  host.fields += count;
+}
+
+/// `fill` writes the components to a view of host memory.
+template <class Fill>
+BatchStorage filled_storage(kernels::Device& device, int d, std::span<const std::int64_t> sizes,
+                            const Fill& fill) {
+  BatchStorage storage(device, d, sizes);
+  std::vector<double> copy(device.kind() == "cpu" ? 0 : storage.fields().size());
+  kernels::MixturesOut host = storage.out();
+  if (!copy.empty()) host.fields = copy.data();
+  for (int f = 0; f < kernels::field_count(d, false); ++f) {
+    double* field = host.fields + f * host.stride();
+    std::fill(field + host.components, field + host.stride(), 0.0);
+  }
+  fill(host);
+  if (!copy.empty()) storage.fields().upload(copy);
+  return storage;
+}
+
 BatchStorage upload_mixtures(kernels::Device& device, std::span<const GaussianMixture> mixtures) {
   const int d = mixtures.empty() ? 0 : mixtures.front().dimension();
   std::vector<std::int64_t> sizes;
@@ -34,29 +84,9 @@ BatchStorage upload_mixtures(kernels::Device& device, std::span<const GaussianMi
     }
     sizes.push_back(mixture.size());
   }
-  BatchStorage storage(device, d, sizes);
-  std::vector<double> copy(device.kind() == "cpu" ? 0 : storage.fields().size());
-  kernels::MixturesOut host = storage.out();
-  if (!copy.empty()) host.fields = copy.data();
-  for (int f = 0; f < kernels::field_count(d, false); ++f) {
-    double* field = host.fields + f * host.stride();
-    std::fill(field + host.components, field + host.stride(), 0.0);
-  }
-  for (const GaussianMixture& mixture : mixtures) {
-    const int size = mixture.size();
-    std::copy_n(mixture.log_weights().data(), size, host.log_weights());
-    for (int i = 0; i < d; ++i) {
-      std::copy_n(mixture.means().col(i).data(), size, host.means(i));
-      for (int j = 0; j <= i; ++j) {
-        const double* entry = mixture.covariance_factors().col(j).data() + i;
-        double* field = host.factors(i, j);
-        for (Eigen::Index k = 0; k < size; ++k) field[k] = entry[k * d * d];
-      }
-    }
-    host.fields += size;
-  }
-  if (!copy.empty()) storage.fields().upload(copy);
-  return storage;
+  return filled_storage(device, d, sizes, [&](kernels::MixturesOut& host) {
+    for (const GaussianMixture& one : mixtures) pack_components(one, 0, one.size(), host);
+  });
 }
 
 GaussianMixture unpack_mixture(const kernels::MixturesIn& host, int first, int size) {
@@ -81,25 +111,28 @@ void check_batch_size(int dimension, std::int64_t components) {
       components, dimension, max_batch_bytes / bytes_each));
 }
 
+BatchStorage upload_components(kernels::Device& device, const GaussianMixture& mixture, int first,
+                               int count) {
+  const std::int64_t size = count;
+  return filled_storage(device, mixture.dimension(), {&size, 1}, [&](kernels::MixturesOut& host) {
+    pack_components(mixture, first, count, host);
+  });
+}
+
+MixtureArrays::MixtureArrays(Eigen::Index dimension, Eigen::Index size)
+    : log_weights(size), means(size, dimension), factors(room_for_matrices(dimension, size)) {}
+
 void MixtureArrays::unpack(const kernels::MixturesIn& host, int first, int count,
                            Eigen::Index place) {
-  // The factors of one block stay in the cache while each field is spread over them.
-  constexpr int block = 128;
   const int d = host.dimension;
   const Eigen::Index area = Eigen::Index{d} * d;
   std::copy_n(host.log_weights() + first, count, &log_weights[place]);
   for (int i = 0; i < d; ++i) std::copy_n(host.means(i) + first, count, &means(place, i));
-  for (int done = 0; done < count; done += block) {
-    const int size = std::min(block, count - done);
-    for (int i = 0; i < d; ++i) {
-      for (int j = 0; j <= i; ++j) {
-        const double* field = host.factors(i, j) + first + done;
-        double* entry = &factors(i, (place + done) * d + j);
+  double* out = factors.data() + place * area;
+  for_each_factor_run(host, count, [&](const double* field, Eigen::Index entry, int size) {
 #pragma GCC unroll 4
-        for (int k = 0; k < size; ++k) entry[k * area] = field[k];
-      }
-    }
-  }
+    for (int k = 0; k < size; ++k) out[entry + k * area] = field[first + k];
+  });
 }
 
 GaussianMixture MixtureArrays::mixture() && {

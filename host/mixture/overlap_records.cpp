@@ -128,6 +128,27 @@ void write_right(const Components& components, const Smoothing& smoothing, doubl
                    [&](auto d) { write_right_in(d, components, smoothing, log_unit, out); });
 }
 
+void invert_right(int dimension, std::int64_t count, const double* records, double* out) {
+  const int d = dimension;
+  double* factor = matrices(d, 2);
+  double* inverse = factor + d * d;
+  for (std::int64_t k = 0; k < count; ++k) {
+    double* log2_own = out;
+    out = std::copy_n(records, 1 + d, out);
+    records += 1 + d;
+    for (int i = 0; i < d; ++i) {
+      for (int j = 0; j <= i; ++j) factor[j * d + i] = factor[i * d + j] = *records++;
+    }
+    small::factorise(d, factor);
+    Eigen::MatrixXd::Map(inverse, d, d).setIdentity();
+    small::solve(d, d, factor, inverse);
+    *log2_own -= small::log_determinant(d, factor) * std::numbers::log2e;
+    for (int i = 0; i < d; ++i) {
+      for (int j = 0; j <= i; ++j) *out++ = inverse[j * d + i];
+    }
+  }
+}
+
 double log_largest_overlap(const Components& components, const Smoothing& smoothing) {
   const int d = components.dimension();
   const int area = d * d;

@@ -23,6 +23,9 @@ void write_left(const Components& components, double* out);
 void write_right(const Components& components, const Smoothing& smoothing, double log_unit,
                  double* out);
 
+/// Copies `count` right Gaussians into the form in which left points meet them.
+void invert_right(int dimension, std::int64_t count, const double* records, double* out);
+
 /// The logarithm of the largest overlap of a weighted component with itself, to within a factor of
 /// 2^(d/2). No overlap of two exceeds it.
 [[nodiscard]] double log_largest_overlap(const Components& components, const Smoothing& smoothing);

@@ -41,21 +41,6 @@ BatchStorage combine_pairs(const BatchStorage& f, const BatchStorage& g) {
   return result;
 }
 
-ScaledMixture normalised_on_host(MixtureArrays&& arrays) {
-  const double heaviest = arrays.log_weights.maxCoeff();
-  check_not_zero(heaviest);
-  GaussianMixture mixture = std::move(arrays).mixture();
-  const double log_constant = heaviest - mixture.log_weights().maxCoeff();
-  return {std::move(mixture), log_constant};
-}
-
-/// The components to compute at a time for the host. On a CPU they stay in the cache until they are
-/// unpacked.
-int tile_size(Context& context, int dimension) {
-  const std::int64_t bytes = context.device_kind() == "cpu" ? 1 << 18 : max_batch_bytes;
-  return static_cast<int>(bytes / 8 / kernels::field_count(dimension, false));
-}
-
 /// From the host to the host, with some of the components of f at a time.
 template <template <class> class Kernel>
 ScaledMixture combine_pairs(Context& context, const GaussianMixture& f, const GaussianMixture& g) {

@@ -1,3 +1,5 @@
+#include "host/mixture/probe_families.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -8,7 +10,6 @@
 
 #include "credent/core/error.hpp"
 #include "credent/mixture/evaluate.hpp"
-#include "credent/mixture/probes.hpp"
 #include "host/mixture/checks.hpp"
 #include "host/mixture/distributions.hpp"
 
@@ -62,7 +63,7 @@ GaussianProbes weighted_bells(Context& context, const MatrixXd& positions,
   const VectorXd log_weights =
       log_density(context, window, positions).array() -
       0.5 * (log_density(context, density, positions).array() + std::log(positions.rows()));
-  return {{log_weights, positions, weak.blur.replicate(1, positions.rows())}};
+  return {{log_weights, positions, weak.blur}};
 }
 
 BoxProbes open_histogram(const VectorXd& centre, const VectorXd& deviations, int count) {
@@ -129,6 +130,15 @@ PolynomialProbes moment_probes(int degree, const VectorXd& centre, const VectorX
 
 Probes place_probes(Context& context, const std::vector<Distribution>& distributions,
                     const ProbeOptions& options, const WeakOptions& weak) {
+  Probes probes = place_compact_probes(context, distributions, options, weak);
+  if (auto* placed = std::get_if<GaussianProbes>(&probes); placed != nullptr && !options.given) {
+    placed->bells.covariances = placed->bells.covariances.replicate(1, placed->bells.size()).eval();
+  }
+  return probes;
+}
+
+Probes place_compact_probes(Context& context, const std::vector<Distribution>& distributions,
+                            const ProbeOptions& options, const WeakOptions& weak) {
   if (options.given) return *options.given;
   if (distributions.empty()) throw InvalidArgument("probes need a distribution to be placed on");
   if (options.count < 0 || options.count > max_probes) {

@@ -2,27 +2,33 @@
 
 #include <cmath>
 #include <numbers>
-#include <utility>
 
 namespace credent {
 
 Quadrature gauss_legendre(int count) {
-  Quadrature rule{Eigen::VectorXd(count), Eigen::VectorXd(count)};
-  for (int i = 0; i < count; ++i) {
-    // Newton's method on the Legendre polynomial; this start converges within six steps.
-    double x = -std::cos(std::numbers::pi * (i + 0.75) / (count + 0.5));
-    double slope = 0;
-    for (int step = 0; step < 6; ++step) {
-      double value = 1;
-      double previous = 0;
-      for (int n = 1; n <= count; ++n) {
-        previous = std::exchange(value, ((2 * n - 1) * x * value - (n - 1) * previous) / n);
-      }
-      slope = count * (x * value - previous) / (x * x - 1);
-      x -= value / slope;
+  const int half = (count + 1) / 2;
+  Eigen::ArrayXd x(half);
+  for (int i = 0; i < half; ++i) x[i] = -std::cos(std::numbers::pi * (i + 0.75) / (count + 0.5));
+  // Newton's method on the Legendre polynomial, for the lower half of its roots at once. This start
+  // converges within five steps.
+  Eigen::ArrayXd value(half);
+  Eigen::ArrayXd previous(half);
+  Eigen::ArrayXd slope(half);
+  for (int step = 0; step < 5; ++step) {
+    value.setOnes();
+    previous.setZero();
+    for (int n = 1; n <= count; ++n) {
+      previous = x * value + (n - 1.0) / n * (x * value - previous);
+      previous.swap(value);
     }
-    rule.nodes[i] = (x + 1) / 2;
-    rule.weights[i] = 1 / ((1 - x * x) * slope * slope);
+    slope = count * (x * value - previous) / (x * x - 1);
+    x -= value / slope;
+  }
+  Quadrature rule{Eigen::VectorXd(count), Eigen::VectorXd(count)};
+  for (int i = 0; i < half; ++i) {
+    rule.nodes[count - 1 - i] = (1 - x[i]) / 2;
+    rule.nodes[i] = (1 + x[i]) / 2;
+    rule.weights[i] = rule.weights[count - 1 - i] = 1 / ((1 - x[i] * x[i]) * slope[i] * slope[i]);
   }
   return rule;
 }

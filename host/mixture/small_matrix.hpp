@@ -9,6 +9,8 @@
 #include <cstddef>
 #include <type_traits>
 
+#include "host/mixture/wide_matrix.hpp"
+
 namespace credent::small {
 
 template <int Size>
@@ -24,12 +26,13 @@ auto with_size(int size, const Action& action) {
   return action(size);
 }
 
-enum class Transpose { neither, first, second };
-
 /// `out` (rows × columns) = op(a) · op(b).
 template <Transpose Which = Transpose::neither, class Rows, class Inner, class Columns>
 void multiply(Rows rows, Inner inner, Columns columns, const double* a, const double* b,
               double* __restrict out) {
+  if (rows >= wide::least_rows && (Which != Transpose::first || columns > 1)) {
+    return wide::multiply(Which, rows, inner, columns, a, b, out);
+  }
   for (std::ptrdiff_t j = 0; j < columns; ++j) {
     for (std::ptrdiff_t i = 0; i < rows; ++i) {
       double sum = 0;
@@ -42,23 +45,39 @@ void multiply(Rows rows, Inner inner, Columns columns, const double* a, const do
   }
 }
 
+/// `out` = `factor` · `factor`ᵀ, for a lower triangular factor. It is symmetric to the bit.
+template <class Size>
+void gram(Size n, const double* factor, double* __restrict out) {
+  if (n >= wide::least_rows) return wide::gram(n, factor, out);
+  for (int j = 0; j < n; ++j) {
+    for (int i = j; i < n; ++i) {
+      double sum = 0;
+      for (int k = 0; k <= j; ++k) sum += factor[k * n + i] * factor[k * n + j];
+      out[j * n + i] = out[i * n + j] = sum;
+    }
+  }
+}
+
 /// Replaces a symmetric matrix by its lower Cholesky factor, which is not finite if there is none.
 template <class Size>
 void factorise(Size n, double* matrix) {
+  if (n > 8) return wide::factorise(n, matrix);
   for (int j = 0; j < n; ++j) {
     double* column = matrix + j * n;
     for (int k = 0; k < j; ++k) {
       for (int i = j; i < n; ++i) column[i] -= matrix[k * n + i] * matrix[k * n + j];
       column[k] = 0;
     }
-    const double scale = 1 / std::sqrt(column[j]);
-    for (int i = j; i < n; ++i) column[i] *= scale;
+    column[j] = column[j] > 0 ? std::sqrt(column[j]) : std::nan("");
+    const double scale = 1 / column[j];
+    for (int i = j + 1; i < n; ++i) column[i] *= scale;
   }
 }
 
 /// Replaces `values` (n × columns) by `factor`⁻¹ · `values`, for a lower triangular factor.
 template <class Size, class Columns>
 void solve(Size n, Columns columns, const double* factor, double* __restrict values) {
+  if (n > 8 && columns >= wide::least_rows) return wide::solve(n, columns, factor, values);
   for (int i = 0; i < n; ++i) {
     const double inverse = 1 / factor[i * n + i];
     for (std::ptrdiff_t j = 0; j < columns; ++j) {

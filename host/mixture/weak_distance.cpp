@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <optional>
+#include <utility>
 
 #include "credent/core/error.hpp"
 #include "host/mixture/distributions.hpp"
@@ -29,14 +30,20 @@ struct FramedPair {
   [[nodiscard]] Components enter(const Distribution& side) const {
     return std::visit([&](const auto& value) { return components_of(frame.enter(value)); }, side);
   }
+
+  [[nodiscard]] bool identical() const {
+    return f.size() == g.size() && f.are_points() == g.are_points() && f.means == g.means &&
+           f.log_weights == g.log_weights && f.covariances == g.covariances;
+  }
 };
 
 WeakDistance result_of(const WeakTerms& terms, std::int64_t index, const FramedPair& pair,
                        WithGradient gradient) {
-  const SquaredGap gap = terms.gap(index, 0);
+  SquaredGap gap = terms.gap(index, 0);
   if (!(gap.own > 0 && std::isfinite(gap.excess))) {
     throw InvalidArgument("the components are too narrow or too far apart for this blur");
   }
+  if (pair.identical()) gap.excess = 0;
   const double log_unit = gap.log_unit + pair.frame.log_scale();
   WeakDistance result{std::exp(log_unit + std::log(std::max(0.0, gap.excess))), gap.normalised(),
                       pair.frame.options()};
@@ -70,6 +77,10 @@ std::vector<WeakDistance> weak_distances(Context& context, std::span<const Distr
   for_each_pair([&](std::int64_t i) {
     const FramedPair& pair = pairs[i].emplace(f[i], g[i], options);
     comparisons[i] = {&pair.f, &pair.g, {pair.frame.smoothing()}};
+    // As g, points meet each Gaussian without a factorisation.
+    if (gradient == WithGradient::no && pair.f.are_points() && !pair.g.are_points()) {
+      std::swap(comparisons[i].f, comparisons[i].g);
+    }
   });
   WeakTerms terms(context, std::move(comparisons), gradient == WithGradient::yes);
   terms.evaluate();

@@ -38,14 +38,19 @@ WeakTerms::WeakTerms(Context& context, std::vector<WeakComparison> comparisons, 
     entry.f_left = reserve(*entry.comparison.f);
     for (View& view : entry.views) {
       view.f_right = reserve(*entry.comparison.f);
-      view.fg = plan(entry.g_left, view.f_right, gradient);
-      view.gg = plan(entry.g_left, view.g_right, gradient);
+      const bool inverts = entry.g_left.points && !view.f_right.points;
+      view.f_met = inverts ? reserve(*entry.comparison.f) : view.f_right;
+      view.fg = plan(entry.g_left, view.f_met, gradient, /*same=*/false);
+      view.gg = plan(entry.g_left, view.g_right, gradient, /*same=*/true);
     }
   }
   moving_.tasks = all_.tasks;
   moving_.out = all_.out;
   for (Entry& entry : entries_) {
-    for (View& view : entry.views) view.ff = plan(entry.f_left, view.f_right, false);
+    if (entry.comparison.log_own_f) continue;
+    for (View& view : entry.views) {
+      view.ff = plan(entry.f_left, view.f_right, /*gradient=*/false, /*same=*/true);
+    }
   }
 
   data_.resize(all_.data);
@@ -66,16 +71,21 @@ WeakTerms::Side WeakTerms::reserve(const Components& components) {
           components.are_points()};
 }
 
-WeakTerms::Sum WeakTerms::plan(const Side& left, const Side& right, bool gradient) {
+WeakTerms::Sum WeakTerms::plan(const Side& left, const Side& right, bool gradient, bool same) {
   const int left_fields = kernels::overlap_fields(dimension_, left.points);
   const int right_fields = kernels::overlap_fields(dimension_, right.points);
   const std::int64_t slices = std::max<std::int64_t>(
       1, std::min(right.size / least_slice, tasks_per_sum * overlap_block / left.size));
-  const Sum sum{all_.out, left.size, static_cast<int>(slices), gradient ? left_fields : 1};
-  for (std::int64_t slice = 0; slice < slices; ++slice) {
-    const std::int64_t first = right.size * slice / slices;
-    const auto count = static_cast<int>(right.size * (slice + 1) / slices - first);
+  const bool mirrored = same && !gradient && left.size > overlap_block;
+  const Sum sum{all_.out, left.size, static_cast<int>(slices) + (mirrored ? 1 : 0),
+                gradient ? left_fields : 1, mirrored};
+  for (std::int64_t slice = mirrored ? -1 : 0; slice < slices; ++slice) {
     for (std::int64_t i = 0; i < left.size; i += overlap_block) {
+      const std::int64_t all = mirrored ? i : right.size;
+      const std::int64_t first = slice < 0 ? i : all * slice / slices;
+      const std::int64_t end = slice < 0 ? std::min<std::int64_t>(i + overlap_block, right.size)
+                                         : all * (slice + 1) / slices;
+      const auto count = static_cast<int>(end - first);
       tasks_.push_back({left.at + i * left_fields, right.at + first * right_fields, all_.out, count,
                         left.points, right.points, gradient});
       all_.out += std::int64_t{sum.width} * overlap_block;
@@ -86,7 +96,7 @@ WeakTerms::Sum WeakTerms::plan(const Side& left, const Side& right, bool gradien
 }
 
 void WeakTerms::write_fixed(Entry& entry) {
-  const auto& [f, g, smoothings] = entry.comparison;
+  const auto& [f, g, smoothings, log_own] = entry.comparison;
   write_left(*f, &data_[entry.f_left.at]);
   for (std::size_t s = 0; s < smoothings.size(); ++s) {
     View& view = entry.views[s];
@@ -97,6 +107,9 @@ void WeakTerms::write_fixed(Entry& entry) {
       throw InvalidArgument("the window holds no mass that float64 can resolve; move or widen it");
     }
     write_right(*f, smoothings[s], view.log_unit, &data_[view.f_right.at]);
+    if (view.f_met.at != view.f_right.at) {
+      invert_right(dimension_, f->size(), &data_[view.f_right.at], &data_[view.f_met.at]);
+    }
   }
 }
 
@@ -117,7 +130,10 @@ void WeakTerms::evaluate() {
   device_out_->download(std::span(out_).first(sizes.out));
   if (std::exchange(evaluated_, true)) return;
   for (Entry& entry : entries_) {
-    for (View& view : entry.views) view.ff_total = total(view.ff);
+    const std::optional<double> known = entry.comparison.log_own_f;
+    for (View& view : entry.views) {
+      view.ff_total = known ? std::exp(*known - view.log_unit) : total(view.ff);
+    }
   }
 }
 
@@ -148,7 +164,7 @@ double WeakTerms::total(const Sum& sum) const {
       for (int i = 0; i < count; ++i) part += block[i];
       block += std::int64_t{sum.width} * overlap_block;
     }
-    result += part;
+    result += sum.mirrored && slice > 0 ? 2 * part : part;
   }
   return result;
 }
@@ -157,6 +173,11 @@ SquaredGap WeakTerms::gap(std::int64_t comparison, int smoothing) const {
   const View& view = entries_[comparison].views[smoothing];
   const double own = view.ff_total + total(view.gg);
   return {own - 2 * total(view.fg), own, view.log_unit};
+}
+
+double WeakTerms::log_own_f(std::int64_t comparison) const {
+  const View& view = entries_[comparison].views[0];
+  return view.log_unit + std::log(view.ff_total);
 }
 
 void WeakTerms::add_gradient(std::int64_t comparison, int smoothing, double factor,

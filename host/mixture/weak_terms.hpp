@@ -16,6 +16,8 @@ struct WeakComparison {
   const Components* f;
   const Components* g;
   std::vector<Smoothing> smoothings;
+  /// ln ⟨f,f⟩ under the only smoothing, if it is known.
+  std::optional<double> log_own_f;
 };
 
 /// ⟨f,f⟩, ⟨f,g⟩ and ⟨g,g⟩ under one smoothing, in units of exp(`log_unit`).
@@ -41,6 +43,8 @@ class WeakTerms {
   void evaluate();
 
   [[nodiscard]] SquaredGap gap(std::int64_t comparison, int smoothing) const;
+  /// For `WeakComparison::log_own_f`.
+  [[nodiscard]] double log_own_f(std::int64_t comparison) const;
   /// Adds `factor` times the gradient of `excess` by the parameters of g.
   void add_gradient(std::int64_t comparison, int smoothing, double factor,
                     Components& gradient) const;
@@ -52,6 +56,9 @@ class WeakTerms {
     Eigen::Index size = 0;
     int slices = 0;
     int width = 0;
+    /// Of a side with itself. The first slice holds each block with itself, and the others, which
+    /// count twice, the components before it.
+    bool mirrored = false;
   };
   /// One side of a sum in `data_`.
   struct Side {
@@ -62,6 +69,8 @@ class WeakTerms {
   struct View {
     double log_unit = 0;
     Side f_right, g_right;
+    /// `f_right` as g meets it.
+    Side f_met;
     Sum ff, fg, gg;
     double ff_total = 0;
   };
@@ -78,7 +87,7 @@ class WeakTerms {
   };
 
   [[nodiscard]] Side reserve(const Components& components);
-  [[nodiscard]] Sum plan(const Side& left, const Side& right, bool gradient);
+  [[nodiscard]] Sum plan(const Side& left, const Side& right, bool gradient, bool same);
   void write_fixed(Entry& entry);
   void launch(std::int64_t tasks);
   [[nodiscard]] double total(const Sum& sum) const;

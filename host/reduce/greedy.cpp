@@ -48,7 +48,8 @@ MixtureBatch GreedyReduction::at(std::span<const std::int64_t> counts) {
         job_.largest, mixtures_.dimension(), 8e-9 * layout_.size(), 1e-9 * max_batch_bytes));
   }
   job_.out = result.out();
-  if (mixtures_.size() > 1 || layout_.step_effort(job_.largest) < large_effort / job_.largest) {
+  const bool small = layout_.step_effort(job_.largest) < large_effort / job_.largest;
+  if (mixtures_.size() > 1 || (small && !remembers_)) {
     launch(GreedyStage::whole, 0, 0);
   } else {
     if (!work_) pair_up();

@@ -20,6 +20,9 @@ class GreedyReduction {
   GreedyReduction(Context& context, MixtureBatch mixtures, kernels::GreedyRule rule,
                   std::optional<MixtureBatch> blur = {});
 
+  /// Lets a small mixture on its own remember its steps too.
+  void remember_steps() { remembers_ = true; }
+
   /// Each count is from one to its mixture's size. Throws InvalidArgument for a mixture whose
   /// working memory would exceed `max_batch_bytes`.
   [[nodiscard]] MixtureBatch at(std::span<const std::int64_t> counts);
@@ -40,6 +43,7 @@ class GreedyReduction {
   std::optional<kernels::Buffer<double>> work_;
   /// The fewest components that a large mixture has had.
   int reached_ = 0;
+  bool remembers_ = false;
 };
 
 }  // namespace credent

@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <utility>
 
 #include "credent/core/error.hpp"
 #include "credent/mixture/weak_distance.hpp"
 #include "host/core/stopwatch.hpp"
+#include "host/mixture/weak_terms.hpp"
 #include "host/reduce/fewest.hpp"
 #include "host/reduce/limits.hpp"
 #include "host/reduce/reducer.hpp"
@@ -51,6 +53,39 @@ void measure_errors(Context& context, std::span<const GaussianMixture> originals
   }
 }
 
+/// The errors of several reductions that have the moments of one original. They share its frame,
+/// and so its overlap with itself, which is most of the work.
+class ErrorMeter {
+ public:
+  ErrorMeter(const GaussianMixture& original, const WeakOptions& options)
+      : frame_(options, original.mean(), original.covariance(), /*points=*/false),
+        original_(components_of(frame_.enter(original))) {}
+
+  /// Leaves out an error that float64 cannot give.
+  void measure(Context& context, ReduceResult& result) {
+    if (result.summary.error) return;
+    const Components reduced = components_of(frame_.enter(result.mixture));
+    WeakTerms terms(context, {{&original_, &reduced, {frame_.smoothing()}, log_own_}},
+                    /*gradient=*/false);
+    terms.evaluate();
+    const SquaredGap gap = terms.gap(0, 0);
+    if (!(gap.own > 0 && std::isfinite(gap.excess))) return;
+    log_own_ = terms.log_own_f(0);
+    result.summary.error = gap.normalised();
+    result.summary.weak = frame_.options();
+  }
+
+ private:
+  WeakFrame frame_;
+  Components original_;
+  std::optional<double> log_own_;
+};
+
+bool keeps_moments(ReduceMethod method) {
+  return method != ReduceMethod::prune && method != ReduceMethod::williams &&
+         method != ReduceMethod::wc;
+}
+
 /// Searches for all mixtures side by side. One whose search is over asks for its own size.
 Attempts fewest_within(Context& context, Reducer& reducer,
                        std::span<const GaussianMixture> mixtures, const ReduceOptions& options,
@@ -61,11 +96,16 @@ Attempts fewest_within(Context& context, Reducer& reducer,
     best.emplace_back(ReduceResult{mixtures[m]});
     searches.emplace_back(static_cast<int>(counts[m]), mixtures[m].size());
   }
+  std::optional<ErrorMeter> meter;
   while (!std::ranges::all_of(searches, &FewestSearch::done)) {
     for (std::size_t m = 0; m < mixtures.size(); ++m) {
       counts[m] = searches[m].done() ? mixtures[m].size() : searches[m].next();
     }
     Attempts attempts = reducer.at(counts);
+    if (mixtures.size() == 1 && keeps_moments(options.method) && attempts[0]) {
+      if (!meter) meter.emplace(mixtures[0], options.weak);
+      meter->measure(context, *attempts[0]);
+    }
     measure_errors(context, mixtures, options.weak, attempts);
     for (std::size_t m = 0; m < mixtures.size(); ++m) {
       if (searches[m].done()) continue;

@@ -1,5 +1,6 @@
 #include "host/reduce/reducer.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "host/reduce/refinement.hpp"
@@ -10,6 +11,18 @@ namespace {
 ReduceResult greedy_result(const GaussianMixture& original, GaussianMixture reduced) {
   const int steps = original.size() - reduced.size();
   return {std::move(reduced), {.iterations = steps}};
+}
+
+/// What the kernel's `prune` gives, without sorting or copying the components that go.
+GaussianMixture heaviest_of(const GaussianMixture& mixture, std::int64_t count) {
+  if (count == mixture.size()) return mixture;
+  std::vector<std::pair<double, int>> ranked(mixture.size());
+  for (int k = 0; k < mixture.size(); ++k) ranked[k] = {-mixture.log_weights()[k], k};
+  std::nth_element(ranked.begin(), ranked.begin() + count, ranked.end());
+  std::sort(ranked.begin(), ranked.begin() + count);
+  std::vector<int> kept(count);
+  for (std::int64_t i = 0; i < count; ++i) kept[i] = ranked[i].second;
+  return mixture.subset(kept);
 }
 
 }  // namespace
@@ -30,9 +43,10 @@ Reducer::Reducer(Context& context, std::span<const GaussianMixture> mixtures,
     : context_(&context), mixtures_(mixtures), options_(&options) {
   if (options.method == ReduceMethod::wc) {
     continuous_.emplace(context, mixtures, options.weak);
-  } else {
+  } else if (options.method != ReduceMethod::prune) {
     greedy_.emplace(context, MixtureBatch(context, mixtures),
                     kernel_rule(options.method).value_or(kernels::GreedyRule::runnalls));
+    if (options.max_error && context.device_kind() == "cpu") greedy_->remember_steps();
   }
 }
 
@@ -48,6 +62,10 @@ std::vector<std::optional<ReduceResult>> Reducer::at(std::span<const std::int64_
       const GaussianMixture& original = mixtures_[results.size()];
       results.emplace_back();
       if (mixture) results.back() = greedy_result(original, std::move(*mixture));
+    }
+  } else {
+    for (const GaussianMixture& original : mixtures_) {
+      results.emplace_back(greedy_result(original, heaviest_of(original, counts[results.size()])));
     }
   }
   return results;

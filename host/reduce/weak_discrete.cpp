@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "host/mixture/device_probes.hpp"
+#include "host/mixture/probe_families.hpp"
 #include "host/reduce/descent.hpp"
 #include "host/reduce/refinement.hpp"
 
@@ -20,7 +21,7 @@ Descent descent_from(const Refinement& refinement, const ReduceOptions& options)
 
 DeviceProbes probes_for(Context& context, Refinements group, const ReduceOptions& options) {
   const auto placed = [&](int m) {
-    return place_probes(context, {*group[m].original}, options.probes, options.weak);
+    return place_compact_probes(context, {*group[m].original}, options.probes, options.weak);
   };
   return {context, options.probes.given ? 1 : static_cast<int>(group.size()), placed,
           group[0].original->dimension()};

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "host/core/widest.hpp"
+
 namespace credent {
 namespace {
 
@@ -13,6 +15,33 @@ constexpr double steepest_end = 0.9;
 /// After this many trials a line search settles for a decrease, and after twice as many gives up.
 constexpr int patience = 12;
 constexpr int stalls_to_stop = 3;
+/// Two of the widest registers.
+constexpr Eigen::Index history_padding = 16;
+
+/// Adds `factor` · `along` to `direction`, and returns the product of that with `next`. All have
+/// `size` entries, a multiple of `history_padding`.
+template <class R>
+double add_and_project(R, Eigen::Index size, double factor, const double* along, double* direction,
+                       const double* next) {
+  typename R::Type sums[2] = {};
+  for (Eigen::Index i = 0; i < size; i += 2 * R::lanes) {
+#pragma GCC unroll 2
+    for (int half = 0; half < 2; ++half) {
+      const Eigen::Index at = i + half * R::lanes;
+      R::at(direction + at) += factor * R::at(along + at);
+      sums[half] += R::at(direction + at) * R::at(next + at);
+    }
+  }
+  sums[0] += sums[1];
+  double lanes[R::lanes];
+  R::at(lanes) = sums[0];
+#pragma GCC unroll 3
+  for (int half = R::lanes / 2; half > 0; half /= 2) {
+#pragma GCC unroll 4
+    for (int i = 0; i < half; ++i) lanes[i] += lanes[i + half];
+  }
+  return lanes[0];
+}
 
 }  // namespace
 
@@ -21,11 +50,15 @@ StepwiseMinimiser::StepwiseMinimiser(Eigen::Index size, const MinimiseOptions& o
       x_(Eigen::VectorXd::Zero(size)),
       gradient_(x_),
       trial_(x_),
-      moves_(size, options.memory),
-      turns_(size, options.memory),
+      moves_((size + history_padding - 1) / history_padding * history_padding, options.memory),
+      turns_(moves_.rows(), options.memory),
       inverse_curvatures_(options.memory),
       shares_(options.memory),
-      direction_(size) {}
+      padded_direction_(Eigen::VectorXd::Zero(moves_.rows())),
+      direction_(size) {
+  moves_.bottomRows(moves_.rows() - size).setZero();
+  turns_.bottomRows(turns_.rows() - size).setZero();
+}
 
 void StepwiseMinimiser::advance(double value, const Eigen::VectorXd& gradient) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
@@ -60,8 +93,8 @@ void StepwiseMinimiser::accept(double value, const Eigen::VectorXd& gradient) {
   const double curvature = (trial_ - x_).dot(gradient - gradient_);
   if (curvature > std::numeric_limits<double>::min()) {
     const int slot = updates_++ % options_.memory;
-    moves_.col(slot) = trial_ - x_;
-    turns_.col(slot) = gradient - gradient_;
+    moves_.col(slot).head(x_.size()) = trial_ - x_;
+    turns_.col(slot).head(x_.size()) = gradient - gradient_;
     inverse_curvatures_[slot] = 1 / curvature;
     inverse_hessian_scale_ = curvature / turns_.col(slot).squaredNorm();
   }
@@ -80,18 +113,10 @@ void StepwiseMinimiser::start_line() {
   }
   if (summary_.iterations >= options_.max_iterations) return stop(StopReason::out_of_budget);
 
-  direction_ = -gradient_;
-  const int oldest = std::max(0, updates_ - options_.memory);
-  for (int update = updates_ - 1; update >= oldest; --update) {
-    const int slot = update % options_.memory;
-    shares_[slot] = inverse_curvatures_[slot] * moves_.col(slot).dot(direction_);
-    direction_ -= shares_[slot] * turns_.col(slot);
-  }
-  direction_ *= updates_ > 0 ? inverse_hessian_scale_ : 1 / gradient_.blueNorm();
-  for (int update = oldest; update < updates_; ++update) {
-    const int slot = update % options_.memory;
-    const double taken = inverse_curvatures_[slot] * turns_.col(slot).dot(direction_);
-    direction_ += (shares_[slot] - taken) * moves_.col(slot);
+  if (updates_ > 0) {
+    apply_history();
+  } else {
+    direction_ = -gradient_ * (1 / gradient_.blueNorm());
   }
   slope_ = gradient_.dot(direction_);
   if (!(slope_ < 0)) return stop(StopReason::converged);
@@ -99,6 +124,32 @@ void StepwiseMinimiser::start_line() {
   too_short_ = too_long_ = 0;
   trials_ = 0;
   trial_ = x_ + direction_;
+}
+
+void StepwiseMinimiser::apply_history() {
+  padded_direction_.head(x_.size()) = -gradient_;
+  const int oldest = std::max(0, updates_ - options_.memory);
+  const auto move = [&](int update) { return moves_.col(update % options_.memory).data(); };
+  const auto turn = [&](int update) { return turns_.col(update % options_.memory).data(); };
+  with_widest([&](auto lanes) {
+    const auto step = [&](double factor, const double* along, const double* next) {
+      return add_and_project(lanes, moves_.rows(), factor, along, padded_direction_.data(), next);
+    };
+    // The scale of the first guess is applied last, so the second loop's steps are divided by it.
+    double product = step(0, move(oldest), move(updates_ - 1));
+    for (int update = updates_ - 1; update >= oldest; --update) {
+      const int slot = update % options_.memory;
+      shares_[slot] = inverse_curvatures_[slot] * product;
+      product =
+          step(-shares_[slot], turn(update), update > oldest ? move(update - 1) : turn(oldest));
+    }
+    for (int update = oldest; update < updates_; ++update) {
+      const int slot = update % options_.memory;
+      product = step(shares_[slot] / inverse_hessian_scale_ - inverse_curvatures_[slot] * product,
+                     move(update), turn(std::min(update + 1, updates_ - 1)));
+    }
+  });
+  direction_ = inverse_hessian_scale_ * padded_direction_.head(x_.size());
 }
 
 void StepwiseMinimiser::stop(StopReason reason) {

@@ -26,6 +26,8 @@ class StepwiseMinimiser {
  private:
   void accept(double value, const Eigen::VectorXd& gradient);
   void start_line();
+  /// The two loops of L-BFGS, which give the direction.
+  void apply_history();
   void stop(StopReason reason);
 
   MinimiseOptions options_;
@@ -36,11 +38,13 @@ class StepwiseMinimiser {
   Eigen::VectorXd gradient_;
   Eigen::VectorXd trial_;
 
-  /// A ring of past changes in x and in the gradient, of which there have been `updates_`.
+  /// A ring of past changes in x and in the gradient, of which there have been `updates_`. Zeros
+  /// fill each up to whole registers.
   Eigen::MatrixXd moves_;
   Eigen::MatrixXd turns_;
   Eigen::VectorXd inverse_curvatures_;
   Eigen::VectorXd shares_;
+  Eigen::VectorXd padded_direction_;
   double inverse_hessian_scale_ = 1;
   int updates_ = 0;
 

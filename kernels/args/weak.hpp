@@ -20,7 +20,9 @@ CREDENT_FN constexpr int overlap_fields(int dimension, bool point) {
 struct OverlapTask {
   /// Field f of left component i is at left + f · `overlap_block` + i; a multiple of the block.
   std::int64_t left;
-  /// The fields of one right component follow those of the other.
+  /// The fields of one right component follow those of the other. Against left points, a Gaussian
+  /// has the inverse of its Cholesky factor in place of its covariance S, and det(S)^−½ in its
+  /// weight.
   std::int64_t right;
   /// Where the results go in `out`, laid out like the left block: all fields, or only the first.
   std::int64_t out;

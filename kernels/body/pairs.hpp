@@ -8,6 +8,13 @@
 
 namespace credent::kernels::CREDENT_TARGET {
 
+/// −t of `Widths` in base 2, from the determinant of I + S / 2b² less one, and the quadratic form.
+template <class V, class T>
+CREDENT_FN V log2_closeness_of(const V& excess, const V& quadratic, T scale) {
+  const V bounded = -max(-excess, Format<T>::lowest);
+  return fma(quadratic, scale * Format<T>::log2e, log2_one_plus(bounded)) * T(-0.5);
+}
+
 /// The factorisation L D Lᵀ of `ridge` · I + `scale` · S, for the summed covariance S of a pair.
 template <class V, class S>
 struct PairFactor {
@@ -57,8 +64,7 @@ struct PairFactor {
       const V pivot = matrix[S::at(r, r)];
       excess = fma(excess, pivot, excess + pivot);
     }
-    const V bounded = -max(-excess, Format<T>::lowest);
-    return fma(quadratic, scale * Format<T>::log2e, log2_one_plus(bounded)) * T(-0.5);
+    return log2_closeness_of(excess, quadratic, scale);
   }
 
   /// Replaces L by its inverse.
@@ -100,6 +106,97 @@ struct PairFactor {
   }
 };
 
+/// The summed covariance S of a pair, in coordinates in which it is tridiagonal and Δ lies along
+/// the first axis. Reaching them costs four factorisations, and each width then only O(d).
+template <class V, class S>
+struct TridiagonalPair {
+  using T = typename V::Scalar;
+  /// The unit of the matrix, in which no square overflows.
+  V trace = T(1e-300);
+  V diagonal[S::capacity];
+  /// |Δ|², then the squares of the entries beside the diagonal.
+  V squares[S::capacity];
+
+  CREDENT_FN TridiagonalPair(S shape, const Gaussians<T>& left, int i, const Gaussians<T>& right,
+                             std::int64_t item) {
+    const int d = shape.dimension();
+    const auto own = [&](int field) { return left.fields[field * padded(left.count) + i]; };
+    const auto other = [&](int field) {
+      return V::load(right.fields + field * padded(right.count) + item);
+    };
+    V matrix[S::matrix_capacity];
+    V v[S::capacity];
+    for (int r = 0; r < d; ++r) {
+      v[r] = own(1 + r) - other(1 + r);
+      trace = trace + (own(1 + d + S::at(r, r)) + other(1 + d + S::at(r, r)));
+    }
+    const V unit = T(1) / trace;
+    for (int e = 0; e < triangle(d); ++e) matrix[e] = (own(1 + d + e) + other(1 + d + e)) * unit;
+    for (int k = 0; k < d; ++k) {
+      V square = T(0);
+      for (int r = k; r < d; ++r) square = fma(v[r], v[r], square);
+      squares[k] = square;
+      if (k + 1 < d) reflect(k, d, v, matrix);
+      diagonal[k] = matrix[S::at(k, k)];
+      for (int r = k + 1; r < d; ++r) v[r] = matrix[S::at(r, k)];
+    }
+  }
+
+  /// The gaps at `Count` widths, weighted. Side by side, their divisions hide each other's latency.
+  template <int Count>
+  CREDENT_FN V gaps(S shape, const T* nodes) const {
+    V excess[Count];
+    V taken[Count];
+    V inverse[Count];
+    CREDENT_UNROLL
+    for (int n = 0; n < Count; ++n) excess[n] = taken[n] = inverse[n] = T(0);
+    for (int k = shape.dimension() - 1; k >= 0; --k) {
+      CREDENT_UNROLL
+      for (int n = 0; n < Count; ++n) {
+        const V unit = trace * nodes[2 * n];
+        const V pivot = max(diagonal[k] - taken[n], T(0)) * unit;
+        excess[n] = fma(excess[n], pivot, excess[n] + pivot);
+        inverse[n] = T(1) / (pivot + T(1));
+        taken[n] = squares[k] * unit * inverse[n];
+      }
+    }
+    V sum = T(0);
+    CREDENT_UNROLL
+    for (int n = 0; n < Count; ++n) {
+      const V exponent = log2_closeness_of(excess[n], squares[0] * inverse[n], nodes[2 * n]);
+      sum = fma(one_minus_exp2(exponent), nodes[2 * n + 1], sum);
+    }
+    return sum;
+  }
+
+ private:
+  /// Turns the axes from `k` on so that `v`, which is used up, lies along the first of them.
+  CREDENT_FN void reflect(int k, int d, V* v, V* matrix) const {
+    const V root = sqrt(squares[k]);
+    const V length = if_less(v[k], T(0), -root, root);
+    v[k] = v[k] + length;
+    const V inverse = if_less(squares[k], T(1e-290), T(0), T(1) / (length * v[k]));
+    V pull[S::capacity];
+    for (int r = k; r < d; ++r) {
+      V sum = matrix[S::at(r, r)] * v[r];
+      for (int c = k; c < r; ++c) {
+        sum = fma(matrix[S::at(r, c)], v[c], sum);
+        pull[c] = fma(matrix[S::at(r, c)], v[r], pull[c]);
+      }
+      pull[r] = sum;
+    }
+    V along = T(0);
+    for (int r = k; r < d; ++r) along = fma(pull[r], v[r], along);
+    along = along * inverse * T(0.5);
+    for (int r = k; r < d; ++r) {
+      pull[r] = fma(along, v[r], -pull[r]) * inverse;
+      for (int c = k; c <= r; ++c) {
+        matrix[S::at(r, c)] = fma(pull[r], v[c], fma(v[r], pull[c], matrix[S::at(r, c)]));
+      }
+    }
+  }
+};
+
 template <class T>
 struct Body<PairMatrix<T>> {
   static constexpr Pattern pattern = Pattern::map;
@@ -114,17 +211,34 @@ struct Body<PairMatrix<T>> {
   CREDENT_FN static void apply(const PairMatrix<T>& args, S shape, int outer, std::int64_t item) {
     const int i = args.first + outer;
     V result = T(0);
-    for (int n = 0; n < args.widths.count; ++n) {
-      const T scale = args.widths.nodes[2 * n];
-      const PairFactor<V, S> pair(shape, args.left, i, args.right, item, T(1), scale);
-      result = fma(one_minus_exp2(pair.log2_closeness(shape, scale)), args.widths.nodes[2 * n + 1],
-                   result);
-    }
-    if (args.widths.count == 0) {
+    if (item < args.right.count && args.widths.count == 0) {
       const PairFactor<V, S> pair(shape, args.left, i, args.right, item, T(0), T(1));
       result = pair.overlap(shape, args.log_scale);
+    } else if (item < args.right.count) {
+      result = gaps<V>(args, shape, i, item);
     }
     result.store(args.out + outer * padded(args.right.count) + item);
+  }
+
+  template <class V, class S>
+  CREDENT_FN static V gaps(const PairMatrix<T>& args, S shape, int i, std::int64_t item) {
+    const T* nodes = args.widths.nodes;
+    V sum = T(0);
+    if constexpr (S::fixed || S::diagonal) {
+      for (int n = 0; n < args.widths.count; ++n, nodes += 2) {
+        const PairFactor<V, S> pair(shape, args.left, i, args.right, item, T(1), nodes[0]);
+        sum = fma(one_minus_exp2(pair.log2_closeness(shape, nodes[0])), nodes[1], sum);
+      }
+    } else {
+      const TridiagonalPair<V, S> pair(shape, args.left, i, args.right, item);
+      constexpr int several = V::size > 1 ? 4 : 1;
+      int n = 0;
+      for (; several > 1 && n + several <= args.widths.count; n += several) {
+        sum = sum + pair.template gaps<several>(shape, nodes + 2 * n);
+      }
+      for (; n < args.widths.count; ++n) sum = sum + pair.template gaps<1>(shape, nodes + 2 * n);
+    }
+    return sum;
   }
 };
 

@@ -21,6 +21,8 @@ struct Sweep {
   V factor;
   V exponent;
 
+  /// Without `Invert` only `factor` and `exponent` are found, in a third of the time.
+  template <bool Invert>
   CREDENT_FN void run(S shape) {
     const int dimension = shape.dimension();
     V quadratic = T(0);
@@ -35,13 +37,14 @@ struct Sweep {
         inverses = T(1);
       }
       inverses = inverses * inverse;
+      const int first = Invert ? 0 : k + 1;
       V column[S::capacity];
-      for (int i = 0; i < dimension; ++i) column[i] = matrix[i < k ? S::at(k, i) : S::at(i, k)];
-      for (int i = 0; i < dimension; ++i) {
+      for (int i = first; i < dimension; ++i) column[i] = matrix[i < k ? S::at(k, i) : S::at(i, k)];
+      for (int i = first; i < dimension; ++i) {
         if (i == k) continue;
         const V scaled = column[i] * inverse;
-        for (int j = 0; j <= i; ++j) {
-          if (j != k) matrix[S::at(i, j)] = fma(-scaled, column[j], matrix[S::at(i, j)]);
+        for (int j = first; j <= i; ++j) {
+          matrix[S::at(i, j)] = fma(-scaled, column[j], matrix[S::at(i, j)]);
         }
         matrix[i < k ? S::at(k, i) : S::at(i, k)] = scaled;
         solved[i] = fma(-column[i], step, solved[i]);
@@ -71,12 +74,12 @@ struct Body<Overlaps<T>> {
       const T* left = args.data + task.left + item % overlap_block;
       const T* right = args.data + task.right;
       T* out = args.out + task.out + item % overlap_block;
-      if (!task.left_points || !task.right_points) {
-        add_gaussians<V>(shape, task, left, right, out);
+      if (task.left_points) {
+        from_points<V>(shape, task, left, right, out);
       } else if (task.gradient) {
-        add_points<V, true>(shape, task.count, left, right, out);
+        from_gaussians<V, true>(shape, task, left, right, out);
       } else {
-        add_points<V, false>(shape, task.count, left, right, out);
+        from_gaussians<V, false>(shape, task, left, right, out);
       }
     }
   }
@@ -88,36 +91,101 @@ struct Body<Overlaps<T>> {
     return exp2(if_less(V(T(900)), exponent, V(T(900)), exponent));
   }
 
-  template <class V, bool Gradient, class S>
-  CREDENT_FN static void add_points(S shape, int count, const T* left, const T* right, T* out) {
+  template <class V, class S>
+  CREDENT_FN static void from_points(S shape, const OverlapTask& task, const T* left,
+                                     const T* right, T* out) {
     const int dimension = shape.dimension();
-    const int width = Gradient ? 1 + dimension : 1;
     V own[1 + S::capacity];
     V sums[1 + S::capacity];
     for (int f = 0; f <= dimension; ++f) {
       own[f] = V::load(left + f * overlap_block);
       sums[f] = T(0);
     }
-    for (int n = 0; n < count; ++n, right += 1 + dimension) {
-      V offset[S::capacity];
-      V square = T(0);
-      for (int i = 0; i < dimension; ++i) {
-        offset[i] = own[1 + i] - right[1 + i];
-        square = fma(offset[i], offset[i], square);
+    if (task.right_points) {
+      // In many dimensions, several at a time share their loads and hide each other's latency.
+      constexpr int several = S::fixed ? 1 : 4;
+      int n = 0;
+      for (; n + several <= task.count; n += several) {
+        add_points<several>(shape, task.gradient, own, right + n * (1 + dimension), sums);
       }
-      const V term = bounded_exp2(fma(square, T(-0.5) * Format<T>::log2e, own[0] + right[0]));
-      sums[0] = sums[0] + term;
-      for (int f = 1; f < width; ++f) sums[f] = fma(term, offset[f - 1], sums[f]);
+      for (; !S::fixed && n < task.count; ++n) {
+        add_points<1>(shape, task.gradient, own, right + n * (1 + dimension), sums);
+      }
+    } else {
+      for (int n = 0; n < task.count; ++n, right += shape.fields()) {
+        add_inverted(shape, task.gradient, own, right, sums);
+      }
     }
-    for (int f = 0; f < width; ++f) sums[f].store(out + f * overlap_block);
+    for (int f = 0; f <= dimension; ++f) {
+      if (f == 0 || task.gradient) sums[f].store(out + f * overlap_block);
+    }
   }
 
+  template <class V>
+  CREDENT_FN static V term_at(const V& square, const V& log2_weights) {
+    return bounded_exp2(fma(square, T(-0.5) * Format<T>::log2e, log2_weights));
+  }
+
+  template <int Count, class V, class S>
+  CREDENT_FN static void add_points(S shape, bool gradient, const V* own, const T* right, V* sums) {
+    const int fields = 1 + shape.dimension();
+    V terms[Count];
+    CREDENT_UNROLL
+    for (int n = 0; n < Count; ++n) terms[n] = T(0);
+    for (int f = 1; f < fields; ++f) {
+      CREDENT_UNROLL
+      for (int n = 0; n < Count; ++n) {
+        const V offset = own[f] - right[n * fields + f];
+        terms[n] = fma(offset, offset, terms[n]);
+      }
+    }
+    CREDENT_UNROLL
+    for (int n = 0; n < Count; ++n) {
+      terms[n] = term_at(terms[n], own[0] + right[n * fields]);
+      sums[0] = sums[0] + terms[n];
+    }
+    if (!gradient) return;
+    for (int f = 1; f < fields; ++f) {
+      V sum = sums[f];
+      CREDENT_UNROLL
+      for (int n = 0; n < Count; ++n) sum = fma(terms[n], own[f] - right[n * fields + f], sum);
+      sums[f] = sum;
+    }
+  }
+
+  /// Of one Gaussian, given by the inverse of its factor.
   template <class V, class S>
-  CREDENT_FN static void add_gaussians(S shape, const OverlapTask& task, const T* left,
-                                       const T* right, T* out) {
+  CREDENT_FN static void add_inverted(S shape, bool gradient, const V* own, const T* right,
+                                      V* sums) {
     const int dimension = shape.dimension();
-    V sums[S::field_capacity];
-    for (int f = 0; f < shape.fields(); ++f) sums[f] = T(0);
+    const T* inverse = right + 1 + dimension;
+    V offset[S::capacity];
+    V z[S::capacity];
+    V square = T(0);
+    for (int i = 0; i < dimension; ++i) {
+      offset[i] = own[1 + i] - right[1 + i];
+      V sum = offset[i] * inverse[S::at(i, i)];
+      for (int j = 0; j < i; ++j) sum = fma(offset[j], inverse[S::at(i, j)], sum);
+      z[i] = sum;
+      square = fma(sum, sum, square);
+    }
+    const V term = term_at(square, own[0] + right[0]);
+    sums[0] = sums[0] + term;
+    if (!gradient) return;
+    for (int j = 0; j < dimension; ++j) {
+      V sum = z[j] * inverse[S::at(j, j)];
+      for (int i = j + 1; i < dimension; ++i) sum = fma(z[i], inverse[S::at(i, j)], sum);
+      sums[1 + j] = fma(term, sum, sums[1 + j]);
+    }
+  }
+
+  template <class V, bool Gradient, class S>
+  CREDENT_FN static void from_gaussians(S shape, const OverlapTask& task, const T* left,
+                                        const T* right, T* out) {
+    const int dimension = shape.dimension();
+    const int width = Gradient ? shape.fields() : 1;
+    V sums[Gradient ? S::field_capacity : 1];
+    for (int f = 0; f < width; ++f) sums[f] = T(0);
     for (int n = 0; n < task.count; ++n, right += overlap_fields(dimension, task.right_points)) {
       Sweep<V, S> pair;
       for (int i = 0; i < dimension; ++i) {
@@ -125,25 +193,23 @@ struct Body<Overlaps<T>> {
         for (int j = 0; j <= i; ++j) {
           const int f = 1 + dimension + S::at(i, j);
           const V other = task.right_points ? T(i == j ? 1 : 0) : right[f];
-          pair.matrix[S::at(i, j)] =
-              task.left_points ? other : other + V::load(left + f * overlap_block);
+          pair.matrix[S::at(i, j)] = other + V::load(left + f * overlap_block);
         }
       }
-      pair.run(shape);
+      pair.template run<Gradient>(shape);
       const V term = pair.factor * bounded_exp2(pair.exponent + (V::load(left) + right[0]));
       sums[0] = sums[0] + term;
-      for (int i = 0; i < dimension; ++i) {
-        sums[1 + i] = fma(term, pair.solved[i], sums[1 + i]);
-        for (int j = 0; j <= i; ++j) {
-          V& sum = sums[1 + dimension + S::at(i, j)];
-          sum = fma(term, fma(pair.solved[i], pair.solved[j], pair.matrix[S::at(i, j)]), sum);
+      if constexpr (Gradient) {
+        for (int i = 0; i < dimension; ++i) {
+          sums[1 + i] = fma(term, pair.solved[i], sums[1 + i]);
+          for (int j = 0; j <= i; ++j) {
+            V& sum = sums[1 + dimension + S::at(i, j)];
+            sum = fma(term, fma(pair.solved[i], pair.solved[j], pair.matrix[S::at(i, j)]), sum);
+          }
         }
       }
     }
-    const int width = task.gradient ? overlap_fields(dimension, task.left_points) : 1;
-    for (int f = 0; f < shape.fields(); ++f) {
-      if (f < width) sums[f].store(out + f * overlap_block);
-    }
+    for (int f = 0; f < width; ++f) sums[f].store(out + f * overlap_block);
   }
 };
 

@@ -1,11 +1,13 @@
 #include "kernels/args/weak.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <span>
 #include <vector>
 
 #include "kernels/check/family.hpp"
+#include "kernels/check/plain_gaussians.hpp"
 
 namespace credent::kernels::check {
 
@@ -43,7 +45,8 @@ struct Check<Overlaps<T>> {
       }
       tasks.emplace_back(task).right = std::ssize(data);
       for (const Record& record : right) {
-        const Vector own = record.fields();
+        const bool inverts = task.left_points && !task.right_points;
+        const Vector own = (inverts ? inverted(record) : record).fields();
         data.insert(data.end(), own.begin(), own.begin() + overlap_fields(d, task.right_points));
       }
       data.resize(padded(std::ssize(data), overlap_block));
@@ -53,6 +56,20 @@ struct Check<Overlaps<T>> {
     trial.device().run(
         Overlaps<T>{trial.upload<T>(data), device_tasks.data(), std::ssize(tasks), d, count, out});
     trial.expect(trial.results(out, expected.size()), expected);
+  }
+
+  /// The form in which points meet a Gaussian.
+  static Record inverted(Record record) {
+    const Matrix factor = plain_factor(record.matrix);
+    for (std::size_t i = 0; i < factor.size(); ++i) {
+      record.scalar -= std::log2(factor[i][i]);
+      for (std::size_t j = 0; j <= i; ++j) {
+        double entry = i == j ? 1 : 0;
+        for (std::size_t k = j; k < i; ++k) entry -= factor[i][k] * record.matrix[k][j];
+        record.matrix[i][j] = entry / factor[i][i];
+      }
+    }
+    return record;
   }
 
   /// Points get the covariance that the kernel gives them.

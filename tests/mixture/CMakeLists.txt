@@ -8,6 +8,7 @@ credent_test(mixture
     lcd_test.cpp
     probes_test.cpp
     propagate_test.cpp
+    small_matrix_test.cpp
     values_test.cpp
     weak_distance_test.cpp
   LINK credent::mixture)

@@ -92,6 +92,10 @@ TEST_P(Algebra, ConditionalTimesMarginalIsTheJoint) {
   for (int i = 0; i < 2; ++i) {
     const auto [slice, log_constant] = condition(context(), f, given[i], x(given[i]));
     EXPECT_NEAR(log_constant, plain_log_density(f.marginal(given[i]), x(given[i])), rounding);
+    const MixtureBatch batch(context(), f);
+    const ScaledBatch whole = condition(context(), batch, given[i], x(given[i]).transpose());
+    EXPECT_NEAR(whole.log_constants[0] + plain_log_density(whole.mixtures.mixture(0), x(rest[i])),
+                plain_log_density(f, x), rounding);
     EXPECT_NEAR(log_constant + plain_log_density(slice, x(rest[i])), plain_log_density(f, x),
                 rounding);
   }
@@ -186,6 +190,26 @@ TEST(AlgebraInTiles, GivesWhatOneLaunchGives) {
   EXPECT_EQ(tiled.mixture.covariance_factors(), expected.covariance_factors());
   EXPECT_TRUE(tiled.mixture.log_weights().isApprox(expected.log_weights(), rounding));
   EXPECT_NEAR(tiled.log_constant, whole.log_constants[0], rounding);
+}
+
+TEST(AlgebraInTiles, MapsAndConditionsAsABatchDoes) {
+  Context context({.device = DeviceChoice::cpu});
+  const GaussianMixture f = random_mixture(33, 141, 1);
+  const MixtureBatch batch(context, f);
+  const Eigen::MatrixXd matrix = test::random_points(33, 7, 2).points();
+  const VectorXd shift = some_point(7, 3);
+  EXPECT_EQ(affine_map(context, f, matrix, shift).covariance_factors(),
+            affine_map(context, batch, matrix, shift).mixture(0).covariance_factors());
+
+  const std::vector<int> given{32, 0, 14, 2};
+  const VectorXd values = some_point(4, 4);
+  const auto [alone, log_constant] = condition(context, f, given, values);
+  const ScaledBatch whole = condition(context, batch, given, values.transpose());
+  const GaussianMixture expected = whole.mixtures.mixture(0);
+  EXPECT_NEAR(log_constant, whole.log_constants[0], rounding);
+  EXPECT_TRUE(alone.log_weights().isApprox(expected.log_weights(), rounding));
+  EXPECT_TRUE(alone.means().isApprox(expected.means(), rounding));
+  EXPECT_TRUE(alone.covariance_factors().isApprox(expected.covariance_factors(), rounding));
 }
 
 TEST(AlgebraInTiles, PairsListsOfAnySizes) {

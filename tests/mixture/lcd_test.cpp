@@ -53,6 +53,15 @@ TEST_P(Lcd, MatchesPlainLoopsForEveryKindOfPair) {
   }
 }
 
+TEST_P(Lcd, MatchesPlainLoopsOnColumnsOfVeryDifferentUnits) {
+  const Eigen::VectorXd units = column({1e-3, 1, 1e3, 30, 0.1, 1});
+  const auto scaled = [&](int seed) {
+    return random_mixture(6, 2, seed).transformed(units.asDiagonal(), 0 * units);
+  };
+  expect_plain(scaled(1), scaled(2), 1e4);
+  expect_plain(scaled(1), PointSet(random_points(6, 3, 3).points() * units.asDiagonal()), 1e4);
+}
+
 TEST_P(Lcd, ResolvesComponentsOfVeryDifferentWidths) {
   expect_plain(line_mixture({1, 1, 1}, {0, 0.01, 3}, {1e-10, 1e-4, 100}), normal(1, 1), 300);
   expect_plain(normal(0, 1e-30), PointSet(column({1e-3, 0})), 1);

@@ -8,6 +8,7 @@
 #include <numbers>
 #include <vector>
 
+#include "host/mixture/probe_families.hpp"
 #include "tests/mixture/examples.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/rejection.hpp"
@@ -162,6 +163,27 @@ TEST_P(Probing, PlacedProbesIgnoreShiftsAndUnits) {
     EXPECT_GT(expected, 0.01);
     EXPECT_NEAR(normalised(1, 5e6), expected, 1e-7);  // the shift rounds to 1e-9
     EXPECT_NEAR(normalised(1e-100, 0), expected, 1e-9);
+  }
+}
+
+TEST(SharedBells, GiveWhatProbesWithTheirOwnCovariancesGive) {
+  Context context({.device = DeviceChoice::cpu});
+  for (const int d : {1, 3, 11}) {
+    const std::vector<Distribution> sides = {random_mixture(d, 5, 1), random_points(d, 1100, 2)};
+    const Probes shared = place_compact_probes(context, sides, {.count = 70}, {});
+    const Probes apart = place_probes(context, sides, {.count = 70});
+    for (const int moving : {0, 1}) {
+      const auto on = [&](const Probes& probes) {
+        return probe_distance(context, sides[1 - moving], sides[moving], probes, WithGradient::yes);
+      };
+      const WeakDistance actual = on(shared);
+      const WeakDistance expected = on(apart);
+      constexpr double error = 1e-11;  // rounding, after a difference of sums
+      EXPECT_NEAR(actual.distance / expected.distance, 1, error);
+      EXPECT_TRUE(actual.gradient.log_weights.isApprox(expected.gradient.log_weights, error));
+      EXPECT_TRUE(actual.gradient.means.isApprox(expected.gradient.means, error));
+      EXPECT_TRUE(actual.gradient.covariances.isApprox(expected.gradient.covariances, error));
+    }
   }
 }
 

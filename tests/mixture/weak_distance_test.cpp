@@ -150,6 +150,14 @@ TEST_P(Weak, TakesManyPairsInOneLaunch) {
   }
 }
 
+TEST_P(Weak, TakesHalfOfASideWithItself) {
+  const Distribution f = random_mixture(5, 19, 1);
+  const Distribution g = random_points(5, 27, 2);
+  const double expected = plain_weak(arrays_of(f), arrays_of(g), tilted(5));
+  EXPECT_NEAR(weak_distance(context(), g, f, tilted(5)).distance / expected, 1, 1e-11);  // rounding
+  EXPECT_EQ(weak_distance(context(), g, g).distance, 0);
+}
+
 TEST_P(Weak, AddsUpTheSlicesOfALargeSet) {
   const PointSet few = random_points(2, 3, 1);
   const PointSet distinct = random_points(2, 13, 2);

@@ -66,9 +66,11 @@ struct GaussianTable {
   }
   /// `i` is a multiple of the lane count.
   CREDENT_FN Pack pack(int i) const { return {single(i).first}; }
-  CREDENT_FN void put(int i, Single source) const {
+  CREDENT_FN void put(int i, Single source) const { put(i, source, fields()); }
+  /// Only the first `count` fields.
+  CREDENT_FN void put(int i, Single source, int count) const {
     const Single target = single(i);
-    for (int f = 0; f < fields(); ++f) target.at(f) = source.at(f);
+    for (int f = 0; f < count; ++f) target.at(f) = source.at(f);
   }
 };
 
@@ -164,6 +166,16 @@ CREDENT_FN void merge(S shape, A a, B b, Out out) {
   for (int e = 0; e < triangle(d); ++e) out.set(mean_field + d + e, form.matrix[e]);
   out.set(log_det_field, form.log_det(shape));
   out.set(weight_field, weight);
+}
+
+/// Gives `a` the weight and mean of that merge, and nothing else.
+template <class S>
+CREDENT_FN void merge_means(S shape, Single a, Single b) {
+  a.at(weight_field) += b.at(weight_field);
+  const V share = b.at(weight_field) / a.at(weight_field);
+  for (int f = mean_field; f < mean_field + shape.dimension(); ++f) {
+    a.set(f, fma(share, b[f] - a[f], a[f]));
+  }
 }
 
 /// Runnalls' bound on the divergence that merging adds at those weights, times 2 / ln 2.

@@ -147,12 +147,17 @@ class Nearest {
     const GaussianTable<S> table = w_.current();
     const int slot = static_cast<int>(slot_of()[kept]);
     const int gap = static_cast<int>(slot_of()[removed]);
-    merge(w_.shape, table.single(slot), table.single(gap), table.single(slot));
+    if (w_.ignores_covariances()) {
+      merge_means(w_.shape, table.single(slot), table.single(gap));
+    } else {
+      merge(w_.shape, table.single(slot), table.single(gap), table.single(slot));
+    }
     lowest()[slot] = table.single(slot).at(weight_field);
     partner()[slot] = unknown;
     w_.record_removal(removed, kept, last);
 
-    table.put(gap, table.single(last));
+    table.put(gap, table.single(last),
+              w_.ignores_covariances() ? mean_field + w_.shape.dimension() : table.fields());
     lowest()[gap] = lowest()[last];
     others()[gap] = others()[last];
     partner()[gap] = partner()[last];

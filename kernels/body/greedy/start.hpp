@@ -135,10 +135,24 @@ class Frame {
     for (int k = 0; k < count; ++k) {
       const int c = origin(k);
       double term = (offset(i, c) - centre()[i]) * (offset(j, c) - centre()[j]);
-      for (int l = 0; l <= j; ++l) {
+      for (int l = 0; S::fixed && l <= j; ++l) {
         term += w_.in.factors(i, l)[c] * scale()[i] * (w_.in.factors(j, l)[c] * scale()[j]);
       }
       sum += weights()[k] * term;
+    }
+    // The fields of many dimensions would evict each other, so they are read two at a time.
+    CREDENT_KEEP_ROLLED
+    for (int l = 0; !S::fixed && l <= j; ++l) {
+      const double* upper = w_.in.factors(j, l);
+      const double* lower = w_.in.factors(i, l);
+      const double* origins = w_.origin();
+      double part = 0;
+      CREDENT_KEEP_ROLLED
+      for (int k = 0; k < count; ++k) {
+        const int c = static_cast<int>(origins[k]);
+        part += weights()[k] * (lower[c] * scale()[i]) * (upper[c] * scale()[j]);
+      }
+      sum += part;
     }
     return sum / w_.tally(GreedyLayout::mass);
   }
@@ -173,10 +187,12 @@ CREDENT_FN void whiten(Team& team, const Workspace<S>& w, const MixturesIn& blur
     const Single out = w.current().single(slot);
     out.at(weight_field) = frame.weights()[number];
     frame.write_mean(frame.origin(number), out);
+    if (w.ignores_covariances()) return;
     frame.write_covariance(w.in, frame.origin(number), out);
     if (blur.fields == nullptr) return;
     for (int f = mean_field + d; f < w.layout.fields(); ++f) out.at(f) += widening.at(f);
   });
+  if (w.ignores_covariances()) return;
   team.each(packs(slots), w.layout.pair_effort() * V::size,
             [&](int pack) { set_log_det(w.shape, w.current().pack(pack * V::size)); });
 }

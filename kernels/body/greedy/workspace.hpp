@@ -91,6 +91,11 @@ struct Workspace {
   CREDENT_FN int weighted() const { return static_cast<int>(tally(GreedyLayout::weighted)); }
   CREDENT_FN int left() const { return static_cast<int>(tally(GreedyLayout::left)); }
 
+  /// Whether the rule chooses its steps by weights and means alone.
+  CREDENT_FN bool ignores_covariances() const {
+    return layout.rule == GreedyRule::west || layout.rule == GreedyRule::salmond;
+  }
+
   /// By number, the component's place in `in`.
   CREDENT_FN double* origin() const { return column(0); }
   /// By number, the count that was left by its removal, or else zero.

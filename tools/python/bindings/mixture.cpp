@@ -14,6 +14,7 @@
 #include "credent/mixture/distance.hpp"
 #include "credent/mixture/model_columns.hpp"
 #include "credent/reduce/optimal_sample.hpp"
+#include "host/mixture/mixture_values.hpp"
 #include "host/mixture/widen.hpp"
 #include "tools/common/job_sizes.hpp"
 #include "tools/python/bindings/engine.hpp"
@@ -71,25 +72,30 @@ HeldModel like(const HeldModel& other, GaussianMixture mixture) {
 }
 
 /// The density of `other`, in the order of the columns of `first`.
-GaussianMixture aligned(const HeldModel& first, const HeldModel& other, const char* operation) {
-  const GaussianMixture& density = other.density(operation);
-  const std::vector<int> order =
-      pair_columns(other.model().columns, "the other", first.model().columns, "one mixture");
-  return std::ranges::is_sorted(order) ? density : density.marginal(order);
-}
+class Aligned {
+ public:
+  Aligned(const HeldModel& first, const HeldModel& other, const char* operation)
+      : own_(&other.density(operation)) {
+    if (other.model().columns == first.model().columns) return;
+    const std::vector<int> order =
+        pair_columns(other.model().columns, "the other", first.model().columns, "one mixture");
+    if (!std::ranges::is_sorted(order)) reordered_ = own_->marginal(order);
+  }
 
-/// The covariances stand on top of each other.
+  const GaussianMixture& operator*() const { return reordered_ ? *reordered_ : *own_; }
+
+ private:
+  const GaussianMixture* own_;
+  std::optional<GaussianMixture> reordered_;
+};
+
+/// The covariances follow each other row by row.
 HeldModel from_covariances(nb::handle weights, nb::handle means, nb::handle covariances,
                            Names columns, Names given) {
-  const Eigen::MatrixXd stacked = to_matrix(covariances, "covariances");
-  std::vector<Eigen::MatrixXd> each;
-  const Eigen::Index d = stacked.cols();
-  for (Eigen::Index row = 0; d > 0 && row + d <= stacked.rows(); row += d) {
-    each.emplace_back(stacked.middleRows(row, d));
-  }
-  return HeldModel({std::move(columns),
-                    std::move(given),
-                    {Numbers(weights, "weights").vector(), to_matrix(means, "means"), each}});
+  return HeldModel(
+      {std::move(columns), std::move(given),
+       mixture_from_rows(Numbers(weights, "weights").vector(), to_matrix(means, "means"),
+                         Numbers(covariances, "covariances").span())});
 }
 
 HeldModel from_factors(nb::handle log_weights, nb::handle means, nb::handle factors, Names columns,
@@ -98,14 +104,6 @@ HeldModel from_factors(nb::handle log_weights, nb::handle means, nb::handle fact
       {std::move(columns), std::move(given),
        GaussianMixture::from_factors(Numbers(log_weights, "weights").vector(),
                                      to_matrix(means, "means"), to_matrix(factors, "factors"))});
-}
-
-nb::object covariances_of(const HeldModel& self) {
-  const GaussianMixture& mixture = self.model().mixture;
-  const Eigen::Index d = mixture.dimension();
-  Eigen::MatrixXd all(d, d * mixture.size());
-  for (int k = 0; k < mixture.size(); ++k) all.middleCols(k * d, d) = mixture.covariance(k);
-  return adopt(std::move(all));
 }
 
 std::string save(const HeldModel& self, nb::handle path) {
@@ -149,7 +147,7 @@ Model inputs_in_front(const HeldModel& prior, const HeldModel& model, const char
   for (int j = 0; j < std::ssize(result.columns); ++j) {
     if (std::ranges::count(order, j) == 0) order.push_back(j);
   }
-  result.mixture = result.mixture.marginal(order);
+  if (!std::ranges::is_sorted(order)) result.mixture = result.mixture.marginal(order);
   for (std::size_t j = 0; j < order.size(); ++j)
     result.columns[j] = prior.model().columns[order[j]];
   return result;
@@ -215,8 +213,8 @@ nb::tuple distance_between(nb::handle first, nb::handle second, const nb::dict& 
   keywords.finish();
   const Distribution f = distribution_of(first, "a distance");
   const Distribution g = nb::isinstance<HeldModel>(first) && nb::isinstance<HeldModel>(second)
-                             ? aligned(nb::cast<const HeldModel&>(first),
-                                       nb::cast<const HeldModel&>(second), "a distance")
+                             ? *Aligned(nb::cast<const HeldModel&>(first),
+                                        nb::cast<const HeldModel&>(second), "a distance")
                              : distribution_of(second, "a distance");
   const DistanceResult result = Engine(distance_work(f, g, options)).compute([&](Context& context) {
     return distance(context, f, g, options);
@@ -258,13 +256,13 @@ void bind_algebra(nb::class_<HeldModel>& type) {
   type.def("reduce", reduce_model);
   type.def("multiply", [](Self self, Self other) {
     const GaussianMixture& f = self.density("a product");
-    const GaussianMixture g = aligned(self, other, "a product");
-    return scaled(self.model().columns, [&](Context& context) { return multiply(context, f, g); });
+    const Aligned g(self, other, "a product");
+    return scaled(self.model().columns, [&](Context& context) { return multiply(context, f, *g); });
   });
   type.def("convolve", [](Self self, Self other) {
     const GaussianMixture& f = self.density("a convolution");
-    const GaussianMixture g = aligned(self, other, "a convolution");
-    return like(self, Engine().compute([&](Context& context) { return convolve(context, f, g); }));
+    const Aligned g(self, other, "a convolution");
+    return like(self, Engine().compute([&](Context& context) { return convolve(context, f, *g); }));
   });
   type.def("affine_map", [](Self self, nb::handle matrix, nb::handle shift, Names columns) {
     const GaussianMixture& f = self.density("an affine map");
@@ -274,10 +272,14 @@ void bind_algebra(nb::class_<HeldModel>& type) {
     return HeldModel({std::move(columns), {}, Engine().compute(work)});
   });
   type.def("blend", [](Self self, const std::vector<const HeldModel*>& parts, nb::handle shares) {
-    std::vector<GaussianMixture> densities;
+    std::vector<Aligned> aligned;
+    std::vector<const GaussianMixture*> densities;
+    aligned.reserve(parts.size());
     densities.reserve(parts.size());
-    for (const HeldModel* part : parts) densities.push_back(aligned(self, *part, "a blend"));
-    return like(self, blend(densities, Numbers(shares, "shares").vector()));
+    for (const HeldModel* part : parts) {
+      densities.push_back(&*aligned.emplace_back(self, *part, "a blend"));
+    }
+    return like(self, blend_parts(densities, Numbers(shares, "shares").vector()));
   });
   type.def("propagate", [](Self self, Self model) {
     const Model prior = inputs_in_front(self, model, "propagate");
@@ -312,11 +314,12 @@ void bind_mixture(nb::module_& module) {
       .def("save", save)
       .def("columns", [](Self self) { return self.model().columns; })
       .def("given", [](Self self) { return self.model().given; })
+      .def("dimension", [](Self self) { return self.model().mixture.dimension(); })
       .def("size", [](Self self) { return self.model().mixture.size(); })
       .def("log_weights", [](Self self) { return self.model().mixture.log_weights(); })
       .def("means", [](Self self) { return self.model().mixture.means(); })
       .def("factors", [](Self self) { return self.model().mixture.covariance_factors(); })
-      .def("covariances", covariances_of)
+      .def("covariances", [](Self self) { return adopt(covariances_of(self.model().mixture)); })
       .def("mean", [](Self self) { return self.density("a mean").mean(); })
       .def("covariance", [](Self self) { return self.density("a covariance").covariance(); });
   bind_algebra(type);

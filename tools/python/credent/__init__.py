@@ -10,10 +10,11 @@ from credent._context import DeviceInfo, context, devices
 from credent._core import DeviceError, Innovation
 from credent._distributions import distance, optimal_sample
 from credent._estimators import Candidate, ConditionalDensity, Density, FitSummary
+from credent._evaluation import Prediction
 from credent._filters import Filter, FilterStream, RowResult
 from credent._kalman import KalmanBatch, KalmanFilter, KalmanTrack
 from credent._localizer import Localization, Localizer, OccupancyMap, Pose, Scan, read_scans
-from credent._mixture import Distance, Mixture, Points, Prediction, ReduceSummary
+from credent._mixture import Distance, Mixture, Points, ReduceSummary
 from credent._network import BudgetTrial, Inference, Network, TrainSummary
 from credent._recognizers import NetworkBatch, NetworkFilter, NetworkSmoother, NetworkStream
 from credent._system import Accuracy, FilterSummary, InnovationSummary, System, Track

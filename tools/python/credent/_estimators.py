@@ -14,13 +14,18 @@ from credent import _core, _gpu
 from credent._arrays import Array, as_floats, as_matrix
 from credent._batches import Batch, Batches, Schema
 from credent._context import Device, Progress, context
+from credent._evaluation import (
+    Prediction,
+    joined,
+    joined_predictions,
+    means_at,
+    prediction_at,
+    scores_at,
+)
 from credent._mixture import (
     Columns,
     Mixture,
     Path,
-    Prediction,
-    joined,
-    joined_predictions,
     model_of,
 )
 from credent._options import Precision
@@ -175,7 +180,7 @@ class _Learner(Estimator):
         total = 0.0
         with self._context():
             for batch in reader.read(X, y, sample_weight):
-                scores = self._mixture._score(batch.blocks, self.precision)
+                scores = scores_at(self._mixture._model, batch.blocks, self.precision)
                 if batch.weights is None:
                     total += float(scores.sum())
                 else:
@@ -269,7 +274,10 @@ class _Learner(Estimator):
 
     def _score_samples(self, X: Any, y: Any) -> Array:
         return self._each(
-            lambda blocks: self._mixture._score(blocks, self.precision), X, y, self._has_outputs
+            lambda blocks: scores_at(self._mixture._model, blocks, self.precision),
+            X,
+            y,
+            self._has_outputs,
         )
 
 
@@ -403,7 +411,9 @@ class ConditionalDensity(_Learner):
             means = _core.predict_only_row(self._mixture._model, row)
         except AttributeError:
             raise not_fitted(self) from None
-        return self._each(self._mixture._means, X, None, False) if means is None else means
+        if means is not None:
+            return means
+        return self._each(lambda blocks: means_at(self._mixture._model, blocks), X, None, False)
 
     def predict_distribution(
         self, X: Any, quantiles: ArrayLike = (0.05, 0.5, 0.95), modes: int = 0
@@ -411,7 +421,7 @@ class ConditionalDensity(_Learner):
         """The mean, deviation, quantiles and highest modes of each output at each row."""
         with self._context():
             pieces = [
-                self._mixture._predict(batch.blocks, quantiles, modes)
+                prediction_at(self._mixture._model, batch.blocks, quantiles, modes)
                 for batch in self._reader(False).read(X)
             ]
         return joined_predictions(pieces)

@@ -4,15 +4,24 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from credent import _core, _gpu
+from credent import _core
 from credent._arrays import Array, as_floats, as_matrix, unstack
+from credent._evaluation import (
+    Prediction,
+    all_blocks,
+    blocks_of,
+    joined_predictions,
+    over_chunks,
+    prediction_at,
+    scores_at,
+)
 from credent._rows import in_order, named_cells, only_row
-from credent._tables import Table, chunks_of, is_chunked, on_host
+from credent._tables import chunks_of, on_host
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -25,18 +34,6 @@ if TYPE_CHECKING:
 Path = str | os.PathLike[str]
 #: Names or positions; one may stand alone.
 Columns = str | int | Sequence[str | int]
-
-_NO_ROWS = "there are no rows; an iterator can be read only once"
-
-
-class Prediction(NamedTuple):
-    """The outputs' distributions. Axes: row, output if there are several, quantile or mode."""
-
-    mean: Array
-    deviation: Array
-    quantiles: Array
-    #: The highest first, then NaN where there are no more.
-    modes: Array
 
 
 class ReduceSummary(NamedTuple):
@@ -101,7 +98,7 @@ class Mixture:
                 f"{(len(centres), d, d)}, not {spreads.shape}"
             )
         self._model = _core.Model.from_covariances(
-            shares, centres, spreads.reshape(centres.size, d), _texts(columns), _texts(given)
+            shares, centres, spreads.ravel(), _texts(columns), _texts(given)
         )
         #: Of the reduction that gave this mixture, if any.
         self.summary: ReduceSummary | None = None
@@ -151,7 +148,7 @@ class Mixture:
     @property
     def dimension(self) -> int:
         """The number of columns."""
-        return len(self.columns)
+        return self._model.dimension()
 
     @property
     def weights(self) -> Array:
@@ -190,11 +187,13 @@ class Mixture:
         scores = _core.score_only_row(self._model, row, None, True)
         if scores is not None:
             return scores
-        return self._each(rows, self.columns, lambda blocks: self._score(blocks, precision))
+        return over_chunks(
+            rows, self.columns, lambda blocks: scores_at(self._model, blocks, precision)
+        )
 
     def cumulative(self, rows: Any) -> Array:
         """For each row and output, the probability of a lower value at the row's inputs."""
-        return self._each(
+        return over_chunks(
             rows, self.columns, lambda blocks: _core.cumulative(self._model, on_host(blocks))
         )
 
@@ -207,7 +206,7 @@ class Mixture:
             modes: How many of the highest modes to give, up to 16.
         """
         pieces = [
-            self._predict(self._blocks(chunk, self._inputs()), quantiles, modes)
+            prediction_at(self._model, blocks_of(chunk, self._inputs()), quantiles, modes)
             for chunk in chunks_of(inputs)
         ]
         return joined_predictions(pieces)
@@ -218,13 +217,13 @@ class Mixture:
 
     def sample_at(self, inputs: Any, seed: int = 0) -> Array:
         """One draw of the outputs at each row of `inputs`."""
-        blocks = self._all_blocks(inputs, self._inputs())
+        blocks = all_blocks(inputs, self._inputs())
         gaps = np.broadcast_to(np.nan, (len(blocks[0]), self.dimension - len(self.given)))
         return _core.complete(self._model, [*blocks, gaps], seed)[:, len(self.given) :]
 
     def complete(self, rows: Any, seed: int = 0) -> Array:
         """`rows` with their missing cells drawn jointly, given the others."""
-        return _core.complete(self._model, self._all_blocks(rows, self.columns), seed)
+        return _core.complete(self._model, all_blocks(rows, self.columns), seed)
 
     def optimal_sample(
         self, points: int | None = None, **options: Unpack[OptimalSampleOptions]
@@ -301,7 +300,9 @@ class Mixture:
         sensor = model_of(model)
         measured = in_order(outputs, sensor.columns()[len(sensor.given()) :], "the outputs")
         posterior, log_likelihood = self._model.observe(sensor, measured)
-        return self._of(posterior.marginal(list(self.columns))), log_likelihood
+        if posterior.columns() != (names := self._model.columns()):
+            posterior = posterior.marginal(names)
+        return self._of(posterior), log_likelihood
 
     def reduce(self, components: int | None = None, **options: Unpack[ReduceOptions]) -> Mixture:
         """An approximation with fewer components: 16 by default, or the fewest within `max_error`.
@@ -333,22 +334,13 @@ class Mixture:
             columns: The one or two to draw. By default the first, or an input and an output.
             ax: By default the current axes.
         """
-        from credent._plot import draw_mixture
+        from credent._plot import draw_columns
 
         default = (0, len(self.given) or 1)[: self.dimension]
         names = self._names(default if columns is None else columns)
         if len(names) not in (1, 2):
             raise ValueError(f"a plot shows one or two columns, not {len(names)}")
-        view = self.joint().marginal(names)
-        if inputs := [name for name in view.columns if name in self.given]:
-            view = view.conditional(inputs)
-        rows = np.empty((0, len(names)))
-        if data is not None:
-            table = Table(data, "the data")
-            wanted = view.columns if table.names and _is_named(self.columns) else self.columns
-            found = dict(zip(wanted, table.find(wanted), strict=True))
-            rows = np.column_stack(on_host(table.blocks([found[name] for name in view.columns])))
-        return draw_mixture(view._model, rows, ax)
+        return draw_columns(self, names, data, ax)
 
     def __eq__(self, other: object) -> bool:
         """The same names and components, up to the rounding of normalised weights."""
@@ -380,83 +372,16 @@ class Mixture:
 
     def _names(self, columns: Columns) -> list[str]:
         listed = [columns] if isinstance(columns, str | int | np.integer) else list(columns)
+        own = self.columns
         for column in listed:
-            if not isinstance(column, str) and column not in range(-self.dimension, self.dimension):
-                raise ValueError(f"{column!r} is no name, nor a position among {self.columns}")
-        return [one if isinstance(one, str) else self.columns[int(one)] for one in listed]
+            if not isinstance(column, str) and column not in range(-len(own), len(own)):
+                raise ValueError(f"{column!r} is no name, nor a position among {own}")
+        return [one if isinstance(one, str) else own[int(one)] for one in listed]
 
     def _inputs(self) -> tuple[str, ...]:
         if not self.given:
             raise ValueError("the mixture has no inputs; name them with conditional()")
         return self.given
-
-    def _blocks(self, rows: Any, wanted: Sequence[str]) -> list[Any]:
-        """A number, or a vector for several columns, is one row."""
-        if np.isscalar(rows):
-            rows = named_cells(rows) or [rows]
-        elif cells := named_cells(rows):
-            # A Series may also be one column, whose rows have labels.
-            is_named = wanted[0].lower() in (str(name).lower() for name in cells)
-            rows = cells if len(wanted) > 1 or is_named else rows
-        table = Table(rows, "the rows")
-        if table.is_vector and len(wanted) > 1:
-            table = Table(as_matrix(rows, "the row"), "the row")
-        if table.names is None and table.width != len(wanted):
-            raise ValueError(
-                f"the rows have {table.width} columns, but need {len(wanted)}: {', '.join(wanted)}"
-            )
-        return table.blocks(table.find(wanted))
-
-    def _all_blocks(self, rows: Any, wanted: Sequence[str]) -> list[Any]:
-        if not is_chunked(rows):
-            return on_host(self._blocks(rows, wanted))
-        return [self._each(rows, wanted, lambda blocks: np.column_stack(on_host(blocks)))]
-
-    def _each(self, rows: Any, wanted: Sequence[str], work: Callable[[list[Any]], Array]) -> Array:
-        return joined(rows, [work(self._blocks(chunk, wanted)) for chunk in chunks_of(rows)])
-
-    def _score(self, blocks: list[Any], precision: Precision = "auto") -> Array:
-        def score_on_host() -> Array:
-            return _core.log_density(self._model, on_host(blocks), precision)
-
-        if not any(map(_gpu.holds, blocks)):
-            return score_on_host()
-        scores: Array = _gpu.evaluate(
-            blocks, lambda gpu, arrays: gpu.log_density(self._model, arrays), score_on_host
-        )
-        return scores
-
-    def _predict(self, blocks: list[Any], quantiles: ArrayLike = (), modes: int = 0) -> Prediction:
-        options = {"quantiles": as_floats(quantiles, "quantiles").ravel(), "modes": modes}
-        outputs = _core.predict(self._model, on_host(blocks), options)
-        if len(outputs) == 1:
-            return Prediction(*outputs[0])
-        return Prediction(*(np.stack(field, axis=1) for field in zip(*outputs, strict=True)))
-
-    def _means(self, blocks: list[Any]) -> Array:
-        if not any(map(_gpu.holds, blocks)):
-            return self._predict(blocks).mean
-        flat: Array = _gpu.evaluate(
-            blocks,
-            lambda gpu, arrays: gpu.means(self._model, arrays),
-            lambda: self._predict(blocks).mean.ravel("F"),
-        )
-        outputs = self.dimension - len(self.given)
-        return flat if outputs == 1 else flat.reshape(outputs, blocks[0].shape[0]).T
-
-
-def joined(data: Any, results: list[Any]) -> Array:
-    """The results for the chunks of `data`, as one."""
-    if not results:
-        raise ValueError(_NO_ROWS)
-    whole: Array = np.concatenate(on_host(results)) if is_chunked(data) else results[0]
-    return whole
-
-
-def joined_predictions(pieces: list[Prediction]) -> Prediction:
-    if not pieces:
-        raise ValueError(_NO_ROWS)
-    return Prediction(*map(np.concatenate, zip(*pieces, strict=True)))
 
 
 def model_of(value: Any) -> _core.Model:
@@ -481,7 +406,3 @@ def _texts(names: Sequence[str] | None) -> list[str]:
     if names is None:
         return []
     return [names] if isinstance(names, str) else [str(name) for name in names]
-
-
-def _is_named(columns: Sequence[str]) -> bool:
-    return list(columns) != _core.default_names(len(columns))

@@ -1,6 +1,7 @@
 """Draws on matplotlib axes. The library works out the curves and outlines."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -12,6 +13,8 @@ from numpy.typing import NDArray
 
 from credent import _core
 from credent._arrays import Array
+from credent._mixture import Mixture
+from credent._tables import Table, on_host
 
 MODEL_COLOUR = "#17569e"
 DATA_COLOUR = "#d9660b"
@@ -25,6 +28,20 @@ def labelled(ax: Axes | None, labels: Sequence[str]) -> Axes:
     ax.set_xlabel(labels[0], parse_math=False)
     ax.set_ylabel(labels[1], parse_math=False)
     return ax
+
+
+def draw_columns(mixture: Mixture, names: list[str], data: Any, ax: Axes | None) -> Axes:
+    view = mixture.joint().marginal(names)
+    if inputs := [name for name in view.columns if name in mixture.given]:
+        view = view.conditional(inputs)
+    rows = np.empty((0, len(names)))
+    if data is not None:
+        table = Table(data, "the data")
+        is_named = list(mixture.columns) != _core.default_names(mixture.dimension)
+        wanted = view.columns if table.names and is_named else mixture.columns
+        found = dict(zip(wanted, table.find(wanted), strict=True))
+        rows = np.column_stack(on_host(table.blocks([found[name] for name in view.columns])))
+    return draw_mixture(view._model, rows, ax)
 
 
 def draw_mixture(model: _core.Model, rows: Array, ax: Axes | None) -> Axes:
@@ -45,7 +62,7 @@ def draw_mixture(model: _core.Model, rows: Array, ax: Axes | None) -> Axes:
         shade = plt.get_cmap("Blues")(0.1 + 0.13 * step)
         patch = PathPatch(Path.make_compound_path(*closed), facecolor=shade, edgecolor=MODEL_COLOUR)
         patch.set(linewidth=0.8, label=f"{probability:.0%}")
-        ax.add_patch(patch)
+        ax.add_artist(patch)  # add_patch would visit every vertex to widen the limits.
     if shown:
         size = float(np.clip(3000 / len(shown), 2, 14))
         x, y = rows[shown].T

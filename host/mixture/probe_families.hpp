@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "credent/mixture/probes.hpp"
+
+namespace credent {
+
+/// As `place_probes`, but Gaussian probes hold their common covariance only once.
+[[nodiscard]] Probes place_compact_probes(Context& context,
+                                          const std::vector<Distribution>& distributions,
+                                          const ProbeOptions& options, const WeakOptions& weak);
+
+}  // namespace credent
