@@ -14,6 +14,7 @@ credent_module(mixture
     divergence.cpp
     evaluate.cpp
     foreign_rows.cpp
+    fourth_moments.cpp
     gated_terms.cpp
     gaussian_mixture.cpp
     layouts.cpp

@@ -120,10 +120,8 @@ DistanceResult distance(Context& context, const Distribution& f, const Distribut
   if (options.b_max) throw InvalidArgument("b_max belongs to the metric lcd");
   if (options.metric == Metric::wsd) {
     const WeakDistance weak =
-        options.probes
-            ? probe_distance(context, f, g,
-                             place_compact_probes(context, {f, g}, *options.probes, options.weak))
-            : weak_distance(context, f, g, options.weak);
+        options.probes ? placed_probe_distance(context, f, g, *options.probes, options.weak)
+                       : weak_distance(context, f, g, options.weak);
     return {.distance = weak.distance, .normalised = weak.normalised, .weak = weak.options};
   }
   const auto* f_mixture = std::get_if<GaussianMixture>(&f);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <string_view>
@@ -12,6 +13,7 @@
 #include "credent/mixture/evaluate.hpp"
 #include "host/mixture/checks.hpp"
 #include "host/mixture/distributions.hpp"
+#include "host/mixture/fourth_moments.hpp"
 
 namespace credent {
 namespace {
@@ -79,6 +81,20 @@ BoxProbes open_histogram(const VectorXd& centre, const VectorXd& deviations, int
   return cell_probes(edges);
 }
 
+void check_probe_options(const ProbeOptions& options) {
+  if (options.count < 0 || options.count > max_probes) {
+    throw InvalidArgument(fmt::format("the number of probes is {}, but must be from 1 to {}",
+                                      options.count, max_probes));
+  }
+}
+
+/// A coordinate that does not vary takes its scale from the window.
+VectorXd probe_scales(const BlendMoments& whole, const WeakOptions& resolved) {
+  return (whole.covariance.diagonal().array() > 0)
+      .select(whole.covariance.diagonal(), resolved.window_variance.diagonal())
+      .cwiseSqrt();
+}
+
 }  // namespace
 
 BoxProbes cell_probes(const std::vector<VectorXd>& edges) {
@@ -141,10 +157,7 @@ Probes place_compact_probes(Context& context, const std::vector<Distribution>& d
                             const ProbeOptions& options, const WeakOptions& weak) {
   if (options.given) return *options.given;
   if (distributions.empty()) throw InvalidArgument("probes need a distribution to be placed on");
-  if (options.count < 0 || options.count > max_probes) {
-    throw InvalidArgument(fmt::format("the number of probes is {}, but must be from 1 to {}",
-                                      options.count, max_probes));
-  }
+  check_probe_options(options);
   std::vector<const Distribution*> parts;
   parts.reserve(distributions.size());
   for (const Distribution& part : distributions) parts.push_back(&part);
@@ -153,11 +166,7 @@ Probes place_compact_probes(Context& context, const std::vector<Distribution>& d
   const auto d = static_cast<int>(centre.size());
   const WeakOptions resolved = weak.resolved(centre, whole.covariance);
   const int count = options.count > 0 ? options.count : std::min(256 * d * d, 4096);
-  // A coordinate that does not vary takes its scale from the window.
-  const VectorXd deviations =
-      (whole.covariance.diagonal().array() > 0)
-          .select(whole.covariance.diagonal(), resolved.window_variance.diagonal())
-          .cwiseSqrt();
+  const VectorXd deviations = probe_scales(whole, resolved);
   if (options.family == ProbeFamily::cells) return open_histogram(centre, deviations, count);
   if (options.family == ProbeFamily::moments) return moment_probes(4, centre, deviations);
 
@@ -170,6 +179,20 @@ Probes place_compact_probes(Context& context, const std::vector<Distribution>& d
     return window_probes(positions, (3 * resolved.blur.diagonal()).cwiseSqrt());
   }
   return weighted_bells(context, positions, density, resolved);
+}
+
+WeakDistance placed_probe_distance(Context& context, const Distribution& f, const Distribution& g,
+                                   const ProbeOptions& options, const WeakOptions& weak) {
+  if (options.given || options.family != ProbeFamily::moments || context.device_kind() != "cpu") {
+    return probe_distance(context, f, g, place_compact_probes(context, {f, g}, options, weak));
+  }
+  check_probe_options(options);
+  const BlendMoments whole = blend_moments(std::array{&f, &g});
+  const VectorXd scales = probe_scales(whole, weak.resolved(whole.mean, whole.covariance));
+  const VectorXd of_f = moments_to_fourth(context, parameters_of(f), whole.mean, scales);
+  const VectorXd of_g = moments_to_fourth(context, parameters_of(g), whole.mean, scales);
+  const double gap = (of_g - of_f).blueNorm();
+  return {gap * gap, gap / std::hypot(of_f.blueNorm(), of_g.blueNorm())};
 }
 
 }  // namespace credent

@@ -11,4 +11,9 @@ namespace credent {
                                           const std::vector<Distribution>& distributions,
                                           const ProbeOptions& options, const WeakOptions& weak);
 
+/// `probe_distance` over the probes that `place_probes` gives the two.
+[[nodiscard]] WeakDistance placed_probe_distance(Context& context, const Distribution& f,
+                                                 const Distribution& g, const ProbeOptions& options,
+                                                 const WeakOptions& weak);
+
 }  // namespace credent

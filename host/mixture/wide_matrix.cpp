@@ -176,7 +176,13 @@ void triangularise(int rows, int columns, double* matrix) {
       double* corner = matrix + r * rows + r;
       const Size below = rows - r - 1;
       Size width = columns - r;
-      while (width > 1 && corner[(width - 1) * rows] == 0) --width;
+      for (; width > 1; --width) {
+        double* last = corner + (width - 1) * rows;
+        if (*last == 0) continue;
+        if (*corner != 0) break;
+        // Unlike a reflection this is exact, so an axis-aligned factor stays so.
+        std::swap_ranges(corner, corner + below + 1, last);
+      }
       if (width > 1) {
         double square = 0;
         for (Size c = 0; c < width; ++c) square += corner[c * rows] * corner[c * rows];

@@ -187,6 +187,21 @@ TEST(SharedBells, GiveWhatProbesWithTheirOwnCovariancesGive) {
   }
 }
 
+TEST(MomentDistance, IsThatOfThePolynomialProbes) {
+  Context context({.device = DeviceChoice::cpu});
+  for (const int d : {1, 2, 6}) {
+    const Distribution f = random_mixture(d, 67, 1);
+    const Distribution g = random_points(d, 9, 2);
+    const ProbeOptions options{.family = ProbeFamily::moments};
+    const WeakDistance expected =
+        probe_distance(context, f, g, place_probes(context, {f, g}, options));
+    const DistanceResult actual =
+        distance(context, f, g, {.metric = Metric::wsd, .probes = options});
+    EXPECT_NEAR(actual.distance / expected.distance, 1, 1e-12);  // rounding
+    EXPECT_NEAR(actual.normalised, expected.normalised, 1e-12);
+  }
+}
+
 TEST(ProbeSets, AreRejectedWithTheirCause) {
   Context context;
   const GaussianMixture f = normal(0, 1);
