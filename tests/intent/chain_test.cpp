@@ -218,22 +218,38 @@ TEST(Chains, AnOutlierOfASensorWithTwoParentsCannotReviveAnImpossibleState) {
               -5e5 - std::log(2 * std::numbers::pi) / 2, logs_to);
 }
 
+TEST(Chains, AreDrawnAcrossBlocksAndRestarts) {
+  NetworkSampler sampler(parse_network(R"(nodes:
+    hand: {states: [a, b, c], parents: previous hand, table: [[0, 1, 0], [0, 0, 1], [1, 0, 0]], initial: [0, 1, 0]}
+    echo: {states: [a, b, c], parents: previous hand, table: [[1, 0, 0], [0, 1, 0], [0, 0, 1]], initial: [0, 0, 1]})"),
+                         1);
+  for (const int length : {1, 1023, 1024, 2, 3000, 5}) {
+    for (int t = 0; t < length; ++t) {
+      const std::span<const double> row = sampler.next();
+      ASSERT_EQ(row[0], (t + 1) % 3);
+      ASSERT_EQ(row[1], t == 0 ? 2 : t % 3);
+    }
+    sampler.restart();
+  }
+}
+
 class ManyChains : public OnDevice {};
 CREDENT_ON_EVERY_DEVICE(ManyChains);
 
 TEST_P(ManyChains, AreExactAfterWildOutliers) {
-  const PlainChain chain = one_way_chain(3);
   const std::vector<Sequence> hard = hard_sequences();
   std::vector<Sequence> sequences;
   sequences.reserve(16);
   for (int i = 0; i < 16; ++i) sequences.push_back(hard[i % 4]);
-  const auto filtered = filter_sequences(context(), chain.network(), sequences);
-  const auto smoothed = smooth_sequences(context(), chain.network(), sequences);
-  for (int i = 0; i < 4; ++i) {
-    const PlainChain::Answers expected = chain.answers(sequences[i]);
-    EXPECT_NEAR(filtered[i].log_likelihood, expected.log_likelihood, logs_to);
-    expect_near(filtered[i].probabilities, expected.filtered);
-    expect_near(smoothed[i].probabilities, expected.smoothed);
+  for (const PlainChain& chain : {one_way_chain(3), dense_chain(4)}) {
+    const auto filtered = filter_sequences(context(), chain.network(), sequences);
+    const auto smoothed = smooth_sequences(context(), chain.network(), sequences);
+    for (int i = 0; i < 4; ++i) {
+      const PlainChain::Answers expected = chain.answers(sequences[i]);
+      EXPECT_NEAR(filtered[i].log_likelihood, expected.log_likelihood, logs_to);
+      expect_near(filtered[i].probabilities, expected.filtered);
+      expect_near(smoothed[i].probabilities, expected.smoothed);
+    }
   }
 }
 

@@ -123,6 +123,26 @@ TEST(HybridInference, MixtureMessagesMatchQuadrature) {
   EXPECT_REJECTED(inference.observe(3, Values{HUGE_VAL}), "\"y\": inf is not a finite number");
 }
 
+TEST(HybridInference, ManySensorsOfOneHiddenNumberTakeLittleMemory) {
+  constexpr int sensors = 2000;
+  NetworkBuilder builder;
+  builder.add_continuous("x", 1, {}, {gaussian(0, 1).plus()});
+  for (int i = 0; i < sensors; ++i) {
+    builder.add_continuous("y" + std::to_string(i), 1, {{0}}, {gaussian(1, 2).plus({3})});
+  }
+  Inference inference(builder.build(), {.memory_limit = 1'000'000});
+  for (int i = 2; i <= sensors; ++i) inference.observe(i, Values{4});
+  inference.replace_density(0, 0, gaussian(5, 0.1).plus().mixture);
+  inference.run();
+  const double variance = 1 / (100 + (sensors - 1) * 9 / 4.0);
+  const double mean = variance * (500 + (sensors - 1) * 9 / 4.0);
+  EXPECT_NEAR(inference.density(0).mean()[0], mean, 1e-12);
+  EXPECT_NEAR(inference.density(1).mean()[0], 1 + 3 * mean, 1e-12);
+  EXPECT_NEAR(inference.density(1).covariance()(0, 0), 4 + 9 * variance, 1e-12);
+  EXPECT_REJECTED(inference.replace_density(0, 0, two_peaks.plus().mixture), "cannot take");
+  EXPECT_REJECTED(inference.replace_density(1, 0, gaussian(0, 1).plus().mixture), "cannot take");
+}
+
 TEST(HybridInference, ObservedParentsGiveTheSameWhetherDeclaredOrNot) {
   const double first = 0.25 * two_peaks(0.4);
   const double second = 0.75 * normal(0.4, 0.5, 1);

@@ -92,15 +92,9 @@ TEST(Train, FindsStatesWithoutAnyLabelOnAnyNumberOfThreads) {
   EXPECT_EQ(trained(blank_chain, sequences, {}, 3).summary.history, summary.history);
 }
 
-TEST(Train, LearnsAFewHiddenNodesAsItDoesAny) {
-  const std::string text = std::string(true_chain) + R"(
-  c: {states: [p, q, r], parents: [previous c, s], table: [[0.3, 0.6, 0.1], [0.5, 0.5, 0], [0.2, 0.2, 0.6], [0.1, 0.8, 0.1], [0.4, 0.3, 0.3], [0.7, 0.1, 0.2]]}
-  d: {states: [u, w], parents: [s, c], table: [[0.9, 0.1], [0.6, 0.4], [0.2, 0.8], [0.5, 0.5], [0.3, 0.7], [0.4, 0.6]]}
-  e: {states: [u, w], parents: c, active_in: [q], action: {inactive: [0.8, 0.2], active: [0.1, 0.9]}}
-  f: {parents: e, covariance: diagonal, density: [{mixture: [{mean: -1, deviation: 1}, {mean: 2, deviation: 1}]}, {mean: 5, deviation: 1}]})";
-  std::vector<Sequence> sequences = drawn(parse_network(text), 600, {0.9, 0.2, 0, 1, 0.2, 0, 0.1});
+/// Hidden numbers, which change nothing, rule the shortcut for chains out.
+void expect_same_without_chain(const std::string& text, std::vector<Sequence> sequences) {
   const std::vector<double> history = trained(text, sequences, {.iterations = 3}).summary.history;
-  // Hidden numbers, which change nothing, rule the shortcut for chains out.
   for (Sequence& sequence : sequences) {
     sequence.conservativeResize(Eigen::NoChange, sequence.cols() + 2);
     sequence.rightCols(2).setConstant(NAN);
@@ -110,6 +104,25 @@ TEST(Train, LearnsAFewHiddenNodesAsItDoesAny) {
   echo: {parents: spare, density: {gain: 1, deviation: 1}})";
   EXPECT_THAT(trained(text + spare, sequences, {.iterations = 3}).summary.history,
               Pointwise(DoubleNear(1e-8), history));
+}
+
+TEST(Train, LearnsAFewHiddenNodesAsItDoesAny) {
+  const std::string text = std::string(true_chain) + R"(
+  c: {states: [p, q, r], parents: [previous c, s], table: [[0.3, 0.6, 0.1], [0.5, 0.5, 0], [0.2, 0.2, 0.6], [0.1, 0.8, 0.1], [0.4, 0.3, 0.3], [0.7, 0.1, 0.2]]}
+  d: {states: [u, w], parents: [s, c], table: [[0.9, 0.1], [0.6, 0.4], [0.2, 0.8], [0.5, 0.5], [0.3, 0.7], [0.4, 0.6]]}
+  e: {states: [u, w], parents: c, active_in: [q], action: {inactive: [0.8, 0.2], active: [0.1, 0.9]}}
+  f: {parents: e, covariance: diagonal, density: [{mixture: [{mean: -1, deviation: 1}, {mean: 2, deviation: 1}]}, {mean: 5, deviation: 1}]})";
+  expect_same_without_chain(text, drawn(parse_network(text), 600, {0.9, 0.2, 0, 1, 0.2, 0, 0.1}));
+}
+
+TEST(Train, LearnsHiddenActionsInTreesAndInTheCore) {
+  const std::string text = R"(nodes:
+  goal: {states: [p, q, r], parents: previous goal, table: [[0.8, 0.1, 0.1], [0.1, 0.8, 0.1], [0.2, 0.2, 0.6]]}
+  e: {states: [u, w], parents: goal, active_in: [q], action: {inactive: [0.8, 0.2], active: [0.1, 0.9]}}
+  f: {states: [u, w], parents: goal, active_in: [p, r], action: {inactive: [0.7, 0.3], active: [0.2, 0.8]}}
+  x: {parents: e, density: [{deviation: 1}, {mean: 3, deviation: 1}]}
+  y: {parents: [f, goal], density: {u: {otherwise: {deviation: 1}}, w: {otherwise: {mean: 3, deviation: 1}}}})";
+  expect_same_without_chain(text, drawn(parse_network(text), 600, {0.5, 1, 1, 0.1, 0.1}));
 }
 
 TEST(Train, ReportsTheLikelihoodOfVectorsWithMissingNumbers) {

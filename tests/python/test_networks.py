@@ -165,6 +165,22 @@ def test_takes_rows_and_states_as_users_hold_them() -> None:
     assert_close(network.infer(pd.Series({"speed": 1.5}))["goal"], expected[0])
 
 
+def test_rows_by_name_may_change_their_names_and_order() -> None:
+    network = chain()
+    named, plain = credent.NetworkFilter(network), credent.NetworkFilter(network)
+    rows: list[tuple[dict[str, Any], list[float]]] = [
+        ({"goal": "walk", "speed": 1.5}, [1, 1.5]),
+        ({"goal": "rest", "speed": np.float64(0.5)}, [0, 0.5]),
+        ({"speed": 2, "goal": None}, [np.nan, 2]),
+        ({"speed": np.nan, "goal": "WALK"}, [1, np.nan]),
+        ({"speed": -1.0}, [np.nan, -1]),
+        ({}, [np.nan, np.nan]),
+    ]
+    for row, cells in rows * 2:
+        assert named.step(row).log_likelihood == plain.step(cells).log_likelihood
+    assert type(named.belief.by_state()["walk"]) is float
+
+
 def test_takes_a_vector_whole_or_by_column() -> None:
     network = credent.Network("nodes: {hand: {columns: [x, y], density: {deviation: 1}}}")
     for table in {"hand": [[1, 2], [3, 4]]}, {"y": [2, 4], "x": [1, 3]}:

@@ -1,6 +1,7 @@
 #include "host/intent/exact/forest.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <map>
 #include <tuple>
@@ -42,6 +43,13 @@ inline void add_posterior(const double* row, const double* logs, const double* l
     for (int s = 0; s < states; ++s)
       out[s] += weight * std::exp(std::log(row[s]) + logs[s] - total);
   }
+}
+
+/// The probabilities of an action's two rows, from those of its parent's states.
+std::array<double, 2> activity_of(std::span<const int> active_in, const double* weights) {
+  double on = 0;
+  for (const int state : active_in) on += weights[state];
+  return {std::max(1 - on, 0.0), on};
 }
 
 }  // namespace
@@ -360,11 +368,10 @@ void Forest::send_down(const Batch& batch, Pass& pass, Workspace& work) const {
   for (int i = 0; i < batch.count; ++i, out += states) {
     const Item& item = items_[batch.first + i];
     const double* weights = pass.marginals.data() + item.parent;
-    double off_and_on[2] = {};
+    std::array<double, 2> activity = {};
     if (batch.form == Form::action) {
-      for (const int state : active(batch.first + i)) off_and_on[1] += weights[state];
-      off_and_on[0] = std::max(1 - off_and_on[1], 0.0);
-      weights = off_and_on;
+      activity = activity_of(active(batch.first + i), weights);
+      weights = activity.data();
     }
     for (int row = 0; row < rows; ++row) {
       add_posterior(numbers_.data() + item.numbers + row * states, work.logs.data() + i * states,
@@ -389,8 +396,8 @@ void Forest::distribute(Pass& pass, Workspace& work) const {
   }
 }
 
-void Forest::family(int node, const Pass& pass, Workspace& work,
-                    std::span<double> probabilities) const {
+void Forest::family(int node, const Pass& pass, Workspace& work, std::span<double> probabilities,
+                    bool by_activity) const {
   const std::span<const int> parents = slice_.parents(node);
   const double* weights = pass.marginals.data() + (parents.empty() ? 0 : slice_.slots[parents[0]]);
   const int states = slice_.states[node];
@@ -410,9 +417,11 @@ void Forest::family(int node, const Pass& pass, Workspace& work,
   loops_.exponentiate(logs, work.likelihoods.data(), states);
   const NodeParameters& parameters = slice_.parameters(node);
   const std::span<const int> on = slice_.network.active_in(node);
+  const std::array<double, 2> activity = activity_of(by_activity ? on : on.first(0), weights);
+  if (by_activity) weights = activity.data();
   std::fill(probabilities.begin(), probabilities.end(), 0.0);
   for (int state = 0; state < static_cast<int>(probabilities.size()) / states; ++state) {
-    const int row = parameters.kind == NodeParameters::Kind::action
+    const int row = parameters.kind == NodeParameters::Kind::action && !by_activity
                         ? static_cast<int>(std::binary_search(on.begin(), on.end(), state))
                         : state;
     add_posterior(parameters.probabilities.data() + row * states, logs, work.likelihoods.data(),

@@ -33,7 +33,9 @@ class Forest {
   double collect(Pass& pass, Workspace& work, PointDensities& densities) const;
   /// Sets the marginals in the trees from those of the nodes that they hang from.
   void distribute(Pass& pass, Workspace& work) const;
-  void family(int node, const Pass& pass, Workspace& work, std::span<double> probabilities) const;
+  /// With `by_activity`, as `Inference::action_family`.
+  void family(int node, const Pass& pass, Workspace& work, std::span<double> probabilities,
+              bool by_activity = false) const;
 
  private:
   enum class Form : std::uint8_t { table, action, gaussian, mixture, vector };

@@ -45,6 +45,10 @@ void Component::observe(int i, double value) const {
         gain * Eigen::VectorXd::Map(&covariance(0, i), dimension());
     covariance(j, j) = std::max(covariance(j, j), least);
   }
+  set(i, value);
+}
+
+void Component::set(int i, double value) const {
   mean(i) = value;
   for (int j = 0; j < dimension(); ++j) covariance(i, j) = covariance(j, i) = 0;
 }

@@ -41,6 +41,8 @@ class Component {
 
   /// Conditions on one number, and multiplies the weight by its density.
   void observe(int i, double value) const;
+  /// Makes one number known, and leaves the others and the weight as they are.
+  void set(int i, double value) const;
   /// Takes in `other`, keeping the mass, mean and covariance of both. Returns whether their
   /// Gaussians differed.
   [[nodiscard]] bool merge(const Component& other) const;

@@ -11,15 +11,30 @@ namespace {
 
 using Kind = NodeParameters::Kind;
 
+/// With fewer, finding a hidden one's density by another pass would cost more than turns save.
+constexpr std::size_t least_leaves_for_turns = 4;
+
 }  // namespace
 
-Group::Group(const Slice& slice, GroupShape shape, int components)
+Group::Group(const Slice& slice, GroupShape shape, int components, int kept)
     : slice_(&slice), shape_(std::move(shape)), components_(components) {
   for (const int node : shape_.boundary) {
     place_of(node);
     combinations_ *= slice.states[node];
   }
+  std::vector<int> leaves;
+  for (const int node : shape_.members) {
+    if (node != kept && !slice.discrete(node) && slice.network.children(node).empty()) {
+      leaves.push_back(node);
+    }
+  }
+  if (leaves.size() < least_leaves_for_turns) leaves.clear();
+  for (const int node : leaves) {
+    places_[node] = 0;
+    layout_.dimension = std::max(layout_.dimension, slice.width(node));
+  }
   for (const int node : shape_.members) add_member(node);
+  for (const int node : leaves) members_[positions_[node]].takes_turns = true;
   for (const auto& [node, place] : places_) {
     const bool is_member = positions_.contains(node);
     const bool on_boundary = std::ranges::count(shape_.boundary, node) > 0;
@@ -285,6 +300,7 @@ void Group::branch_components(const Member& member, const Component& from,
     for (int i = 0; i < width; ++i) {
       if (!std::isnan(values[i])) to.observe(member.place + i, values[i]);
     }
+    for (int i = 0; member.takes_turns && i < width; ++i) to.set(member.place + i, 0);
     if (!(to.log_weight() > impossible)) sweep.work.next.truncate(sweep.work.next.size() - 1);
   }
 }

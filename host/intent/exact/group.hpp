@@ -5,6 +5,9 @@
 // mixture component, and is conditioned on each observed number. Its mass is the group's factor in
 // the junction tree.
 //
+// A continuous leaf's numbers matter to nothing after it. Where leaves are many, they take turns in
+// the same dimensions, so that the mixture does not grow with them.
+//
 // A gate, and the weight of a conditional mixture's component, is a function of x that no mixture
 // is. Components only note them, and take in all at once before a reduction or at the end.
 
@@ -48,8 +51,8 @@ class Group {
     std::vector<std::vector<std::vector<Linear>>> replaced;
   };
 
-  /// Allocates nothing large. `slice` must outlive the group.
-  Group(const Slice& slice, GroupShape shape, int components);
+  /// Allocates nothing large. `slice` must outlive the group. The leaf `kept` takes no turns.
+  Group(const Slice& slice, GroupShape shape, int components, int kept = -1);
 
   [[nodiscard]] const GroupShape& shape() const { return shape_; }
   /// Of a workspace.
@@ -64,6 +67,9 @@ class Group {
   /// From the posterior of those combinations.
   void distribute(const double* posterior, Workspace& work) const;
   [[nodiscard]] std::span<const double> family(int node, const Workspace& work) const;
+  /// Whether `density` needs a group in which the node is `kept`.
+  [[nodiscard]] bool forgets(int node) const { return member_of(node).takes_turns; }
+  [[nodiscard]] int components() const { return components_; }
   /// Of the node's unobserved numbers, given a row of its discrete parents unless that is -1.
   [[nodiscard]] GaussianMixture density(int node, std::int64_t row, const Pass& pass,
                                         Workspace& work) const;
@@ -80,6 +86,7 @@ class Group {
     std::int64_t first_tally = 0;
     /// Whether its state is set before its turn.
     bool given = false;
+    bool takes_turns = false;
     /// The most components that it turns one into.
     int options = 1;
     /// The least deviation in its gates.

@@ -9,6 +9,7 @@
 #include "credent/core/error.hpp"
 #include "host/intent/exact/core.hpp"
 #include "host/intent/exact/forest.hpp"
+#include "host/intent/network/values.hpp"
 
 namespace credent {
 namespace {
@@ -29,6 +30,18 @@ struct CompiledSlice {
   exact::Forest forest;
   exact::Core core;
 };
+
+/// `shares` is the posterior of the combinations on the group's boundary.
+GaussianMixture density_by_another_pass(const exact::Group& group, exact::Group::Workspace& work,
+                                        const std::vector<double>& shares, int node,
+                                        std::int64_t row, exact::Pass& pass) {
+  const InferenceSummary summary = pass.summary;
+  std::vector<double> logs(shares.size());
+  group.collect(pass, work, logs.data());
+  pass.summary = summary;
+  group.distribute(shares.data(), work);
+  return group.density(node, row, pass, work);
+}
 
 }  // namespace
 
@@ -122,6 +135,7 @@ struct Inference::State {
   exact::Forest::Workspace forest;
   exact::Core::Workspace core;
   std::vector<std::vector<double>> joints;
+  std::vector<double> whole_family;
   Stage stage = Stage::open;
 };
 
@@ -369,6 +383,28 @@ void Inference::family(int node, std::span<double> probabilities) const {
   }
 }
 
+void Inference::action_family(int node, std::span<double> probabilities) const {
+  State& state = *state_;
+  const exact::Slice& slice = state.slice();
+  state.check_query(node);
+  if (slice.parameters(node).kind != NodeParameters::Kind::action)
+    state.refuse(node, "is no action");
+  const int states = slice.states[node];
+  state.check_count(node, probabilities.size(), 2 * std::int64_t{states});
+  if (slice.roles[node].in_tree) {
+    return state.compiled->forest.family(node, state.pass, state.forest, probabilities, true);
+  }
+  state.whole_family.resize(slice.family_size(node));
+  family(node, state.whole_family);
+  std::ranges::fill(probabilities, 0.0);
+  for (std::int64_t row = 0; row * states < std::ssize(state.whole_family); ++row) {
+    const std::int64_t first =
+        stored_row(slice.network, node, slice.parameters(node), row) * states;
+    for (int s = 0; s < states; ++s)
+      probabilities[first + s] += state.whole_family[row * states + s];
+  }
+}
+
 GaussianMixture Inference::density(int node, std::int64_t row) const {
   State& state = *state_;
   const exact::Slice& slice = state.slice();
@@ -384,8 +420,14 @@ GaussianMixture Inference::density(int node, std::int64_t row) const {
     state.refuse(node, fmt::format("has no row {} that the evidence allows", row));
   }
   const exact::Core& core = state.compiled->core;
-  if (const int group = core.group_of(node); group >= 0) {
-    return core.group(group).density(node, row, state.pass, state.core.groups[group]);
+  if (const int position = core.group_of(node); position >= 0) {
+    const exact::Group& group = core.group(position);
+    exact::Group::Workspace& own = state.core.groups[position];
+    if (!group.forgets(node)) return group.density(node, row, state.pass, own);
+    const exact::Group keeping(slice, group.shape(), group.components(), node);
+    exact::Group::Workspace work = keeping.workspace();
+    work.replaced = own.replaced;
+    return density_by_another_pass(keeping, work, own.shares, node, row, state.pass);
   }
   // Its discrete parents are all that it shares with the rest, so it makes a group of its own.
   exact::GroupShape shape = {.members = {node}};
@@ -394,10 +436,7 @@ GaussianMixture Inference::density(int node, std::int64_t row) const {
   }
   const exact::Group alone(slice, std::move(shape), 1);
   exact::Group::Workspace work = alone.workspace();
-  std::vector<double> logs(rows.size());
-  alone.collect(state.pass, work, logs.data());
-  alone.distribute(rows.data(), work);
-  return alone.density(node, row, state.pass, work);
+  return density_by_another_pass(alone, work, rows, node, row, state.pass);
 }
 
 }  // namespace credent

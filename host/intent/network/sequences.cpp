@@ -26,58 +26,59 @@ std::vector<int> value_offsets(const Network& network) {
 
 namespace {
 
-/// The random numbers of one slice after another. A node takes a uniform one, after a normal one
-/// for each of its numbers. They are made for several slices at once, which fills the lanes.
-class SliceNoise {
+/// The random numbers of a block of slices, made together to fill the lanes. In the order of the
+/// network, each node takes a normal one for each of its numbers, and then a uniform one.
+class BlockNoise {
  public:
-  SliceNoise(const Network& network, std::uint64_t seed) : random_(seed, 0) {
-    constexpr int batch_numbers = 512;
-    int normals = 0;
-    for (const int node : network.order()) {
+  BlockNoise(const Network& network, std::uint64_t seed)
+      : random_(seed, 0), first_normal_(network.size()), order_(network.order()) {
+    for (const int node : order_) {
       widths_.push_back(network.discrete(node) ? 0 : network.domain(node).size());
-      normals += widths_.back();
+      first_normal_[node] = std::exchange(row_normals_, row_normals_ + widths_.back());
     }
-    slices_ = std::max(1, batch_numbers / std::max(1, normals + network.size()));
+    constexpr int block_numbers = 2048;
+    slices_ = std::max(1, block_numbers / (row_normals_ + network.size()));
     uniforms_.resize(widths_.size() * slices_);
-    normals_.resize(static_cast<std::size_t>(normals) * slices_ + exact::widest_vector);
+    normals_.resize(static_cast<std::size_t>(row_normals_) * slices_ + exact::widest_vector);
     turns_.resize(normals_.size());
   }
 
-  void start_slice() {
-    if (left_-- > 0) return;
+  [[nodiscard]] int slices() const { return slices_; }
+
+  void renew() {
     Random random = random_;
     int normals = 0;
-    double* uniform = uniforms_.data();
     for (int slice = 0; slice < slices_; ++slice) {
-      for (const int width : widths_) {
-        for (int i = 0; i < width; ++i, ++normals) {
+      for (std::size_t place = 0; place < order_.size(); ++place) {
+        for (int i = 0; i < widths_[place]; ++i, ++normals) {
           normals_[normals] = random.uniform();
           turns_[normals] = random.uniform();
         }
-        *uniform++ = random.uniform();
+        uniforms_[order_[place] * slices_ + slice] = random.uniform();
       }
     }
     random_ = random;
     std::fill(normals_.begin() + normals, normals_.end(), 0);
     exact::point_loops().make_normal(normals_.data(), turns_.data(), normals);
-    left_ = slices_ - 1;
-    next_uniform_ = uniforms_.data();
-    next_normal_ = normals_.data();
   }
 
-  double uniform() { return *next_uniform_++; }
-  const double* normals(int count) { return std::exchange(next_normal_, next_normal_ + count); }
+  [[nodiscard]] double uniform(int node, int slice) const {
+    return uniforms_[node * slices_ + slice];
+  }
+  [[nodiscard]] const double* normals(int node, int slice) const {
+    return &normals_[slice * row_normals_ + first_normal_[node]];
+  }
 
  private:
   Random random_;
+  std::vector<int> first_normal_;
+  std::span<const int> order_;
   std::vector<int> widths_;
+  int row_normals_ = 0;
   int slices_;
-  int left_ = 0;
   std::vector<double> uniforms_;
   std::vector<double> normals_;
   std::vector<double> turns_;
-  const double* next_uniform_ = nullptr;
-  const double* next_normal_ = nullptr;
 };
 
 int choose_state(std::span<const double> probabilities, double uniform) {
@@ -94,22 +95,47 @@ int choose_state(std::span<const double> probabilities, double uniform) {
 
 }  // namespace
 
+// Only the carried nodes and their ancestors have to be drawn slice by slice. Each other node is
+// drawn for many slices in a row, whose draws do not wait for each other.
 struct NetworkSampler::State {
-  State(Network whole, std::uint64_t seed) : network(std::move(whole)), noise(network, seed) {}
+  State(Network whole, std::uint64_t seed) : network(std::move(whole)), noise(network, seed) {
+    for (const NodeParameters& parameters : all_parameters) {
+      diagonals.push_back(std::ranges::all_of(
+          parameters.densities, [](const NodeDensity& own) { return own.mixture.axis_aligned(); }));
+    }
+    std::vector<bool> is_recurrent(network.size());
+    for (const int node : network.carried()) is_recurrent[node] = true;
+    const std::span<const int> order = network.order();
+    for (auto node = order.rbegin(); node != order.rend(); ++node) {
+      if (!is_recurrent[*node]) continue;
+      for (const Parent& parent : network.parents(*node)) is_recurrent[parent.node] = true;
+    }
+    for (const int node : order) (is_recurrent[node] ? recurrent : others).push_back(node);
+  }
 
   Network network;
-  SliceNoise noise;
+  BlockNoise noise;
   const std::vector<NodeParameters>& all_parameters = network.all_parameters();
-  std::vector<double> now = std::vector<double>(value_offsets(network).back());
-  std::vector<double> before = now;
-  bool first = true;
+  /// By parameters: whether no density has correlations.
+  std::vector<bool> diagonals;
+  std::vector<int> recurrent;
+  std::vector<int> others;
+  /// The slice before the block, and then the block's.
+  Sequence rows = Sequence::Zero(noise.slices() + 1, value_offsets(network).back());
+  /// Slices of the block: the next to be given, the first not yet drawn, and one that starts a
+  /// sequence or -1.
+  int next = noise.slices();
+  int drawn = next;
+  int first = next;
+  /// How many to draw at once. It starts small, since a restart discards them.
+  int batch = 1;
   /// For each of the network's parameters, one per row of a continuous node.
   std::vector<std::vector<GatedModel>> models{all_parameters.size()};
   ParentValues parents{network};
   exact::PointDensities points{network};
   std::vector<double> shares;
 
-  void draw_numbers(int index, int width, double* values) {
+  void draw_mixed(int index, double uniform, const double* normals, double* values) {
     const std::vector<NodeDensity>& densities = all_parameters[index].densities;
     const std::span<const double> inputs = parents.inputs();
     for (std::size_t row = models[index].size(); row < densities.size(); ++row) {
@@ -118,32 +144,72 @@ struct NetworkSampler::State {
           .emplace_back(ConditionalMixture(densities[row].mixture, given))
           .condition(inputs.data());
     }
-    const NodeDensity& density = densities[parents.row()];
     GatedModel& model = models[index][parents.row()];
-    if (density.joint) model.condition(inputs.data());
-    model.draw(noise.uniform(), noise.normals(width), values);
+    if (densities[parents.row()].joint) model.condition(inputs.data());
+    model.draw(uniform, normals, values);
+  }
+
+  void draw_numbers(int node, int slice, int index, double* values) {
+    const NodeDensity& density = all_parameters[index].densities[parents.row()];
+    const int width = parents.node(node).width;
+    const double* normals = noise.normals(node, slice);
+    if (density.joint || density.mixture.size() > 1) {
+      draw_mixed(index, noise.uniform(node, slice), normals, values);
+    } else {
+      const double* mean = density.mixture.means().data();
+      const double* factor = density.mixture.covariance_factors().data();
+      const bool diagonal = diagonals[index];
+      for (int i = 0; i < width; ++i) values[i] = mean[i] + factor[i * width + i] * normals[i];
+      for (int j = 0; !diagonal && j < width; ++j) {
+        for (int i = j + 1; i < width; ++i) values[i] += factor[j * width + i] * normals[j];
+      }
+    }
     for (int j = 0; j < density.gain.cols(); ++j) {
-      for (int i = 0; i < width; ++i) values[i] += density.gain(i, j) * inputs[j];
+      for (int i = 0; i < width; ++i) values[i] += density.gain(i, j) * parents.inputs()[j];
     }
   }
 
-  void draw(int node) {
-    const ParentValues::Node& own = parents.node(node);
-    const int index = own.index[first ? 1 : 0];
-    const NodeParameters& parameters = all_parameters[index];
-    double* values = &now[own.column];
-    parents.gather(node, first ? nullptr : before.data(), now.data());
-    if (own.states == 0) return draw_numbers(index, own.width, values);
-    std::span<const double> row(&parameters.probabilities[parents.row() * own.states], own.states);
-    if (parameters.kind == NodeParameters::Kind::gate) {
-      shares.resize(own.states);
-      for (int s = 0; s < own.states; ++s) {
-        shares[s] =
-            std::exp(points.gate(parameters, parents.row(), own.states, s, parents.inputs()));
-      }
-      row = shares;
+  std::span<const double> gate_shares(const NodeParameters& parameters, int states) {
+    shares.resize(states);
+    for (int s = 0; s < states; ++s) {
+      shares[s] = std::exp(points.gate(parameters, parents.row(), states, s, parents.inputs()));
     }
-    *values = choose_state(row, noise.uniform());
+    return shares;
+  }
+
+  void draw(int node, int begin, int end) {
+    const ParentValues::Node own = parents.node(node);
+    for (int slice = begin; slice < end; ++slice) {
+      const int index = own.index[slice == first ? 1 : 0];
+      const NodeParameters& parameters = all_parameters[index];
+      double* now = rows.data() + (slice + 1) * rows.cols();
+      parents.gather(node, slice == first ? nullptr : now - rows.cols(), now);
+      if (own.states == 0) {
+        draw_numbers(node, slice, index, now + own.column);
+        continue;
+      }
+      now[own.column] = choose_state(
+          parameters.kind == NodeParameters::Kind::gate
+              ? gate_shares(parameters, own.states)
+              : std::span(&parameters.probabilities[parents.row() * own.states], own.states),
+          noise.uniform(node, slice));
+    }
+  }
+
+  void draw_more() {
+    if (next == noise.slices()) {
+      noise.renew();
+      rows.row(0) = rows.row(next);
+      first = first == next ? 0 : -1;
+      next = 0;
+    }
+    drawn = std::min(next + batch, noise.slices());
+    batch = std::min(2 * batch, noise.slices());
+    if (recurrent.size() == 1) draw(recurrent[0], next, drawn);
+    for (int slice = next; recurrent.size() > 1 && slice < drawn; ++slice) {
+      for (const int node : recurrent) draw(node, slice, slice + 1);
+    }
+    for (const int node : others) draw(node, next, drawn);
   }
 };
 
@@ -156,14 +222,15 @@ NetworkSampler& NetworkSampler::operator=(NetworkSampler&&) noexcept = default;
 NetworkSampler::~NetworkSampler() = default;
 
 std::span<const double> NetworkSampler::next() {
-  state_->now.swap(state_->before);
-  state_->noise.start_slice();
-  for (const int node : state_->network.order()) state_->draw(node);
-  state_->first = false;
-  return state_->now;
+  State& state = *state_;
+  if (state.next == state.drawn) state.draw_more();
+  return {state.rows.row(++state.next).data(), static_cast<std::size_t>(state.rows.cols())};
 }
 
-void NetworkSampler::restart() { state_->first = true; }
+void NetworkSampler::restart() {
+  state_->drawn = state_->first = state_->next;
+  state_->batch = 1;
+}
 
 Sequence sample_sequence(const Network& network, int slices, std::uint64_t seed) {
   if (slices < 0) throw InvalidArgument("the number of slices cannot be negative");

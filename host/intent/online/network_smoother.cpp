@@ -25,6 +25,9 @@ class EnginePosterior final : public SlicePosterior {
   void family(int node, std::span<double> probabilities) const override {
     engine_.inference().family(node, probabilities);
   }
+  void action_family(int node, std::span<double> probabilities) const override {
+    engine_.inference().action_family(node, probabilities);
+  }
 
  private:
   const online::SliceEngine& engine_;

@@ -7,7 +7,6 @@
 
 #include "credent/intent/network_smoother.hpp"
 #include "host/intent/exact/densities.hpp"
-#include "host/intent/network/family.hpp"
 #include "host/intent/network/rates.hpp"
 #include "host/intent/online/chain_passes.hpp"
 
@@ -104,17 +103,13 @@ void Statistics::infer(Context& context, std::span<const Sequence> sequences) {
   const int watched = network_.dynamic() ? network_.carried()[0] : network_.order()[0];
   NetworkSmoother smoother(context, network_, {.watch = {watched}});
   const std::vector<NodeParameters>& all = network_.all_parameters();
-  std::vector<std::int64_t> rows[2];
-  for (int node = 0; node < network_.size(); ++node) {
-    for (const bool initial : {false, true})
-      rows[initial].push_back(FamilyShape(network_, node, initial).rows);
-  }
+  const int nodes = network_.size();
   std::vector<double> joint;
   for (const Sequence& sequence : sequences) {
     if (sequence.rows() == 0) continue;
     log_likelihood_ +=
         smoother.visit(sequence, [&](std::int64_t slice, const SlicePosterior& posterior) {
-          for (int node = 0; node < std::ssize(rows[0]); ++node) {
+          for (int node = 0; node < nodes; ++node) {
             family_.read(sequence, slice, node);
             const NodeParameters& parameters = all[family_.index()];
             if (!family_.teaches() || parameters.fixed) continue;
@@ -123,13 +118,14 @@ void Statistics::infer(Context& context, std::span<const Sequence> sequences) {
               add(family_.row() * states + family_.state(), 1);
               continue;
             }
-            joint.resize(rows[slice == 0][node] * states);
-            posterior.family(node, joint);
-            for (std::int64_t row = 0; row * states < std::ssize(joint); ++row) {
-              const std::int64_t first = stored_row(network_, node, parameters, row) * states;
-              for (int state = 0; state < states; ++state)
-                add(first + state, joint[row * states + state]);
+            if (parameters.kind == Kind::action) {
+              joint.resize(parameters.probabilities.size());
+              posterior.action_family(node, joint);
+            } else {
+              joint.resize(std::max(parameters.probabilities.size(), parameters.densities.size()));
+              posterior.family(node, joint);
             }
+            for (std::int64_t cell = 0; cell < std::ssize(joint); ++cell) add(cell, joint[cell]);
           }
         });
   }

@@ -56,9 +56,9 @@ struct InferenceSize {
   std::int64_t bytes = 0;
 };
 
-/// A compiled network with its evidence and results. Only construction, copying, densities and
-/// errors allocate. Copies share what was compiled, and may run on different threads; one
-/// object serves one thread, even for its results.
+/// A compiled network with its evidence and results. Only construction, copying, densities,
+/// `action_family` and errors allocate. Copies share what was compiled, and may run on different
+/// threads; one object serves one thread, even for its results.
 ///
 /// A network with arcs across slices is taken in its first slice; see `unroll` for more.
 class Inference {
@@ -122,6 +122,9 @@ class Inference {
   /// Writes the probability of each row of the node's discrete parents and state of its own, the
   /// state fastest. For a continuous node, that of each row.
   void family(int node, std::span<double> probabilities) const;
+  /// The same of an action, by the two rows of its parameters. Unless it has a descendant with
+  /// several parents, the time does not grow with its parent's states.
+  void action_family(int node, std::span<double> probabilities) const;
   /// The density of the numbers of a continuous node that were not observed, given a `row` of its
   /// discrete parents unless that is -1. Throws InvalidArgument if all were observed.
   [[nodiscard]] GaussianMixture density(int node, std::int64_t row = -1) const;

@@ -39,6 +39,8 @@ class SlicePosterior {
   [[nodiscard]] virtual std::span<const double> marginal(int node) const = 0;
   /// As `Inference::family`. The parents include `previous` ones, except in the first slice.
   virtual void family(int node, std::span<double> probabilities) const = 0;
+  /// As `Inference::action_family`.
+  virtual void action_family(int node, std::span<double> probabilities) const = 0;
 
  protected:
   ~SlicePosterior() = default;

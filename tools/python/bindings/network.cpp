@@ -15,6 +15,7 @@
 #include "credent/intent/sequences.hpp"
 #include "credent/io/output_file.hpp"
 #include "host/intent/online/table_columns.hpp"
+#include "host/io/memory.hpp"
 #include "tools/python/bindings/engine.hpp"
 #include "tools/python/bindings/gil.hpp"
 #include "tools/python/bindings/mixture.hpp"
@@ -103,13 +104,17 @@ nb::object draw_slices(const Network& network, nb::handle slices, nb::handle see
   const auto count = parsed<int>("slices", slices);
   if (count < 0) throw InvalidArgument("the number of slices cannot be negative");
   NetworkSampler sampler(network, parsed<std::uint64_t>("seed", seed));
-  Eigen::MatrixXd columns(value_offsets(network).back(), count);
-  const int slices_per_report = 1 + 10'000 / network.size();
+  Eigen::MatrixXd columns(count, value_offsets(network).back());
+  io::prefer_huge_pages(columns.data(), columns.size());
+  // Rows are turned into columns a few at a time, which keeps both in the cache.
+  Sequence rows(std::min<Eigen::Index>(count, std::max<Eigen::Index>(8, 2048 / columns.cols())),
+                columns.cols());
   Engine().run([&](Context& context) {
-    for (int slice = 0; slice < count; ++slice) {
-      if (slice % slices_per_report == 0)
-        context.report("sampling", static_cast<double>(slice) / count);
-      std::ranges::copy(sampler.next(), columns.col(slice).data());
+    for (Eigen::Index first = 0; first < count; first += rows.rows()) {
+      context.report("sampling", static_cast<double>(first) / count);
+      const Eigen::Index size = std::min(rows.rows(), count - first);
+      for (Eigen::Index i = 0; i < size; ++i) std::ranges::copy(sampler.next(), rows.row(i).data());
+      columns.middleRows(first, size) = rows.topRows(size);
     }
   });
   return adopt(std::move(columns));

@@ -139,7 +139,7 @@ class Network:
 
     def sample(self, slices: int = 1, seed: int = 0) -> dict[str, NDArray[Any]]:
         """Draws a sequence of all nodes, by column."""
-        return dict(self._layout.columns(self._network.sample(slices, seed)))
+        return dict(self._layout.columns(self._network.sample(slices, seed).T))
 
     def unroll(self, slices: int) -> Network:
         """The static network of so many slices, whose nodes are named NODE@SLICE."""

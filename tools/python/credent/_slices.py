@@ -100,7 +100,9 @@ class Layout:
     def columns(self, values: Array) -> Mapping[str, NDArray[Any]]:
         """From a line for each cell, with states as their names."""
         return {
-            name: np.take(states, line.astype(np.intp)) if (states := self.states(cell)) else line
+            name: np.array(states).take(line.astype(np.intp))
+            if (states := self.states(cell))
+            else line
             for cell, (name, line) in enumerate(zip(self.names, values, strict=False))
         }
 
