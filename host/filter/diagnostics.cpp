@@ -91,7 +91,7 @@ void ErrorTally::add(const Estimate& estimate, std::span<const double> truth,
 }
 
 void ErrorTally::add(Filter& filter, std::span<const double> truth) {
-  const FactoredGaussian* belief = gaussian_of(filter);
+  const FactoredGaussian* belief = gaussian_belief(filter);
   const auto add_generally = [&] {
     const double log_density = filter.log_density(truth);
     add(filter.estimate(), truth, log_density);

@@ -206,7 +206,7 @@ std::unique_ptr<Filter> make_gaussian_filter(const System& system, const FilterO
   return std::make_unique<GaussianFilter>(system, options, false);
 }
 
-const FactoredGaussian* gaussian_of(const Filter& filter) {
+const FactoredGaussian* gaussian_belief(const Filter& filter) {
   if (typeid(filter) != typeid(GaussianFilter)) return nullptr;
   return &static_cast<const GaussianFilter&>(filter).belief();
 }

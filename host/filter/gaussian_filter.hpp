@@ -15,6 +15,6 @@ namespace credent {
                                                            const FilterOptions& options);
 
 /// The belief of such a filter; null for any other.
-[[nodiscard]] const FactoredGaussian* gaussian_of(const Filter& filter);
+[[nodiscard]] const FactoredGaussian* gaussian_belief(const Filter& filter);
 
 }  // namespace credent

@@ -268,13 +268,17 @@ bool plain_factor(S sizes, const Eigen::Ref<const Eigen::MatrixXd>& covariance,
     for (int i = 0; i < j; ++i) put(i, j, 0);
     for (int i = j; i < n; ++i) {
       if (covariance(i, j) != covariance(j, i)) return false;
-      double rest = covariance(i, j);
-      for (int k = 0; k < j; ++k) rest -= lower(i, k) * lower(j, k);
-      if (i == j && !(rest > 1e-2 * covariance(j, j) && rest > 1e-100 && rest < 1e100)) {
-        return false;
-      }
-      put(i, j, i == j ? std::sqrt(rest) : rest / lower(j, j));
+      put(i, j, covariance(i, j));
     }
+    for (int k = 0; k < j; ++k) {
+      const double multiple = lower(j, k);
+      for (int i = j; i < n; ++i) put(i, j, lower(i, j) - lower(i, k) * multiple);
+    }
+    const double rest = lower(j, j);
+    if (!(rest > 1e-2 * covariance(j, j) && rest > 1e-100 && rest < 1e100)) return false;
+    const double deviation = std::sqrt(rest);
+    put(j, j, deviation);
+    for (int i = j + 1; i < n; ++i) put(i, j, lower(i, j) / deviation);
   }
   factor.resize(n, n);
   std::copy_n(storage, n * n, factor.data());

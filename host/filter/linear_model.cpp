@@ -53,7 +53,8 @@ void check_shape(std::string_view name, const MatrixView& matrix, Eigen::Index r
 void check_matrix(std::string_view name, const MatrixView& matrix, Eigen::Index rows,
                   Eigen::Index columns) {
   check_shape(name, matrix, rows, columns);
-  if (!matrix.allFinite()) {
+  // Unlike allFinite, this fills vector registers.
+  if ((0 * matrix).sum() != 0) {
     throw InvalidArgument(fmt::format("{} holds a value that is not finite", name));
   }
 }

@@ -103,8 +103,7 @@ bool Lineariser::by_sigma_points(const FactoredGaussian& belief, double reach, d
       column[1 + n + j] = centre - step;
     }
   }
-  evaluator_.means(points_, 2 * n + 1, images_);
-  find_noise(belief, reach);
+  evaluate(belief, reach);
 
   const double inverse = 1 / reach;
   const double t = excess / (1 + std::sqrt(std::max(1 + excess * n * inverse * inverse, 0.0)));
@@ -132,15 +131,18 @@ bool Lineariser::by_sigma_points(const FactoredGaussian& belief, double reach, d
   return result_.noise.diagonal().allFinite();
 }
 
-void Lineariser::find_noise(const FactoredGaussian& belief, double reach) {
+void Lineariser::evaluate(const FactoredGaussian& belief, double reach) {
   result_.noise = evaluator_.noise_factor(belief.mean.data());
-  if (!noise_depends_on_state_) return;
   const auto n = static_cast<int>(belief.mean.size());
+  if (!noise_depends_on_state_) return evaluator_.means(points_, 2 * n + 1, images_);
+  // Point by point, since a learned model gives both moments at once.
+  images_.row(0) = evaluator_.mean(belief.mean.data());
   // No weight is negative, which could make a variance negative.
   const double outer_share = std::min(n / (reach * reach), 1.0);
   result_.noise *= std::sqrt(1 - outer_share);
   for (int row = 1; row <= 2 * n; ++row) {
     point_ = points_.row(row);
+    images_.row(row) = evaluator_.mean(point_.data());
     weighted_noise_ = std::sqrt(outer_share / (2 * n)) * evaluator_.noise_factor(point_.data());
     widen_factor(weighted_noise_, result_.noise);
   }

@@ -41,8 +41,8 @@ class Lineariser {
   /// With points `reach` deviations from the mean; `excess` is β − α². False if the relation is
   /// undefined at one of them.
   bool by_sigma_points(const FactoredGaussian& belief, double reach, double excess);
-  /// Averages the noise over the points.
-  void find_noise(const FactoredGaussian& belief, double reach);
+  /// Finds the images of the points, and averages the noise over them.
+  void evaluate(const FactoredGaussian& belief, double reach);
 
   Evaluator evaluator_;
   std::optional<SigmaPoints> sigma_points_;

@@ -9,8 +9,6 @@ namespace {
 
 using kernels::square_root::negligible_noise;
 
-/// A factor has settled if a step changes it by less than this, 64 roundings, in deviations.
-constexpr double settled_change = 0x1p-46;
 /// Remembering a step doubles its cost, and rounding may keep a factor from ever settling.
 constexpr int pause_between_tries = 16;
 
@@ -31,7 +29,7 @@ bool Settling::is_start(const Eigen::MatrixXd& factor) const {
   if (std::memcmp(factor.data(), start_.data(), sizeof(double) * n * n) == 0) return true;
   for (Eigen::Index j = 0; j < n; ++j) {
     for (Eigen::Index i = j; i < n; ++i) {
-      if (!(std::abs(factor(i, j) - start_(i, j)) <= settled_change * start_(i, i))) return false;
+      if (!is_near(factor, i, j)) return false;
     }
   }
   return true;

@@ -36,7 +36,7 @@ class Settling {
 
   /// Whether a step from `factor` leaves `result()`, to rounding.
   [[nodiscard]] bool holds_at(const Eigen::MatrixXd& factor) const {
-    return settled_ && is_start(factor);
+    return settled_ && is_near(factor, 0, 0) && is_start(factor);
   }
   [[nodiscard]] const Eigen::MatrixXd& result() const { return result_; }
 
@@ -46,6 +46,12 @@ class Settling {
   void settle(const Eigen::MatrixXd& result);
 
  private:
+  /// A factor has settled if a step changes it by less than this, 64 roundings, in deviations.
+  static constexpr double settled_change = 0x1p-46;
+
+  [[nodiscard]] bool is_near(const Eigen::MatrixXd& factor, Eigen::Index i, Eigen::Index j) const {
+    return std::abs(factor(i, j) - start_(i, j)) <= settled_change * start_(i, i);
+  }
   [[nodiscard]] bool is_start(const Eigen::MatrixXd& factor) const;
 
   Eigen::MatrixXd start_, result_;

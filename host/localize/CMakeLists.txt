@@ -28,3 +28,7 @@ credent_module(localize
   PUBLIC credent::mixture
   PRIVATE credent::filter credent::io credent::plot FastFloat::fast_float fmt::fmt
           nlohmann_json::nlohmann_json PNG::PNG)
+
+# Their loops over a map's cells need the vectoriser.
+set_source_files_properties(occupancy_map.cpp estimator/grid.cpp
+                            PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

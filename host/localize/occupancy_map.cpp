@@ -26,7 +26,10 @@ OccupancyMap::OccupancyMap(int width, int height, double resolution, const Pose&
     throw InvalidArgument(
         fmt::format("a map of {} x {} cells was given {} values", width, height, cells_.size()));
   }
-  if (std::ranges::any_of(cells_, [](int cell) { return cell < unknown || cell > occupied; })) {
+  std::uint8_t span = 0;
+  for (const std::int8_t cell : cells_)
+    span = std::max(span, static_cast<std::uint8_t>(cell - unknown));
+  if (span > occupied - unknown) {
     throw InvalidArgument("a map's cells must be -1 for unknown, or from 0 to 100");
   }
 }

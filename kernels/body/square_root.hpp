@@ -140,8 +140,7 @@ class JointFactor {
       variance_[i] = dot(i, i);
       precision_[i] = inverse(variance_[i]);
       if (least != nullptr) precision_[i] = if_less(variance_[i], least[i], 0, precision_[i]);
-      CREDENT_UNROLL_ON_GPU
-      for (int j = i + 1; j < m() + n(); ++j) gain(i, j) = project_out(i, j, precision_[i]);
+      project_out(i, m() + n(), precision_[i], [&](int j, const V& taken) { gain(i, j) = taken; });
     }
   }
 
@@ -196,12 +195,38 @@ class JointFactor {
     return sum;
   }
 
-  /// Takes row `i`'s direction out of the later row `j`, and returns the multiple taken.
-  CREDENT_FN V project_out(int i, int j, const V& precision) {
-    const V multiple = dot(i, j) * precision;
+  /// Takes row `i`'s direction out of the later rows before `end`, and calls `note(j, multiple)`.
+  template <class Note>
+  CREDENT_FN void project_out(int i, int end, const V& precision, const Note& note) {
+    int j = i + 1;
+    if constexpr (!S::fixed) {
+      // In loops, one row alone would wait for each term of its sum.
+      for (; j + 4 <= end; j += 4) project_out_of<4>(i, j, precision, note);
+    }
     CREDENT_UNROLL_ON_GPU
-    for (int k = 0; k < width(i); ++k) at(j, k) = fma(-multiple, at(i, k), at(j, k));
-    return multiple;
+    for (; j < end; ++j) project_out_of<1>(i, j, precision, note);
+  }
+
+  template <int Count, class Note>
+  CREDENT_FN void project_out_of(int i, int first, const V& precision, const Note& note) {
+    V multiples[Count];
+    CREDENT_UNROLL
+    for (int r = 0; r < Count; ++r) multiples[r] = at(i, 0) * at(first + r, 0);
+    CREDENT_UNROLL_ON_GPU
+    for (int k = 1; k < width(i); ++k) {
+      CREDENT_UNROLL
+      for (int r = 0; r < Count; ++r) multiples[r] = fma(at(i, k), at(first + r, k), multiples[r]);
+    }
+    CREDENT_UNROLL
+    for (int r = 0; r < Count; ++r) multiples[r] = multiples[r] * precision;
+    CREDENT_UNROLL_ON_GPU
+    for (int k = 0; k < width(i); ++k) {
+      const V own = at(i, k);
+      CREDENT_UNROLL
+      for (int r = 0; r < Count; ++r) at(first + r, k) = fma(-multiples[r], own, at(first + r, k));
+    }
+    CREDENT_UNROLL
+    for (int r = 0; r < Count; ++r) note(first + r, multiples[r]);
   }
 
   template <class Put>
@@ -212,10 +237,8 @@ class JointFactor {
       const V precision = inverse(variance);
       const V deviation = sqrt(if_less(variance, least_variance, least_variance, variance));
       put(i, i, deviation);
-      CREDENT_UNROLL_ON_GPU
-      for (int j = i + 1; j < count; ++j) {
-        put(j, i, project_out(first + i, first + j, precision) * deviation);
-      }
+      project_out(first + i, first + count, precision,
+                  [&](int j, const V& taken) { put(j - first, i, taken * deviation); });
     }
   }
 

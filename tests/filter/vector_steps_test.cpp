@@ -104,5 +104,21 @@ TEST_P(VectorSteps, ConditionOnTheOutputsThatArePresent) {
   }
 }
 
+TEST_P(VectorSteps, DrawOneSequenceOfStandardNormalNumbers) {
+  constexpr int count = 1 << 14;
+  Eigen::VectorXd whole(count);
+  Eigen::VectorXd part(64);
+  steps_.normals(5, 0, count, whole.data());
+  vectors::steps().normals(5, 96, 64, part.data());
+  EXPECT_LT(gap(part, whole.segment(96, 64)), 1e-13);
+  // Four standard errors.
+  const double error = 4 / std::sqrt(count);
+  EXPECT_NEAR(whole.mean(), 0, error);
+  EXPECT_NEAR(whole.squaredNorm() / count, 1, std::sqrt(2) * error);
+  for (const int lag : {1, 8, 16, 32}) {
+    EXPECT_NEAR(whole.head(count - lag).dot(whole.tail(count - lag)) / count, 0, error);
+  }
+}
+
 }  // namespace
 }  // namespace credent::test

@@ -52,8 +52,9 @@ def build_map(bench: Bench, case: Case) -> Contest:
     import credent
 
     path, rows = wandering_log(bench, case.size)
-    angles = np.arange(BEAMS) * math.pi / BEAMS - math.pi / 2
-    ours = partial(credent.OccupancyMap.build, credent.read_scans(path))
+    scans = credent.read_scans(path)
+    angles = scans[0][0].angle_min + np.arange(BEAMS) * scans[0][0].angle_increment
+    ours = partial(credent.OccupancyMap.build, scans)
     theirs = partial(maps.occupied_cells, rows, angles)
 
     def check() -> None:

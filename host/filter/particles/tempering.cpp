@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "host/filter/particles/innovations.hpp"
+#include "host/filter/vectors/vector_steps.hpp"
 
 namespace credent {
 namespace {
@@ -43,6 +44,28 @@ double next_power(const Eigen::ArrayXd& log_likelihoods, double left, double sha
   return left * std::exp2(-halvings);
 }
 
+/// `points` · `lower`ᵀ.
+Eigen::MatrixXd times_transposed(const double* points, Eigen::Index count,
+                                 const Eigen::MatrixXd& lower) {
+  const auto n = static_cast<int>(lower.rows());
+  Eigen::MatrixXd product(count, n);
+  vectors::steps().multiply(static_cast<int>(count), n, n, points, lower.data(),
+                            vectors::Right::lower_transposed, product.data());
+  return product;
+}
+
+/// The inverse of a lower triangular factor, with a row of zeros for each deviation that is 0.
+Eigen::MatrixXd whitening_by(const Eigen::MatrixXd& factor) {
+  Eigen::MatrixXd inverse = Eigen::MatrixXd::Zero(factor.rows(), factor.rows());
+  for (Eigen::Index i = 0; i < factor.rows(); ++i) {
+    if (!(factor(i, i) > 0)) continue;
+    for (Eigen::Index k = 0; k < i; ++k) inverse.row(i) -= factor(i, k) * inverse.row(k);
+    inverse(i, i) = 1;
+    inverse.row(i) /= factor(i, i);
+  }
+  return inverse;
+}
+
 class Tempering {
  public:
   Tempering(const ParticleSet& particles, const ParticleStage& sensor,
@@ -53,6 +76,7 @@ class Tempering {
         measured_(measured),
         random_(set_.draw_word()) {
     gaussian_of(set_.summary().estimate, prior_);
+    whitening_ = whitening_by(prior_.factor);
     set_.resample(Resampling::systematic, std::min(set_.count(), most_tempered));
     points_ = set_.deviations().points();
     centre_ = set_.summary().offset;
@@ -113,19 +137,16 @@ class Tempering {
   }
 
   Eigen::MatrixXd draws(const Eigen::MatrixXd& factor) {
-    Eigen::MatrixXd normals(points_.rows(), points_.cols());
-    for (double& normal : normals.reshaped()) normal = normal_(random_);
-    return normals * factor.transpose();
+    normals_.resize((points_.size() / vectors::normal_block + 1) * vectors::normal_block);
+    vectors::steps().normals(random_(), 0, static_cast<int>(normals_.size()), normals_.data());
+    return times_transposed(normals_.data(), points_.rows(), factor);
   }
 
   Eigen::ArrayXd log_prior(const Eigen::MatrixXd& points) const {
-    Eigen::MatrixXd whitened = Eigen::MatrixXd::Zero(points.rows(), points.cols());
-    for (Eigen::Index i = 0; i < points.cols(); ++i) {
-      if (!(prior_.factor(i, i) > 0)) continue;
-      whitened.col(i) = (points.col(i) - whitened * prior_.factor.row(i).transpose()).eval() /
-                        prior_.factor(i, i);
-    }
-    return -whitened.rowwise().squaredNorm().array() / 2;
+    const Eigen::MatrixXd whitened = times_transposed(points.data(), points.rows(), whitening_);
+    Eigen::ArrayXd sums = Eigen::ArrayXd::Zero(points.rows());
+    for (Eigen::Index i = 0; i < points.cols(); ++i) sums -= whitened.col(i).array().square();
+    return sums / 2;
   }
 
   void resample(const Eigen::ArrayXd& weights) {
@@ -146,17 +167,24 @@ class Tempering {
     fits_ = fits_at(points_);
     const Eigen::MatrixXd centred = points_.rowwise() - points_.colwise().mean();
     FactoredGaussian cloud;
-    gaussian_of({centre_, centred.transpose() * centred / points_.rows()}, cloud);
+    const Eigen::MatrixXd across = centred.transpose();
+    const auto d = static_cast<int>(across.rows());
+    Eigen::MatrixXd squares(d, d);
+    vectors::steps().multiply(d, static_cast<int>(across.cols()), d, across.data(), centred.data(),
+                              vectors::Right::dense, squares.data());
+    gaussian_of({centre_, squares / points_.rows()}, cloud);
+    Eigen::ArrayXd priors = log_prior(points_);
     for (int sweep = 0; sweep < moves_per_stage; ++sweep) {
       const Eigen::MatrixXd proposed = points_ + draws(stride_ * cloud.factor);
       const Eigen::ArrayXd fits = fits_at(proposed);
-      const Eigen::ArrayXd gains =
-          power * (fits - fits_) + log_prior(proposed) - log_prior(points_);
+      const Eigen::ArrayXd new_priors = log_prior(proposed);
+      const Eigen::ArrayXd gains = power * (fits - fits_) + new_priors - priors;
       double accepted = 0;
       for (Eigen::Index n = 0; n < gains.size(); ++n) {
         if (!(std::log(uniform_(random_)) < gains[n])) continue;
         points_.row(n) = proposed.row(n);
         fits_[n] = fits[n];
+        priors[n] = new_priors[n];
         ++accepted;
       }
       const double rate = accepted / static_cast<double>(gains.size());
@@ -168,9 +196,10 @@ class Tempering {
   const ParticleStage& sensor_;
   std::span<const double> values_, measured_;
   std::mt19937_64 random_;
-  std::normal_distribution<double> normal_;
+  Eigen::VectorXd normals_;
   std::uniform_real_distribution<double> uniform_;
   FactoredGaussian prior_;
+  Eigen::MatrixXd whitening_;
   /// One row each, from the predicted mean `origin_` + `centre_`. Those stay apart, so that large
   /// coordinates round nothing.
   Eigen::MatrixXd points_;

@@ -167,9 +167,9 @@ void rotate_rows(double* columns, int stride, int last, const double* entries, c
 inline void pass_noise_on(double* noise, int stride, int outputs, int i) {
   double* lost = noise + i * stride;
   for (int j = i + 1; j < outputs; ++j) {
-    if (lost[j] == 0) continue;
+    if (lost[j] * lost[j] < square_root::least_variance) continue;
     double* column = noise + j * stride;
-    const double length = __builtin_hypot(column[j], lost[j]);
+    const double length = __builtin_sqrt(column[j] * column[j] + lost[j] * lost[j]);
     const double cosine = column[j] / length;
     const double sine = lost[j] / length;
     for (int k = j; k < outputs; ++k) {
@@ -213,6 +213,8 @@ inline void condition(const vectors::Joint& joint, vectors::Conditioned& given) 
   alignas(64) double taken[most_rows];
   const int padded = stride - layout.first_state;
   store(R{}, entries + padded - lanes);
+  int last_present = m - 1;
+  while (last_present >= 0 && __builtin_isnan(joint.values[last_present])) --last_present;
   for (int i = 0; i < m; ++i) {
     double* sums = given.gains + i * stride;
     const double value = __builtin_fabs(joint.values[i]);
@@ -235,7 +237,7 @@ inline void condition(const vectors::Joint& joint, vectors::Conditioned& given) 
         rounded * rounded + 2 * square_root::least_variance;
     if (__builtin_isnan(value) || (!joint.stands_in && total < least)) {
       given.conditional_variances[i] = 0;
-      pass_noise_on(given.gains, stride, m, i);
+      if (i < last_present) pass_noise_on(given.gains, stride, m, i);
       for (int r = 0; r < stride; r += lanes) store(R{}, sums + r);
       continue;
     }

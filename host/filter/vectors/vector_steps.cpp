@@ -5,6 +5,7 @@
 #include <sleef.h>
 
 #include "host/filter/vectors/row_algebra.hpp"
+#include "kernels/body/random.hpp"
 
 // `error` is SLEEF's name for its bound, in tenths of a unit in the last place.
 #if CREDENT_VECTOR_BYTES == 64
@@ -69,12 +70,26 @@ const vectors::Instruction* interpret(const vectors::Instruction* next,
   return end;
 }
 
+void normals(std::uint64_t seed, std::uint64_t first, int count, double* out) {
+  // Each draw gives two numbers, which lie this far apart in every instruction set.
+  constexpr int apart = vectors::normal_block / 2;
+  using V = Lanes<double, 2>;
+  for (int block = 0; block < count; block += vectors::normal_block) {
+    for (int i = 0; i < apart; i += V::size) {
+      V a;
+      V b;
+      Draws<V>(seed, (first + block) / 2 + i).normals(0, a, b);
+      a.store(out + block + i);
+      b.store(out + block + apart + i);
+    }
+  }
+}
+
 }  // namespace
 }  // namespace doubles
 
-extern const vectors::Steps filter_steps{
-    doubles::multiply, doubles::widen, doubles::condition, doubles::posterior,
-    doubles::correct,  doubles::gain,  doubles::interpret,
-};
+extern const vectors::Steps filter_steps{doubles::multiply,  doubles::widen,   doubles::condition,
+                                         doubles::posterior, doubles::correct, doubles::gain,
+                                         doubles::interpret, doubles::normals};
 
 }  // namespace credent::kernels::CREDENT_TARGET

@@ -4,6 +4,8 @@
 // lanes, and equations with a point in each. They are compiled for every instruction set.
 // Matrices are dense and go by columns, and a triangular one holds its zeros.
 
+#include <cstdint>
+
 #include "kernels/args/operations.hpp"
 
 namespace credent::vectors {
@@ -12,6 +14,8 @@ namespace credent::vectors {
 inline constexpr int most_rows = 64;
 /// Doubles in the widest register.
 inline constexpr int most_lanes = 8;
+
+inline constexpr int normal_block = 4 * most_lanes;
 
 /// What stands on the right of a product.
 enum class Right { dense, lower, lower_transposed };
@@ -71,6 +75,9 @@ struct Steps {
   /// first that has no vector form, and returns that.
   const Instruction* (*interpret)(const Instruction* first, const Instruction* end, int width,
                                   double* registers);
+  /// Standard normal numbers from the `first` on of that seed's sequence. That and `count` are
+  /// multiples of `normal_block`, and `out` is aligned to 16 bytes.
+  void (*normals)(std::uint64_t seed, std::uint64_t first, int count, double* out);
 };
 
 /// For the instruction set of that name, or else the widest that runs here.

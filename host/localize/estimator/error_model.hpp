@@ -25,6 +25,10 @@ class ErrorModel {
   [[nodiscard]] double outlier_level() const { return outlier_level_; }
   /// Of the Gaussian that is as high as the middle band's peak.
   [[nodiscard]] double deviation() const { return deviation_; }
+  /// Every larger error has the likelihood 0.
+  [[nodiscard]] double reach() const {
+    return spacing_ * static_cast<double>(bands_[0].likelihoods.size() + 1);
+  }
 
  private:
   struct Band {

@@ -77,11 +77,15 @@ void Grid::measure_along_columns(const OccupancyMap& map) {
       if (map.at(column, row) == OccupancyMap::occupied) own[column] = 0;
     }
   }
-  const auto relax = [&](std::size_t cell, std::size_t neighbour) {
-    clearances_[cell] = std::min<int>(clearances_[cell], clearances_[neighbour] + 1);
+  const auto relax = [&](std::size_t row, std::size_t neighbour) {
+    std::uint8_t* own = &clearances_[row * width_];
+    std::transform(own, own + width_, &clearances_[neighbour * width_], own,
+                   [](std::uint8_t here, std::uint8_t there) {
+                     return there < here ? static_cast<std::uint8_t>(there + 1) : here;
+                   });
   };
-  for (std::size_t cell = width_; cell < clearances_.size(); ++cell) relax(cell, cell - width_);
-  for (std::size_t cell = clearances_.size() - width_; cell-- > 0;) relax(cell, cell + width_);
+  for (int row = 1; row < height_; ++row) relax(row, row - 1);
+  for (int row = height_ - 2; row >= 0; --row) relax(row, row + 1);
 }
 
 // The lower envelope of a parabola for each column (Felzenszwalb and Huttenlocher, 2012).
@@ -99,8 +103,9 @@ void Grid::measure_along_rows() {
     };
     int last = 0;
     for (int column = 1; column < width_; ++column) {
-      while (crossing(apexes[last], column) <= starts[last]) --last;
-      starts[last + 1] = crossing(apexes[last], column);
+      double start = crossing(apexes[last], column);
+      while (start <= starts[last]) start = crossing(apexes[--last], column);
+      starts[last + 1] = start;
       apexes[++last] = column;
     }
     for (int column = width_ - 1; column >= 0; --column) {

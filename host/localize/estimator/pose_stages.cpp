@@ -79,17 +79,22 @@ std::vector<std::uint8_t> PoseStages::tables() const {
     bytes[start_of(free_space) + std::size_t{cell >> 16} * grid_.width() + (cell & 0xffff)] = 255;
   }
 
-  const auto add_field = [&](double outlier_level, const auto& likelihood) {
+  const std::vector<std::uint16_t>& squares = grid_.squared_distances();
+  // Beyond `reach` cells the likelihood is negligible.
+  const auto add_field = [&](double outlier_level, double reach, const auto& likelihood) {
     std::vector<std::uint8_t> by_square(Grid::farthest * Grid::farthest + 1);
-    for (std::size_t square = 0; square + 1 < by_square.size(); ++square) {
+    const double end = std::min<double>(reach * reach, Grid::farthest * Grid::farthest);
+    for (int square = 0; square < end; ++square) {
       const double value = likelihood(std::sqrt(square));
       if (value > 1e-5) by_square[square] = likelihood_byte(value, outlier_level);
     }
-    for (const std::uint16_t square : grid_.squared_distances()) bytes.push_back(by_square[square]);
+    bytes.resize(bytes.size() + cells);
+    std::transform(squares.begin(), squares.end(), bytes.end() - static_cast<std::ptrdiff_t>(cells),
+                   [table = by_square.data()](std::uint16_t square) { return table[square]; });
   };
   for (int layer = finest_blur; layer < first_band; ++layer) {
     const double width = std::ldexp(grid_.tolerance(), layer - finest_blur);
-    add_field(blurred_outlier_level, [=](double distance) {
+    add_field(blurred_outlier_level, 5 * width, [=](double distance) {
       return std::exp(-distance * distance / (2 * width * width));
     });
   }
@@ -101,7 +106,7 @@ std::vector<std::uint8_t> PoseStages::tables() const {
       }
     } else {
       // A distance to the nearest obstacle has no sign.
-      add_field(errors_.outlier_level(), [&](double distance) {
+      add_field(errors_.outlier_level(), errors_.reach(), [&](double distance) {
         return (errors_.likelihood(band, distance) + errors_.likelihood(band, -distance)) / 2;
       });
     }

@@ -1,5 +1,10 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <string_view>
+
 #include "credent/core/error.hpp"
 #include "host/localize/files/image.hpp"
 
@@ -25,6 +30,14 @@ class NetpbmBytes {
     if (byte < 0) throw InvalidArgument("the image is cut short");
     ++next_;
     return byte;
+  }
+
+  /// At least one byte, and at most `count`.
+  std::string_view take_run(std::size_t count) {
+    take();
+    const std::string_view run = std::string_view(piece_).substr(next_ - 1, count);
+    next_ += run.size() - 1;
+    return run;
   }
 
   void skip_comment() {
@@ -57,6 +70,31 @@ class NetpbmBytes {
   std::string piece_;
   std::size_t next_ = 0;
 };
+
+/// The usual image, of one byte for each grey.
+void read_greys(NetpbmBytes& bytes, const Interpretation& interpret, Cells& cells) {
+  std::array<std::int8_t, 256> values{};
+  for (int grey = 0; grey < 256; ++grey) values[grey] = interpret({3 * grey, no_alpha, 255});
+  for (std::int64_t y = cells.height - 1; y >= 0; --y) {
+    std::int8_t* cell = &cells.values[y * cells.width];
+    for (const std::int8_t* end = cell + cells.width; cell < end;) {
+      const std::string_view run = bytes.take_run(end - cell);
+      const char* next = run.data();
+      // Most of a map is long stretches of one grey.
+      for (const char* last = next + run.size(); next < last;) {
+        constexpr std::ptrdiff_t block = 32;
+        const std::ptrdiff_t count = std::min(block, last - next);
+        if (count == block && std::memcmp(next, next + 1, block - 1) == 0) {
+          std::memset(cell, values[static_cast<unsigned char>(*next)], block);
+        } else {
+          for (int i = 0; i < count; ++i) cell[i] = values[static_cast<unsigned char>(next[i])];
+        }
+        cell += count;
+        next += count;
+      }
+    }
+  }
+}
 
 }  // namespace
 
@@ -91,6 +129,10 @@ Cells read_netpbm(InputFile& file, const Interpretation& interpret) {
     return value;
   };
   Cells cells(width, height);
+  if (kind == '5' && full == 255) {
+    read_greys(bytes, interpret, cells);
+    return cells;
+  }
   for (int y = 0; y < height; ++y) {
     for (int x = 0; x < width; ++x) {
       const int first = sample();
