@@ -51,8 +51,9 @@ void JointMarginals::connect(int tracks, int detections, std::span<const GatedPa
   sums_.assign(pairs.size(), 0);
   wide_sums_.reserve(pairs.size());
   wide_sums_.clear();
-  to_track_.assign(pairs.size(), 1);
-  to_detection_.resize(pairs.size());
+  offers_.assign(weights_.begin(), weights_.end());
+  claims_.assign(pairs.size(), 0);
+  changes_.assign(nodes, HUGE_VAL);
   others_.resize(pairs.size());
   tracks_.reserve(tracks);
   detections_.reserve(detections);
@@ -116,43 +117,49 @@ Real JointMarginals::sum_events(std::span<const int> rest, Real before, Real* su
   return total;
 }
 
-// The messages of Williams and Lau (2014), which always converge.
-bool JointMarginals::propagate(std::vector<double>& marginals) {
-  // Gives each link 1 plus the terms of the node's other links. Subtracting its own from the whole
-  // sum would leave only rounding errors where it dominates.
-  const auto with_others = [&](int node, const auto& term, const auto& take) {
-    const std::span<const Link> links = links_of(node);
-    double sum = 1;
-    for (std::size_t i = 0; i < links.size(); ++i) {
-      others_[i] = sum;
-      sum += term(links[i].pair);
-    }
-    sum = 0;
-    for (std::size_t i = links.size(); i-- > 0;) {
-      take(links[i].pair, others_[i] + sum);
-      sum += term(links[i].pair);
-    }
-  };
-  const auto offer = [&](int pair) { return weights_[pair] * to_track_[pair]; };
-  const auto claim = [&](int pair) { return to_detection_[pair]; };
+template <class Take>
+void JointMarginals::with_others(int node, const std::vector<double>& terms, const Take& take) {
+  const std::span<const Link> links = links_of(node);
+  double sum = 1;
+  for (std::size_t i = 0; i < links.size(); ++i) {
+    others_[i] = sum;
+    sum += terms[links[i].pair];
+  }
+  sum = 0;
+  for (std::size_t i = links.size(); i-- > 0;) {
+    take(links[i], others_[i] + sum);
+    sum += terms[links[i].pair];
+  }
+}
 
+bool JointMarginals::send(std::span<const int> side, const std::vector<double>& received,
+                          std::vector<double>& sent) {
+  bool any = false;
+  for (const int node : side) {
+    if (changes_[node] <= options_.tolerance) continue;
+    any = true;
+    changes_[node] = 0;
+    with_others(node, received, [&](const Link& link, double others) {
+      const double message = weights_[link.pair] / others;
+      // Every sum that it enters is at least 1, and at least itself.
+      changes_[link.other] += std::abs(message - sent[link.pair]) / std::max(message, 1.0);
+      sent[link.pair] = message;
+    });
+  }
+  return any;
+}
+
+// The messages of Williams and Lau (2014), which always converge. Most of a large cluster settles
+// long before the rest, and then rests.
+bool JointMarginals::propagate(std::vector<double>& marginals) {
   bool moving = true;
   for (int iteration = 0; moving && iteration < options_.iterations; ++iteration) {
-    moving = false;
-    for (const int track : tracks_) {
-      with_others(track, offer,
-                  [&](int pair, double others) { to_detection_[pair] = weights_[pair] / others; });
-    }
-    for (const int detection : detections_) {
-      with_others(detection, claim, [&](int pair, double others) {
-        moving |= std::abs(to_track_[pair] * others - 1) > options_.tolerance;
-        to_track_[pair] = 1 / others;
-      });
-    }
+    send(tracks_, offers_, claims_);
+    moving = send(detections_, claims_, offers_);
   }
   for (const int track : tracks_) {
-    with_others(track, offer, [&](int pair, double others) {
-      marginals[pair] = offer(pair) / (offer(pair) + others);
+    with_others(track, offers_, [&](const Link& link, double others) {
+      marginals[link.pair] = offers_[link.pair] / (offers_[link.pair] + others);
     });
   }
   // Short of convergence, the tracks may claim more than all of a detection.

@@ -38,6 +38,13 @@ class JointMarginals {
   template <class Real>
   Real sum_events(std::span<const int> rest, Real before, Real* sums);
 
+  /// Gives each link 1 plus the terms of the node's other links. Subtracting its own from the whole
+  /// sum would leave only rounding errors where it dominates.
+  template <class Take>
+  void with_others(int node, const std::vector<double>& terms, const Take& take);
+  /// Renews the messages of the nodes that have news. False if none has.
+  bool send(std::span<const int> side, const std::vector<double>& received,
+            std::vector<double>& sent);
   /// False if it ran out of iterations.
   bool propagate(std::vector<double>& marginals);
 
@@ -53,9 +60,11 @@ class JointMarginals {
   std::vector<double> sums_;
   std::vector<long double> wide_sums_;
 
-  /// For each pair.
-  std::vector<double> to_detection_;
-  std::vector<double> to_track_;
+  /// For each pair, the messages to its detection and to its track.
+  std::vector<double> claims_;
+  std::vector<double> offers_;
+  /// For each node, by what share its messages may have gone out of date.
+  std::vector<double> changes_;
   std::vector<double> others_;
 };
 

@@ -340,6 +340,6 @@ FEATURES = [
     crowd_feature("score points", point_scores, 300, 1, 3, 7, 16, 40),
     Feature("gospa", gospa, 5, 2000, "points", 2),
     Feature("plot tracks", picture, 3, 100, f"tracks, {SCANS} scans"),
-    Feature("assignment, full", full_assignment, 8, 150, "rows", 2, order=3),
+    Feature("assignment, full", full_assignment, 8, 200, "rows", 2, order=3),
     Feature("assignment, sparse", sparse_assignment, 8, 1000, "rows", order=2),
 ]

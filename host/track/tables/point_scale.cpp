@@ -22,8 +22,12 @@ struct NearestRow {
 
 NearestRow nearest_row(const Eigen::MatrixXd& rows, const Eigen::RowVectorXd& point) {
   NearestRow found;
-  Eigen::VectorXd squares = (rows.rowwise() - point).rowwise().squaredNorm();
-  found.distance = std::sqrt(squares.minCoeff(&found.row));
+  Eigen::ArrayXd squares = (rows.col(0).array() - point[0]).square();
+  for (Eigen::Index k = 1; k < rows.cols(); ++k)
+    squares += (rows.col(k).array() - point[k]).square();
+  const double least = squares.minCoeff();
+  while (found.row + 1 < squares.size() && squares[found.row] != least) ++found.row;
+  found.distance = std::sqrt(least);
   squares[found.row] = HUGE_VAL;
   found.second_distance = std::sqrt(squares.minCoeff());
   return found;
@@ -92,22 +96,29 @@ void PointScale::fit(double dimension) {
     const double log_peak = -dimension * std::log(std::sqrt(2 * std::numbers::pi) * deviation);
     for (std::size_t i = 0; i < ratios.size(); ++i) {
       const double z = forecasts_[i].miss / deviation;
-      ratios[i] = std::exp(std::min(forecasts_[i].log_volume + log_peak - z * z / 2, 30.0));
+      const double exponent = forecasts_[i].log_volume + log_peak - z * z / 2;
+      ratios[i] = exponent < -40 ? 0 : std::exp(std::min(exponent, 30.0));
     }
     for (const double share : {0.02, 0.1, 0.4, 0.9}) {
+      // Sixteen factors stay in range.
       double evidence = 0;
+      for (std::size_t first = 0; first < ratios.size(); first += 16) {
+        double product = 1;
+        for (std::size_t i = first; i < std::min(first + 16, ratios.size()); ++i) {
+          product *= 1 - share + share * ratios[i];
+        }
+        evidence += std::log(product);
+      }
+      if (evidence <= best) continue;
       double weights = 0;
       double squared_misses = 0;
       double squared_speeds = 0;
       for (std::size_t i = 0; i < ratios.size(); ++i) {
-        const double both = 1 - share + share * ratios[i];
-        const double weight = share * ratios[i] / both;
-        evidence += std::log(both);
+        const double weight = share * ratios[i] / (1 - share + share * ratios[i]);
         weights += weight;
         squared_misses += weight * forecasts_[i].miss * forecasts_[i].miss;
         squared_speeds += weight * forecasts_[i].speed * forecasts_[i].speed;
       }
-      if (evidence <= best) continue;
       evidence_ = best = evidence;
       noise_ = std::sqrt(squared_misses / weights / dimension);
       speed_ = std::sqrt(squared_speeds / weights);

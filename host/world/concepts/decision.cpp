@@ -173,9 +173,16 @@ Match decide_concept(const ConceptQuery& query, std::vector<ConceptShare> shares
   Match found;
   if (shares.empty()) return found;
   const auto listed = std::min<std::ptrdiff_t>(std::ssize(shares), options.candidates);
-  std::ranges::partial_sort(shares, shares.begin() + listed, {}, [](const ConceptShare& share) {
-    return std::pair(-share.probability, share.hypothesis.source);
-  });
+  const auto is_before = [](const ConceptShare& a, const ConceptShare& b) {
+    return a.probability != b.probability ? a.probability > b.probability
+                                          : a.hypothesis.source < b.hypothesis.source;
+  };
+  // A heap repays itself only among many.
+  if (shares.size() <= 32) {
+    std::sort(shares.begin(), shares.end(), is_before);
+  } else {
+    std::partial_sort(shares.begin(), shares.begin() + listed, shares.end(), is_before);
+  }
   found.candidates.reserve(listed);
   for (const auto& [hypothesis, probability, distance] : std::span(shares).first(listed)) {
     found.candidates.push_back({hypothesis.node < 0 ? std::string(unknown_concept)

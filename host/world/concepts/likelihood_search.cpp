@@ -64,7 +64,7 @@ class ConceptEvidence {
       squares += gap * gap / (boxes[i].most_variance + boxes_[i].most_variance);
       variances.multiply(least);
     }
-    return std::max(most, offset_ - labels_ - 0.5 * (squares + variances.log()));
+    return std::max(most, offset_ - labels_ - 0.5 * (squares + variances.least_log()));
   }
 
  private:
@@ -111,7 +111,7 @@ class LikelihoodSearch {
   }
 
   std::vector<ConceptShare> run() {
-    shares_.reserve(64);
+    shares_.reserve(24);
     if (query_.within >= 0) {
       weigh_below(query_.within, 1);
       return normalised();
@@ -162,22 +162,24 @@ class LikelihoodSearch {
     for (const ConceptHypothesis& each : below) total += query_.prior(each);
     for (const ConceptHypothesis& each : below) {
       const double share = total > 0 ? query_.prior(each) / total : 1.0 / below.size();
-      keep(each, std::log(probability * share) +
-                     log_ratio(index_.hypothesis_of[each.source], each.source));
+      weigh(each, index_.hypothesis_of[each.source], std::log(probability * share));
     }
   }
 
-  double log_ratio(int position, int source) {
+  /// Of the hypothesis at `position`.
+  void weigh(const ConceptHypothesis& hypothesis, int position, double log_prior) {
     LogProduct variances;
-    double sum = 0;
-    for (ConceptEvidence& each : evidence_) sum += each.ratio(position, source, variances);
-    return sum - 0.5 * variances.log();
+    double sum = log_prior;
+    for (ConceptEvidence& each : evidence_)
+      sum += each.ratio(position, hypothesis.source, variances);
+    if (sum - 0.5 * variances.least_log() < best_ + log_tolerance_) return;
+    keep(hypothesis, sum - 0.5 * variances.log());
   }
 
   [[nodiscard]] double bound(int branch) const {
     const double prior = prior_of(branch);
     if (prior == 0) return -ComponentBox::far;
-    double sum = log_scale_ + std::log(prior);
+    double sum = log_scale_ + least_log(prior) + least_log_slack;
     for (const ConceptEvidence& each : evidence_) sum += each.bound(branch);
     return sum;
   }
@@ -188,7 +190,7 @@ class LikelihoodSearch {
       for (int h = range.begin; h < range.end; ++h) {
         const ConceptHypothesis& each = index_.hypotheses[h];
         const double prior = query_.prior(each);
-        keep(each, log_scale_ + (prior == 1 ? 0 : std::log(prior)) + log_ratio(h, each.source));
+        weigh(each, h, log_scale_ + (prior == 1 ? 0 : std::log(prior)));
       }
       return;
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-// Linear assignment by shortest augmenting paths (Crouse, 2016), on a list of the allowed pairs.
+// Linear assignment by shortest augmenting paths (Crouse, 2016).
 
 #include <Eigen/Core>
 #include <memory>
