@@ -143,6 +143,27 @@ TEST(HybridInference, ManySensorsOfOneHiddenNumberTakeLittleMemory) {
   EXPECT_REJECTED(inference.replace_density(1, 0, gaussian(0, 1).plus().mixture), "cannot take");
 }
 
+TEST(HybridInference, CoarseIntegralsKeepTheirDigits) {
+  // Both states' Gaussians differ in the first number alone, so the others integrate out.
+  const double expected = integral([](double x) {
+    return normal(x, 0.3, 1) * 0.3 / (0.3 + 0.7 * normal(x, 1, 1) / normal(x, 0, 1));
+  });
+  for (const auto& [size, tolerance] : {std::pair(1, 1e-5), {3, 1e-5}, {5, 1e-2}}) {
+    const auto around = [size = size](double first) {
+      MatrixXd mean = MatrixXd::Zero(1, size);
+      mean(0, 0) = first;
+      return NodeDensity{
+          GaussianMixture(VectorXd::Ones(1), mean, {MatrixXd::Identity(size, size)})};
+    };
+    NetworkBuilder builder;
+    builder.add_continuous("x", size, {}, {around(0.3)});
+    add_gate(builder, "side", {{0}}, {around(0), around(1)});
+    Inference inference(builder.build(), {.coarse = true});
+    inference.run();
+    EXPECT_NEAR(inference.marginal(1)[0], expected, tolerance);
+  }
+}
+
 TEST(HybridInference, ObservedParentsGiveTheSameWhetherDeclaredOrNot) {
   const double first = 0.25 * two_peaks(0.4);
   const double second = 0.75 * normal(0.4, 0.5, 1);

@@ -181,6 +181,12 @@ def test_rows_by_name_may_change_their_names_and_order() -> None:
     assert type(named.belief.by_state()["walk"]) is float
 
 
+@pytest.mark.filterwarnings("error")
+def test_recognizes_its_own_sample_without_a_warning() -> None:
+    kitchen = credent.Network.kitchen(nodes=305)
+    assert len(kitchen.recognize(kitchen.sample(5))["intention"]) == 5
+
+
 def test_takes_a_vector_whole_or_by_column() -> None:
     network = credent.Network("nodes: {hand: {columns: [x, y], density: {deviation: 1}}}")
     for table in {"hand": [[1, 2], [3, 4]]}, {"y": [2, 4], "x": [1, 3]}:

@@ -179,7 +179,7 @@ Group::Workspace Group::workspace() const {
       .results = GaussianSum(layout_, combinations * static_cast<std::int64_t>(final_capacity_)),
       .ends = std::vector<int>(combinations),
       .reducer = SumReducer(capacity),
-      .tilt = Tilt(gated_.empty() ? 0 : layout_.dimension),
+      .tilt = Tilt(gated_.empty() ? 0 : layout_.dimension, slice_->coarse),
       .shares = std::vector<double>(combinations),
       .families = std::vector<double>(layout_.tallies),
       .lines = std::vector<double>(static_cast<std::size_t>(gate_lines_) * point_block),
@@ -214,7 +214,11 @@ void Group::start(std::int64_t combination, const Sweep& sweep) const {
   sweep.work.next.truncate(0);
   const Component first = sweep.work.message.add();
   for (auto node = shape_.boundary.rbegin(); node != shape_.boundary.rend(); ++node) {
-    first.label(places_.at(*node)) = static_cast<double>(combination % slice_->states[*node]);
+    const auto state = static_cast<int>(combination % slice_->states[*node]);
+    // Nothing that follows could make up for that.
+    if (sweep.pass.below[slice_->slots[*node] + state] == impossible)
+      sweep.work.message.truncate(0);
+    first.label(places_.at(*node)) = state;
     combination /= slice_->states[*node];
   }
   for (const int node : read_) {

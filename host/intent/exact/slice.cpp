@@ -15,7 +15,8 @@ Slice::Slice(Network whole, const InferenceOptions& options)
       roles(network.size()),
       columns(value_offsets(network)),
       parts(network.size(), -1),
-      slots(network.size(), -1) {
+      slots(network.size(), -1),
+      coarse(options.coarse) {
   network.require_trained();
   if (options.components < 1) throw InvalidArgument("components must be at least 1");
   if (options.memory_limit < 0) throw InvalidArgument("memory_limit must not be negative");

@@ -77,6 +77,8 @@ class Slice {
   /// imagined parent of the roots. The forest assigns them.
   std::vector<int> slots;
   int slot_count = 1;
+  /// As in `InferenceOptions`.
+  bool coarse;
 
  private:
   void mark_trees();

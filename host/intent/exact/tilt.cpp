@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <numbers>
 #include <utility>
 
 #include "host/intent/exact/densities.hpp"
@@ -19,12 +18,15 @@ constexpr std::array<double, Tilt::most_on_grid> grid_radius = {12, 8.5, 7};
 constexpr std::array<int, Tilt::most_on_grid> grid_reach = {16384, 256, 40};
 /// The trapezoid rule's error on a smooth function is about squared when its step is halved.
 constexpr double settled = 1e-7;
+constexpr double coarsely_settled = 3e-3;
 constexpr int scattered_points = 1 << 15;
 
 }  // namespace
 
-Tilt::Tilt(int dimension)
-    : factor_(dimension * dimension),
+Tilt::Tilt(int dimension, bool coarse)
+    : settled_(coarse ? coarsely_settled : settled),
+      scattered_points_(coarse ? scattered_points / 8 : scattered_points),
+      factor_(dimension * dimension),
       z_((dimension + 1) * point_block),
       points_(dimension * point_block),
       logs_(point_block),
@@ -122,7 +124,7 @@ double Tilt::sum_grids(const Problem& problem, double finest) {
     mass = sum_grid(problem, reach, radius / reach);
     double change = std::abs(mass - coarser_mass);
     for (int i = 1; i < (count + 1) * (count + 1); ++i) change += std::abs(sums_[i] - coarser_[i]);
-    if (change < settled) break;
+    if (change < settled_) break;
   }
   return mass;
 }
@@ -134,19 +136,28 @@ double Tilt::sum_scattered(const Problem& problem) {
   double ratio = 2;
   for (int i = 0; i < 30; ++i) ratio = std::pow(1 + ratio, 1.0 / (even + 1));
   start_sums();
-  for (int index = 1; index <= scattered_points; ++index) {
-    double position = index;
-    const auto uniform = [&] {
-      position /= ratio;
-      return position - std::floor(position);
+  for (int first = 1; first <= scattered_points_; first += point_block) {
+    double step = 1;
+    const auto write_uniform = [&](double* line) {
+      step /= ratio;
+      for (int p = 0; p < point_block; ++p) {
+        const double position = (first + p) * step;
+        line[p] = position - static_cast<int>(position);
+      }
     };
     for (int i = 0; i < even; i += 2) {
-      const double radius = std::sqrt(-2 * std::log1p(-uniform()));
-      const double angle = 2 * std::numbers::pi * uniform();
-      z_[i * point_block + held_] = radius * std::cos(angle);
-      z_[(i + 1) * point_block + held_] = radius * std::sin(angle);
+      double* cosines = &z_[i * point_block];
+      double* sines = cosines + point_block;
+      write_uniform(cosines);
+      std::copy_n(cosines, point_block, sines);
+      write_uniform(logs_.data());
+      point_loops().make_normal(cosines, logs_.data(), point_block);
+      for (double& turns : logs_) turns -= 0.25;
+      point_loops().make_normal(sines, logs_.data(), point_block);
     }
-    add_point(problem, -std::log(scattered_points));
+    std::ranges::fill(logs_, -std::log(scattered_points_));
+    held_ = point_block;
+    add_block(problem);
   }
   return finish_sums(problem);
 }

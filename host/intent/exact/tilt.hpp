@@ -21,7 +21,8 @@ class Tilt {
   /// line for every dimension of the component.
   using LogFactor = std::function<void(const double* points, int count, double* logs)>;
 
-  explicit Tilt(int dimension = 0);
+  /// `coarse` is as in `InferenceOptions`.
+  explicit Tilt(int dimension = 0, bool coarse = false);
 
   /// `unknown` lists the dimensions on which the factor depends and that have a variance.
   /// `finest` is the least deviation of the Gaussians that the factor is made of.
@@ -44,6 +45,8 @@ class Tilt {
   [[nodiscard]] double sum_grids(const Problem& problem, double finest);
   [[nodiscard]] double sum_scattered(const Problem& problem);
 
+  double settled_;
+  int scattered_points_;
   /// The Cholesky factor of the unknown numbers' covariance.
   std::vector<double> factor_;
   /// A block of points in its units and in their own, and ln of their weights.

@@ -134,6 +134,7 @@ struct NetworkSampler::State {
   ParentValues parents{network};
   exact::PointDensities points{network};
   std::vector<double> shares;
+  std::vector<int> table_rows;
 
   void draw_mixed(int index, double uniform, const double* normals, double* values) {
     const std::vector<NodeDensity>& densities = all_parameters[index].densities;
@@ -196,6 +197,21 @@ struct NetworkSampler::State {
     }
   }
 
+  /// In slices that start no sequence.
+  void draw_from_table(int node, int begin, int end) {
+    const ParentValues::Node own = parents.node(node);
+    const double* table = all_parameters[own.index[0]].probabilities.data();
+    const Eigen::Index stride = rows.cols();
+    double* now = rows.data() + (begin + 1) * stride;
+    table_rows.resize(end - begin);
+    parents.gather_rows(node, now, stride, table_rows);
+    for (int t = 0; t < end - begin; ++t) {
+      now[t * stride + own.column] =
+          choose_state({table + table_rows[t] * own.states, static_cast<std::size_t>(own.states)},
+                       noise.uniform(node, begin + t));
+    }
+  }
+
   void draw_more() {
     if (next == noise.slices()) {
       noise.renew();
@@ -209,7 +225,13 @@ struct NetworkSampler::State {
     for (int slice = next; recurrent.size() > 1 && slice < drawn; ++slice) {
       for (const int node : recurrent) draw(node, slice, slice + 1);
     }
-    for (const int node : others) draw(node, next, drawn);
+    for (const int node : others) {
+      const ParentValues::Node& own = parents.node(node);
+      const bool is_table = own.states > 0 && !own.has_inputs;
+      const int later = !is_table ? drawn : next == first ? next + 1 : next;
+      draw(node, next, later);
+      if (later < drawn) draw_from_table(node, later, drawn);
+    }
   }
 };
 

@@ -32,6 +32,7 @@ ParentValues::ParentValues(const Network& network) : network_(network) {
     layout->nodes.push_back({offsets[number],
                              width,
                              static_cast<int>(network.domain(number).states.size()),
+                             std::cmp_greater(numbers, width),
                              {later, first},
                              {is_action(later), is_action(first)},
                              first_link,
@@ -39,6 +40,24 @@ ParentValues::ParentValues(const Network& network) : network_(network) {
   }
   numbers_.resize(most);
   layout_ = std::move(layout);
+}
+
+void ParentValues::gather_rows(int number, const double* now, std::int64_t stride,
+                               std::span<int> rows) const {
+  const Node& own = node(number);
+  std::ranges::fill(rows, 0);
+  for (int i = own.first_link; i < own.end_link; ++i) {
+    const Link link = layout_->links[i];
+    if (!link.discrete) continue;
+    const double* values = now + link.column - (link.previous ? stride : 0);
+    for (std::int64_t t = 0; t < std::ssize(rows); ++t) {
+      const double value = values[t * stride];
+      rows[t] =
+          rows[t] < 0 || std::isnan(value) ? -1 : rows[t] * link.size + static_cast<int>(value);
+    }
+  }
+  if (!own.is_action[0]) return;
+  for (int& row : rows) row = row < 0 ? row : action_row(number, row);
 }
 
 int ParentValues::action_row(int number, std::int64_t state) const {

@@ -22,6 +22,8 @@ class ParentValues {
     int width;
     /// 0 for a continuous node.
     int states;
+    /// Whether it has a continuous parent.
+    bool has_inputs;
     /// Its parameters in later slices and in the first, and whether they are an action's.
     int index[2];
     bool is_action[2];
@@ -52,6 +54,9 @@ class ParentValues {
     row_ = row >= 0 && own.is_action[before == nullptr] ? action_row(number, row) : row;
     inputs_ = end - numbers_.data();
   }
+
+  /// Writes what `row` would be in slices other than the first, from `now` on and `stride` apart.
+  void gather_rows(int number, const double* now, std::int64_t stride, std::span<int> rows) const;
 
   /// In the node's parameters; -1 if a discrete parent is missing.
   [[nodiscard]] std::int64_t row() const { return row_; }

@@ -117,7 +117,8 @@ SliceEngine::SliceEngine(Context& context, const Network& network,
 // The joints are the present one and the previous one, if they have nodes, and then the anchors
 // of several nodes.
 Inference SliceEngine::compile(const Network& slice, const NetworkBelief* before) const {
-  InferenceOptions options{.memory_limit = options_.memory_limit};
+  InferenceOptions options{.memory_limit = options_.memory_limit,
+                           .coarse = purpose_ == Purpose::families};
   const auto add_joint = [&](const std::vector<int>& nodes, bool previous) {
     if (nodes.empty()) return;
     std::vector<int>& joint = options.joints.emplace_back();

@@ -13,6 +13,12 @@
 
 namespace credent::training {
 
+[[nodiscard]] inline int count_missing(std::span<const double> values) {
+  int count = 0;
+  for (const double value : values) count += std::isnan(value) ? 1 : 0;
+  return count;
+}
+
 class FamilyReader {
  public:
   /// `network` must outlive it.
@@ -35,6 +41,9 @@ class FamilyReader {
     point_ = own.states == 0 ? parents_.joined_with(values) : inputs();
   }
 
+  [[nodiscard]] const ParentValues& parents() const { return parents_; }
+  [[nodiscard]] bool has_children(int node) const { return has_children_[node] != 0; }
+
   /// The position of its parameters among those of the network.
   [[nodiscard]] int index() const { return index_; }
   /// In its parameters; -1 if a discrete parent is missing.
@@ -53,18 +62,12 @@ class FamilyReader {
   /// measured at least in part, or is discrete and has children to tell of it.
   [[nodiscard]] bool teaches() const { return teaches_; }
   /// Whether other nodes or a classifier depend on it.
-  [[nodiscard]] bool has_children() const { return has_children_[node_] != 0; }
+  [[nodiscard]] bool has_children() const { return has_children(node_); }
 
   /// The rows of its parameters that agree with the discrete parents that are known.
   [[nodiscard]] std::span<const std::int64_t> possible_rows();
 
  private:
-  static int count_missing(std::span<const double> values) {
-    int count = 0;
-    for (const double value : values) count += std::isnan(value) ? 1 : 0;
-    return count;
-  }
-
   const Network& network_;
   std::vector<std::uint8_t> has_children_;
   ParentValues parents_;

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "credent/intent/network_smoother.hpp"
-#include "host/intent/exact/densities.hpp"
 #include "host/intent/network/rates.hpp"
 #include "host/intent/online/chain_passes.hpp"
 
@@ -70,19 +69,54 @@ void Statistics::finish() {
   }
 }
 
+void Statistics::count_family(const Sequence& sequence, Eigen::Index slice, int node,
+                              exact::PointDensities& points) {
+  family_.read(sequence, slice, node);
+  if (!family_.teaches() || family_.row() < 0 || family_.state() < 0) return;
+  add(family_.row() * family_.states() + family_.state(), 1);
+  const NodeParameters& parameters = network_.all_parameters()[family_.index()];
+  if (parameters.kind != Kind::gate) return;
+  log_likelihood_ +=
+      points.gate(parameters, family_.row(), family_.states(), family_.state(), family_.inputs());
+}
+
+void Statistics::count_block(const Sequence& sequence, Eigen::Index first, int node,
+                             std::span<int> rows) {
+  const ParentValues::Node own = family_.parents().node(node);
+  Tally& tally = tallies_[own.index[0]];
+  if (own.states == 0 && tally.densities.empty()) return;
+  const Eigen::Index stride = sequence.cols();
+  family_.parents().gather_rows(node, sequence.row(first).data(), stride, rows);
+  for (Eigen::Index t = 0; t < std::ssize(rows); ++t) {
+    if (rows[t] < 0) continue;
+    const std::span<const double> values(&sequence(first + t, own.column), own.width);
+    const int missing = count_missing(values);
+    if (missing == own.width) continue;
+    if (own.states > 0) {
+      ++tally.counts[rows[t] * own.states + static_cast<int>(values[0])];
+    } else if (missing > 0) {
+      tally.densities[rows[t]].add_incomplete(values, 1);
+    } else {
+      tally.densities[rows[t]].add(values, 1);
+    }
+  }
+}
+
 void Statistics::count(std::span<const Sequence> sequences) {
+  constexpr Eigen::Index block_slices = 128;
   const std::vector<NodeParameters>& all = network_.all_parameters();
   exact::PointDensities points(network_);
-  const int nodes = network_.size();
+  std::vector<int> rows;
   for (const Sequence& sequence : sequences) {
-    for (Eigen::Index slice = 0; slice < sequence.rows(); ++slice) {
-      for (int node = 0; node < nodes; ++node) {
-        family_.read(sequence, slice, node);
-        if (!family_.teaches() || family_.row() < 0 || family_.state() < 0) continue;
-        add(family_.row() * family_.states() + family_.state(), 1);
-        if (all[family_.index()].kind != Kind::gate) continue;
-        log_likelihood_ += points.gate(all[family_.index()], family_.row(), family_.states(),
-                                       family_.state(), family_.inputs());
+    for (Eigen::Index first = 0, end = 1; first < sequence.rows();
+         first = std::exchange(end, std::min(end + block_slices, sequence.rows()))) {
+      rows.resize(end - first);
+      for (int node = 0; node < network_.size(); ++node) {
+        if (first > 0 && !family_.parents().node(node).has_inputs) {
+          count_block(sequence, first, node, rows);
+          continue;
+        }
+        for (Eigen::Index t = first; t < end; ++t) count_family(sequence, t, node, points);
       }
     }
   }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "credent/intent/train.hpp"
+#include "host/intent/exact/densities.hpp"
 #include "host/intent/online/chain.hpp"
 #include "host/intent/training/families.hpp"
 #include "host/intent/training/moments.hpp"
@@ -58,6 +59,10 @@ class Statistics {
 
   /// Adds the last family that was read to a cell of its parameters.
   void add(std::int64_t cell, double weight);
+  /// What `count` does with one family, and with one without continuous parents in later slices.
+  void count_family(const Sequence& sequence, Eigen::Index slice, int node,
+                    exact::PointDensities& points);
+  void count_block(const Sequence& sequence, Eigen::Index first, int node, std::span<int> rows);
   /// Adds the nodes outside the chain's core, from the probabilities of its states in each slice.
   void add_sensors(const std::vector<ChainSensor>& sensors, const Sequence& sequence,
                    const Sequence& beliefs);

@@ -84,17 +84,23 @@ Survey::Survey(const Network& network, std::span<const Sequence> sequences, std:
 }
 
 void Survey::look_at(const Sequence& sequence, FamilyReader& family, Random& random) {
-  const int nodes = network_.size();
+  std::vector<int> with_densities;
+  // A column's sum is NaN if any of its cells is.
+  Eigen::RowVectorXd sums = Eigen::RowVectorXd::Zero(sequence.cols());
+  for (Eigen::Index slice = 0; slice < sequence.rows(); ++slice) sums += sequence.row(slice);
+  for (int node = 0; node < network_.size(); ++node) {
+    const ParentValues::Node& own = family.parents().node(node);
+    if (own.states == 0 || own.has_inputs) with_densities.push_back(node);
+    if (!sums.segment(own.column, own.width).hasNaN()) continue;
+    missing_[node] = 1;
+    hidden_[node] = family.has_children(node) ? 1 : 0;
+    needs_inference_ = needs_inference_ || family.has_children(node);
+  }
   for (Eigen::Index slice = 0; slice < sequence.rows(); ++slice) {
-    for (int node = 0; node < nodes; ++node) {
+    for (const int node : with_densities) {
       family.read(sequence, slice, node);
-      if (family.incomplete()) {
-        missing_[node] = 1;
-        hidden_[node] = family.has_children() ? 1 : 0;
-        needs_inference_ = needs_inference_ || family.has_children();
-        has_partial_ = has_partial_ || family.teaches();
-      }
       if (!family.teaches()) continue;
+      has_partial_ = has_partial_ || family.incomplete();
       Entry& entry = entries_[family.index()];
       const std::span<const double> point = family.point();
       for (int i = 0; i < entry.known.size(); ++i) {

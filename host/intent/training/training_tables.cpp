@@ -7,6 +7,7 @@
 #include "credent/intent/train.hpp"
 #include "host/filter/feed_run.hpp"
 #include "host/intent/online/table_columns.hpp"
+#include "host/io/memory.hpp"
 
 namespace credent {
 namespace {
@@ -73,6 +74,9 @@ std::vector<Sequence> read_sequences(Context& context, const Network& network, R
     if (number >= parts.size()) parts.resize(number + 1);
     if (columns.time() >= 0)
       parts[number].times.push_back(record[columns.time()] * options.time_scale);
+    if (columns.sequences().empty()) {
+      io::make_room(parts[0].cells, run.rows_read() * row.size(), table.fraction());
+    }
     parts[number].cells.insert(parts[number].cells.end(), row.begin(), row.end());
   });
   if (parts.empty()) throw InvalidArgument(table.name() + ": has no rows");

@@ -33,6 +33,9 @@ struct InferenceOptions {
   int components = 64;
   /// A network that needs more is refused. 0: the memory that is available.
   std::int64_t memory_limit = 0;
+  /// Integrates over a gate's hidden inputs with about an eighth of the points, to five digits, or
+  /// to two if there are more than three such numbers.
+  bool coarse = false;
 };
 
 struct InferenceSummary {

@@ -70,7 +70,7 @@ class NetworkSmoother {
   [[nodiscard]] StatePath most_likely(const Rows& rows, std::span<const double> slices = {});
 
   /// Shows `visitor` every node of each slice, from the last slice to the first. Returns the
-  /// logarithm of the sequence's likelihood.
+  /// logarithm of the sequence's likelihood. Integrals are `InferenceOptions::coarse`.
   double visit(const Rows& rows,
                const std::function<void(std::int64_t slice, const SlicePosterior&)>& visitor);
 

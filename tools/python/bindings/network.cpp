@@ -175,6 +175,7 @@ class HeldInference {
   };
 
   [[nodiscard]] std::vector<double> numbers_of(int node, nb::handle value) const {
+    if (PyFloat_Check(value.ptr())) return {PyFloat_AsDouble(value.ptr())};
     const std::string name =
         fmt::format("the evidence on \"{}\"", inference_->network().name(node));
     const Numbers numbers(value, name.c_str());

@@ -154,6 +154,9 @@ class Network:
         """Compiles the network and asks it once; see `Inference`."""
         return Inference(self, **options).run(hard, soft)
 
+    def _has_all_nodes(self, table: dict[str, Any]) -> bool:
+        return len(table) >= len(self.nodes) and list(table) == self._layout.names[: len(table)]
+
     def _selection(self, fields: dict[str, Any]) -> Selection:
         return selection_of(fields, self.states(self.target) if self.target else [])
 
@@ -170,7 +173,9 @@ class Network:
         columns, values, words, notes, facts = _core.recognize(
             self._network, *_sources(tables, options.get("time")), dict(options)
         )
-        warn([*notes, *facts["warnings"]])
+        # That a sample has no times, and has the nodes that are inferred, is no news.
+        is_sample = type(tables) is dict and self._has_all_nodes(tables)
+        warn([*(() if is_sample else notes), *facts["warnings"]])
         result = Recognition(zip(columns, values.T, strict=True))
         for place, own in words.items():
             result[columns[place]] = words_at(values[:, place], own)
