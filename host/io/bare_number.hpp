@@ -68,14 +68,31 @@ inline int take_eight_digits(const char*& text, std::uint64_t& number) {
   return count;
 }
 
+/// Sets `exponent` if four letters are one such as e-05.
+inline bool read_short_exponent(const char* text, int& exponent) {
+  const auto is_digit = [&](int i) { return text[i] >= '0' && text[i] <= '9'; };
+  // In ASCII, the comma lies between the two signs.
+  const int sign = ',' - text[1];
+  if ((text[0] | 0x20) != 'e' || sign * sign != 1 || !is_digit(2) || !is_digit(3)) return false;
+  exponent = sign * (10 * (text[2] - '0') + text[3] - '0');
+  return true;
+}
+
+/// Each takes in those before it, and is slower.
+enum class Spelling { eight_letters, fixed, with_exponent };
+
 /// Whether a text of known length is a minus at most, and then up to 19 digits, of which fewer than
-/// 16 precede any decimal mark. Reads up to 25 bytes from `begin`. No step waits to learn where the
-/// one before it ended.
-inline bool read_usual_number(const char* begin, const char* end, char decimal, double& value) {
+/// 16 precede any decimal mark, and perhaps a short exponent. Reads up to 25 bytes from `begin`. No
+/// step waits to learn where the one before it ended.
+template <Spelling most>
+bool read_usual_number(const char* begin, const char* end, char decimal, double& value) {
   const bool negative = *begin == '-';
   begin += static_cast<int>(negative);
+  int exponent = 0;
+  if (most == Spelling::with_exponent && end - begin > 4 && read_short_exponent(end - 4, exponent))
+    end -= 4;
   const std::size_t length = end - begin;
-  if (length < 1 || length > 23) return false;
+  if (length < 1 || length > (most == Spelling::eight_letters ? 8 : 23)) return false;
   std::size_t size = std::min<std::size_t>(length, 8);
   std::uint64_t word = load_digits(begin) << 8 * (8 - size);
   std::uint64_t others = above_nine(word);
@@ -91,7 +108,7 @@ inline bool read_usual_number(const char* begin, const char* end, char decimal, 
   }
   if (others == 0) {
     value = exact_quotient(digits + join_digits(word), 0, negative);
-    return length < 16;
+    return length < 16 && exponent == 0;
   }
   const std::size_t rest = end - begin - size;
   const std::size_t fraction = rest + 7 - static_cast<unsigned>(std::countr_zero(others)) / 8;
@@ -106,9 +123,11 @@ inline bool read_usual_number(const char* begin, const char* end, char decimal, 
     if ((above_nine(middle) | above_nine(tail)) != 0) return false;
     if (rest > 12 && digits >= powers_of_ten[19 - rest]) return false;
     digits = digits * powers_of_ten[rest] + join_digits(middle) * 100'000'000 + join_digits(tail);
-    if (length > 16) return round_to_double(digits, -static_cast<int>(fraction), negative, value);
   }
-  value = exact_quotient(digits, fraction, negative);
+  const int power = exponent - static_cast<int>(fraction);
+  if (length > 16 || (exponent != 0 && (power > 0 || power < -15)))
+    return round_to_double(digits, power, negative, value);
+  value = exact_quotient(digits, -power, negative);
   return true;
 }
 
@@ -141,11 +160,10 @@ inline const char* read_bare_number(const char* begin, const char* end, char dec
   if (whole == 0 || whole == 16 || length + fraction > 19) return in_general();
   int power = -fraction;
   if ((*next | 0x20) == 'e') {
-    const auto is_digit = [&](int i) { return next[i] >= '0' && next[i] <= '9'; };
-    const bool is_signed = next[1] == '-' || next[1] == '+';
-    if (!is_signed || !is_digit(2) || !is_digit(3) || is_digit(4)) return in_general();
-    // In ASCII, the comma lies between the two signs.
-    power += (',' - next[1]) * (10 * (next[2] - '0') + next[3] - '0');
+    int exponent = 0;
+    if (!read_short_exponent(next, exponent) || (next[4] >= '0' && next[4] <= '9'))
+      return in_general();
+    power += exponent;
     next += 4;
   }
   if (whole + fraction <= 15 && power <= 0 && power >= -15) {

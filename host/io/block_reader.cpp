@@ -16,6 +16,16 @@ constexpr std::size_t head_bytes = std::size_t{1} << 20;
 constexpr std::size_t live_bytes = std::size_t{1} << 16;
 constexpr std::size_t max_record_bytes = std::size_t{1} << 24;
 
+/// Whether it has several times the rows that the layout is judged by.
+bool has_ample_lines(std::string_view lines) {
+  int missing = 2000;
+  for (; missing > 0 && !lines.empty();
+       lines.remove_prefix(std::min(lines.find('\n'), lines.size() - 1) + 1)) {
+    if (lines[0] != '\n' && comment_mark(lines) == 0) --missing;
+  }
+  return missing == 0;
+}
+
 }  // namespace
 
 Layout BlockReader::start(const TableOptions& options) {
@@ -33,13 +43,16 @@ Layout BlockReader::start(const TableOptions& options) {
 }
 
 void BlockReader::next(const Layout& layout, Block& block) {
-  std::size_t size = live_ ? whole_rows(layout) : 0;
+  const bool has_enough = live_ || (!ended_ && text_.size() >= block_bytes_ / 2);
+  std::size_t size = has_enough ? whole_rows(layout) : 0;
   while (!done() && size == 0) {
     if (!ended_) fill();
     size = whole_rows(layout);
     if (ended_) text_.resize(size);
   }
   std::swap(block.text, text_);
+  // With room for the start of a row, later blocks need not move to fresh memory.
+  if (!live_ && !ended_) text_.reserve(block_bytes_ + block_bytes_ / 4);
   text_.assign(block.text, size);
   block.text.resize(size);
   block.line = line_;
@@ -57,7 +70,8 @@ void BlockReader::take_back(Block& block, std::int64_t line) {
 }
 
 bool BlockReader::lacks_lines() const {
-  return text_.size() < head_bytes || whole_lines().empty() ||
+  if (text_.size() < head_bytes) return live_ || !has_ample_lines(whole_lines());
+  return whole_lines().empty() ||
          (text_.size() <= max_record_bytes / 2 && count_lines(whole_lines()) < 4);
 }
 

@@ -49,6 +49,7 @@ std::string_view without_blanks(std::string_view text, CellRange cell) {
 /// Converts every `stride`th cell for as long as they are usual numbers, and returns where it
 /// stopped. It stands alone so that the compiler keeps it in registers, which is three times
 /// faster.
+template <Spelling most>
 [[gnu::flatten, gnu::noinline]] double* take_usual_numbers(const char* text, char decimal,
                                                            const CellRange* cells,
                                                            std::size_t stride, double* value,
@@ -57,7 +58,7 @@ std::string_view without_blanks(std::string_view text, CellRange cell) {
     const char* begin = text + cells[i].begin;
     if (*begin == ' ') ++begin;
     double number = 0;
-    if (!read_usual_number(begin, text + cells[i].end, decimal, number)) break;
+    if (!read_usual_number<most>(begin, text + cells[i].end, decimal, number)) break;
     *value = number;
   }
   return value;
@@ -147,8 +148,14 @@ void Piece::add_plain_column(std::string_view text, const Layout& layout, std::s
   for (std::int64_t row = 0; row < rows; ++row) {
     if (row < inner && tally.words <= tally.numbers) {
       double* const start = &values[row];
-      double* end = take_usual_numbers(text.data(), decimal, cell_in(row), width, start,
-                                       values.data() + inner);
+      double* end = start;
+      for (const auto take :
+           {take_usual_numbers<Spelling::eight_letters>, take_usual_numbers<Spelling::fixed>,
+            take_usual_numbers<Spelling::with_exponent>}) {
+        if (end - start == inner - row) break;
+        end = take(text.data(), decimal, cell_in(row + (end - start)), width, end,
+                   values.data() + inner);
+      }
       if (!tally.first_negative) {
         // That one is left to `value_of`, which keeps its place and spelling.
         end = std::find_if(start, end, [](double value) { return value < 0; });

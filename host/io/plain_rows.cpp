@@ -40,6 +40,8 @@ void PlainRowScanner::start(std::string_view text, char separator) {
   text_ = text.substr(0, text.rfind('\n') + 1);
   separator_ = separator;
   next_mark_ = 0;
+  // Only the part that is used gets memory.
+  marks_.reserve(text_.size() / 2);
   const char alternative = separator == ' ' ? '\t' : separator;
   std::array<char, mask_bytes> last{};
   std::size_t count = 0;
@@ -49,7 +51,7 @@ void PlainRowScanner::start(std::string_view text, char separator) {
       text_.copy(last.data(), mask_bytes, offset);
       bytes = last.data();
     }
-    if (marks_.size() <= count + mask_bytes) marks_.resize(2 * (count + mask_bytes));
+    if (marks_.size() <= count + mask_bytes) marks_.resize(count + 16 * mask_bytes);
     std::uint32_t* const marks = marks_.data();
     // Four at a time, whether there are so many or not, leave the processor less to guess.
     for (std::uint64_t mask = find_marks(bytes, separator, alternative); mask != 0;) {
@@ -75,7 +77,7 @@ void PlainRowScanner::start(std::string_view text, char separator) {
     const std::uint32_t* after = mark;
     if (!cut_row(offset, after, row)) break;
     const char first = text_[row[0].begin];
-    const bool starts_with_number = (first >= '0' && first <= '9') || first == '-';
+    const bool starts_with_number = first >= '-' && first <= '9' && first != '/';
     if (!starts_with_number) {
       const auto is_filled = [&](CellRange cell) {
         return cell.begin<cell.end&& static_cast<unsigned char>(text_[cell.end - 1])> ' ';
