@@ -14,6 +14,7 @@
 #include "host/io/number_text.hpp"
 #include "host/mixture/checks.hpp"
 #include "host/mixture/model_fields.hpp"
+#include "host/mixture/widen.hpp"
 
 namespace credent {
 namespace {
@@ -148,13 +149,14 @@ void append_vector(std::string& text, const Eigen::VectorXd& values) {
 }
 
 /// Each entry of a symmetric matrix is spelled once.
-void append_covariances(std::string& text, const std::vector<Eigen::MatrixXd>& covariances) {
-  const Eigen::Index d = covariances[0].rows();
+void append_covariances(std::string& text, const GaussianMixture& mixture) {
+  const Eigen::Index d = mixture.dimension();
   std::vector<double> lower(d * (d + 1) / 2);
   std::vector<io::NumberText> numbers(lower.size());
-  append_list(text, std::ssize(covariances), ",\n   ", [&](Eigen::Index k) {
+  append_list(text, mixture.size(), ",\n   ", [&](Eigen::Index k) {
+    const Eigen::MatrixXd covariance = mixture.covariance(static_cast<int>(k));
     for (Eigen::Index i = 0, place = 0; i < d; ++i) {
-      for (Eigen::Index j = 0; j <= i; ++j) lower[place++] = covariances[k](i, j);
+      for (Eigen::Index j = 0; j <= i; ++j) lower[place++] = covariance(i, j);
     }
     io::spell_numbers(lower, numbers.data());
     append_list(text, d, ", ", [&](Eigen::Index i) {
@@ -178,7 +180,10 @@ void append_names(std::string& text, const std::vector<std::string>& names) {
 }
 
 /// Multiplying the factors out can leave the range of float64, or round a thin covariance flat.
-std::vector<Eigen::MatrixXd> readable_covariances(const GaussianMixture& mixture) {
+void check_readable(const GaussianMixture& mixture) {
+  int plain = 0;
+  while (plain < mixture.size() && is_plainly_writable(mixture.covariance_factor(plain))) ++plain;
+  if (plain == mixture.size()) return;
   std::vector<Eigen::MatrixXd> covariances(mixture.size());
   for (int k = 0; k < mixture.size(); ++k) covariances[k] = mixture.covariance(k);
   try {
@@ -189,7 +194,6 @@ std::vector<Eigen::MatrixXd> readable_covariances(const GaussianMixture& mixture
         "follow from others",
         error.what()));
   }
-  return covariances;
 }
 
 }  // namespace
@@ -229,7 +233,7 @@ std::string format_model(const Model& model) {
     throw InvalidArgument(fmt::format("{} column names for a mixture of {} dimensions",
                                       model.columns.size(), mixture.dimension()));
   }
-  const std::vector<Eigen::MatrixXd> covariances = readable_covariances(mixture);
+  check_readable(mixture);
 
   std::string text = fmt::format(
       "{{\"format\": \"{}\", \"version\": {},\n \"columns\": ", format_name, format_version);
@@ -245,7 +249,7 @@ std::string format_model(const Model& model) {
     append_numbers(
         text, d, [&](Eigen::Index j) -> auto& { return means[k * d + j]; });
   });
-  append_covariances(text += ",\n \"covariances\":\n  ", covariances);
+  append_covariances(text += ",\n \"covariances\":\n  ", mixture);
   text += "}\n";
   return text;
 }

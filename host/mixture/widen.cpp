@@ -8,12 +8,24 @@
 
 namespace credent {
 
+bool is_plainly_writable(const Eigen::Ref<const Eigen::MatrixXd>& factor) {
+  // Of the correlation matrix. Its least eigenvalue is more than a third of that.
+  double determinant = 1;
+  for (Eigen::Index i = 0; i < factor.rows(); ++i) {
+    const double variance = factor.row(i).head(i + 1).squaredNorm();
+    if (variance < 1e-100 || variance > 1e100) return false;
+    determinant *= factor(i, i) * factor(i, i) / variance;
+  }
+  return determinant > 1e-9;
+}
+
 Widened widen_to_write(const GaussianMixture& mixture) {
   const Eigen::Index d = mixture.dimension();
   const double margin = 2e-15 * static_cast<double>(d);
   Eigen::MatrixXd factors = mixture.covariance_factors();
   int widened = 0;
   for (int k = 0; k < mixture.size(); ++k) {
+    if (is_plainly_writable(mixture.covariance_factor(k))) continue;
     Eigen::MatrixXd covariance = mixture.covariance(k);
     const Eigen::MatrixXd inverse = small::lower_inverse(mixture.covariance_factor(k));
     // The trace of the inverse of the correlation matrix, which bounds its least eigenvalue.

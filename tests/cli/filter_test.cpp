@@ -32,6 +32,16 @@ sensors: {meter: {equations: {y: x}, noise: {variance: 1}}}
   static auto near(double value) { return ::testing::DoubleNear(value, 1e-12); }
 };
 
+TEST_F(Filtering, WritesALongFileWhileItGoesOn) {
+  ASSERT_EQ(run("simulate walk.yaml -n 70000 -o long.csv").status, 0);
+  ASSERT_EQ(run("filter walk.yaml long.csv -o two.csv --threads 2").status, 0);
+  EXPECT_TRUE(load("two.csv") == run("filter walk.yaml long.csv --threads 1").out);
+  // The limit, in blocks of 512 bytes or more, falls after the first piece and before the end.
+  const Outcome full = run("filter walk.yaml long.csv -o cut.csv --threads 2", "ulimit -f 4000;");
+  EXPECT_THAT(full.err, HasSubstr("cut.csv: cannot write"));
+  EXPECT_THAT(files(), ::testing::Not(::testing::Contains("cut.csv")));
+}
+
 TEST_F(Filtering, WritesALineForEachRowAndKeepsTheDigitsOfItsTime) {
   save("t.csv", "t,y\n1700000000.123456,2\n1700000001.123456,\n1700000001.123456,5\n");
   const Json report = json("filter walk.yaml t.csv");

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 
 from credent import ConditionalDensity, Density, Filter, FilterStream, Mixture, System
@@ -65,14 +66,26 @@ def test_any_labels_with_text_are_names(rows: Array, labels: list[Any]) -> None:
         density.score_samples(pd.DataFrame(rows, columns=["p", "q"]))
 
 
-@pytest.mark.parametrize("library", [pd, pl])
-def test_one_row_of_a_frame_gives_what_many_do(truth: Mixture, library: Any) -> None:
+@pytest.mark.parametrize("frame_of", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_one_row_of_a_frame_gives_what_many_do(truth: Mixture, frame_of: Any) -> None:
     cells = {"b": [8, 1, 3], "remark": ["calm", "", "wet"], "a": [5.5, 0.5, None]}
-    frame = library.DataFrame(cells)
+    frame = frame_of(cells)
     density = Density.from_mixture(truth)
     curve = ConditionalDensity.from_mixture(truth.conditional("a"))
     for call in density.score_samples, density.predict, curve.predict, truth.log_density:
         assert_close(np.concatenate([call(frame[i : i + 1]) for i in range(3)]), call(frame))
     dates = np.array(["2020-01-01"], "datetime64[ns]")
     with pytest.raises(ValueError, match="must hold numbers"):
-        density.score_samples(library.DataFrame({"a": dates, "b": dates}))
+        density.score_samples(frame_of({"a": dates, "b": dates}))
+
+
+@pytest.mark.parametrize("frame_of", [pd.DataFrame, pl.DataFrame])
+@pytest.mark.parametrize("count", [50, 3000])
+def test_a_frame_of_several_columns_is_matched_by_name(frame_of: Any, count: int) -> None:
+    rows = np.random.default_rng(0).normal(size=(count, 4)).round(1) * 10
+    cells = dict(zip("abcd", rows.T, strict=True))
+    density = Density(components=1).fit(frame_of(cells))
+    shuffled = {"d": cells["d"], "more": cells["a"]} | cells | {"b": cells["b"].astype(int)}
+    assert_close(density.score_samples(frame_of(shuffled)), density.score_samples(rows))
+    with pytest.raises(ValueError, match='column "c" must hold numbers'):
+        density.score_samples(frame_of(cells | {"c": np.arange(count).astype("datetime64[ns]")}))

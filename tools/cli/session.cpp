@@ -2,6 +2,7 @@
 
 #include <cstdio>
 #include <filesystem>
+#include <utility>
 
 #include "credent/core/error.hpp"
 #include "tools/cli/signals.hpp"
@@ -55,9 +56,16 @@ void Session::note(const std::string& message) {
 bool Session::embeds_product() const { return options_.json && output_.is_standard_output(); }
 
 OutputFile& Session::product() {
+  if (writing_.valid()) writing_.get();
   if (output_.is_standard_output()) erase_progress();
   has_product_ = true;
   return output_;
+}
+
+void Session::write_meanwhile(std::function<void(OutputFile&)> write) {
+  // Where no thread can be started, it is done when it is waited for.
+  writing_ =
+      std::async(std::launch::async | std::launch::deferred, std::move(write), std::ref(product()));
 }
 
 OutputFile& Session::by_product(const std::string& path) {
@@ -100,6 +108,7 @@ std::string Session::json_text(const Report& report) const {
 }
 
 void Session::finish(const Report& report) {
+  if (writing_.valid()) writing_.get();
   erase_progress();
   const std::string text = options_.json ? json_text(report) : report.text;
   if (!has_product_) output_.write(text);

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <future>
 #include <map>
 #include <memory>
 #include <nlohmann/json.hpp>
@@ -55,6 +57,9 @@ class Session {
   [[nodiscard]] bool embeds_product() const;
   /// Where to write the product otherwise.
   [[nodiscard]] OutputFile& product();
+  /// Adds to a product that `writes_file` while the command goes on. `product` and `finish` wait
+  /// for that, and throw what it threw.
+  void write_meanwhile(std::function<void(OutputFile&)> write);
   /// A further output, which `finish` replaces too. Throws InvalidArgument if it cannot be written
   /// or is one of the others.
   [[nodiscard]] OutputFile& by_product(const std::string& path);
@@ -77,6 +82,8 @@ class Session {
   std::unique_ptr<Context> gpu_;
   std::vector<std::string> notes_;
   bool has_product_ = false;
+  /// Last, so that it ends before what it uses does.
+  std::future<void> writing_;
 };
 
 /// A command of the program.

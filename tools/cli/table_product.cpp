@@ -32,7 +32,7 @@ bool TableProduct::has_room(std::int64_t more_rows) const {
 void TableProduct::append(const Eigen::MatrixXd& piece) {
   if (!session_.embeds_product()) {
     if (rows_ == 0 && has_header_) write_csv_header(session_.product(), columns_);
-    write_csv_rows(session_.context(), session_.product(), piece, labels_);
+    write(piece);
   } else if (has_room(piece.rows())) {
     Json& list = report_.fields["values"];
     if (list.is_null()) list = Json::array();
@@ -48,6 +48,19 @@ void TableProduct::append(const Eigen::MatrixXd& piece) {
         "the JSON object holds at most {} values; write the table with -o FILE", most_values));
   }
   rows_ += piece.rows();
+}
+
+void TableProduct::write(const Eigen::MatrixXd& piece) {
+  Context& context = session_.context();
+  std::int64_t labels = 0;
+  for (const std::vector<std::string>& some : labels_) labels += std::ssize(some);
+  // An estimator keeps only one thread busy. The piece must be worth a thread and the copies.
+  const bool overlaps = context.threads() > 1 && session_.writes_file() && rows_ > 0 &&
+                        piece.size() > 20'000 + 10 * labels;
+  if (!overlaps) return write_csv_rows(context, session_.product(), piece, labels_);
+  session_.write_meanwhile([&context, piece, words = labels_](OutputFile& file) {
+    write_csv_rows(context, file, piece, words);
+  });
 }
 
 void TableProduct::append_while_room(const Eigen::MatrixXd& piece) {

@@ -31,6 +31,8 @@ class TableProduct {
   void append_while_room(const Eigen::MatrixXd& piece);
 
  private:
+  void write(const Eigen::MatrixXd& piece);
+
   Session& session_;
   Report& report_;
   std::vector<std::string> columns_;
