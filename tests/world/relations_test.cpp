@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <random>
 
@@ -116,6 +117,38 @@ TEST(Relations, AreBounded) {
     relations.observe({std::to_string(type), 1, 2});
   }
   EXPECT_THROW(relations.observe({"one more", 1, 2}), InvalidArgument);
+}
+
+TEST(Relations, InACrowdAreThoseMadeAfreshAfterEveryChange) {
+  const std::string rules = "relations: {near: {geometry: near, distance: 1, symmetric: false}}";
+  std::mt19937 random(2);
+  std::uniform_real_distribution<double> unit;
+  StagedScene scene(rules);
+  for (int step = 0; step < 300; ++step) {
+    for (int change = 0; change <= step % 3; ++change) {
+      const int id = 1 + static_cast<int>(random() % 70);
+      Eigen::Vector3d position{2 * unit(random), 2 * unit(random), 0};
+      if (scene.contains(id) && step % 4 != 0) {
+        position = scene.things[id].placement.position + 0.02 * position;
+      }
+      scene.put(id, "cup", position, Eigen::Vector3d::Zero(), 0.05);
+      if (step % 11 == 0) scene.remove(id);
+    }
+    scene.advance(step);
+    StagedScene fresh(rules);
+    fresh.things = scene.things;
+    for (const auto& [id, thing] : fresh.things) fresh.changed.push_back(id);
+    fresh.advance(step);
+    ASSERT_EQ(scene.relations.size(), fresh.relations.size()) << step;
+    for (const SceneRelation& r : fresh.relations.find({.min_probability = 0})) {
+      ASSERT_NEAR(scene.relations.probability("near", r.subject, r.object), r.probability, 0.01);
+    }
+  }
+  const auto full = std::ranges::count_if(scene.things, [&](const auto& thing) {
+    return scene.relations.objects("near", thing.first).size() == max_relations_per_subject;
+  });
+  EXPECT_GT(full, 10);
+  EXPECT_LT(full, std::ssize(scene.things) - 10);
 }
 
 TEST(Relations, KeptUpToDateEqualThoseMadeAfreshAndSurviveSaving) {

@@ -2,9 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <limits>
-#include <tuple>
 
 namespace credent::meaning {
 namespace {
@@ -62,70 +60,97 @@ RelationDeriver::RelationDeriver(const RelationType& type)
       subjects_(std::max(type.distance, least_cell)),
       objects_(std::max(type.distance, least_cell)) {}
 
-void RelationDeriver::follow(const SceneView& scene, std::int64_t id,
-                             std::set<std::int64_t>& subjects) {
-  const std::optional<Placement> placement =
-      scene.contains(id) ? scene.placement(id) : std::nullopt;
-  const auto enter = [&](PlacementGrid& grid, const std::string& type) {
-    const double weight = !placement ? 0 : type.empty() ? 1 : scene.is_a(id, type);
-    if (weight >= least_derived) {
-      grid.put(id, {*placement, std::min(weight, 1.0)});
-    } else {
-      grid.erase(id);
-    }
-    return weight >= least_derived;
-  };
-  const bool was_subject = subjects_.find(id) != nullptr;
-  if (enter(subjects_, type_.subject) || was_subject) subjects.insert(id);
-  std::vector<std::int64_t> around;
-  const auto add_related = [&](const Placement& object) {
-    around.clear();
-    subjects_.around(object, type_.distance, around);
-    for (const std::int64_t subject : around) {
-      if (!subjects.contains(subject) &&
-          geometric_probability(type_, subjects_.find(subject)->placement, object) >=
-              least_derived) {
-        subjects.insert(subject);
-      }
-    }
-  };
-  if (const PlacementGrid::Member* old = objects_.find(id)) add_related(old->placement);
-  if (enter(objects_, type_.object)) add_related(*placement);
+RelationDeriver::Offer RelationDeriver::offer(const PlacementGrid::Entry& subject, std::int64_t id,
+                                              const PlacementGrid::Member& object) const {
+  const Placement& own = subject.second.placement;
+  const double probability = object.weight * geometric_probability(type_, own, object.placement);
+  if (!(subject.second.weight * probability >= least_derived)) return {subject.first, id};
+  const double squared = (own.position - object.placement.position).squaredNorm();
+  return {subject.first,
+          id,
+          probability * subject.second.weight,
+          {-std::min(probability, 0.5), squared, id}};
 }
 
-std::vector<RelatedEntity> RelationDeriver::derive(std::int64_t subject) const {
-  const PlacementGrid::Member* own = subjects_.find(subject);
-  if (own == nullptr) return {};
-  std::vector<std::int64_t> candidates;
-  objects_.around(own->placement, type_.distance, candidates);
-  sort_ids(candidates);
-
-  // Of several that are equally sure, the nearest comes first.
-  std::vector<std::tuple<double, double, std::int64_t, double>> ranked;
-  for (const std::int64_t id : candidates) {
-    if (id == subject) continue;
-    const PlacementGrid::Member& other = *objects_.find(id);
-    const double probability =
-        other.weight * geometric_probability(type_, own->placement, other.placement);
-    if (!(probability >= least_derived)) continue;
-    ranked.emplace_back(-std::min(probability, 0.5),
-                        (own->placement.position - other.placement.position).squaredNorm(), id,
-                        probability);
+RelationDeriver::Changes RelationDeriver::follow(const SceneView& scene,
+                                                 std::span<const std::int64_t> changed) {
+  std::vector<std::int64_t> ids(changed.begin(), changed.end());
+  sort_ids(ids);
+  struct Move {
+    std::int64_t id;
+    std::optional<PlacementGrid::Member> from, to;
+  };
+  std::vector<Move> moves;
+  Changes changes;
+  std::size_t still_subjects = 0;
+  for (const std::int64_t id : ids) {
+    const std::optional<Placement> placement =
+        scene.contains(id) ? scene.placement(id) : std::nullopt;
+    const auto enter = [&](PlacementGrid& grid, const std::string& type) {
+      const double weight = !placement ? 0 : type.empty() ? 1 : scene.is_a(id, type);
+      Move move{id};
+      if (const PlacementGrid::Member* old = grid.find(id)) move.from = *old;
+      if (weight >= least_derived) move.to = {*placement, std::min(weight, 1.0)};
+      move.to ? grid.put(id, *move.to) : grid.erase(id);
+      return move;
+    };
+    const Move subject = enter(subjects_, type_.subject);
+    if (subject.from || subject.to) changes.subjects.push_back(id);
+    still_subjects += subject.to ? 1 : 0;
+    if (const Move object = enter(objects_, type_.object); object.from || object.to) {
+      moves.push_back(object);
+    }
   }
-  std::make_heap(ranked.begin(), ranked.end(), std::greater<>());
-
-  std::vector<RelatedEntity> related;
-  double left = own->weight;
-  for (;
-       !ranked.empty() && std::ssize(related) < max_relations_per_subject && left >= least_derived;
-       ranked.pop_back()) {
-    std::pop_heap(ranked.begin(), ranked.end(), std::greater<>());
-    const auto& [doubt, distance, id, probability] = ranked.back();
-    if (left * probability >= least_derived) related.push_back({id, left * probability});
-    if (type_.unique) left *= 1 - probability;
+  if (still_subjects == subjects_.members().size()) return changes;
+  for (const auto& [id, from, to] : moves) {
+    for (const auto* place : {&to, &from}) {
+      if (!*place) continue;
+      subjects_.around((*place)->placement, type_.distance, around_);
+      for (const PlacementGrid::Entry* subject : around_) {
+        if (std::ranges::binary_search(changes.subjects, subject->first)) continue;
+        const Offer now = to ? offer(*subject, id, *to) : Offer{subject->first, id};
+        if (place == &to ? now.probability > 0
+                         : now.probability == 0 && offer(*subject, id, **place).probability > 0) {
+          changes.offers.push_back(now);
+        }
+      }
+    }
   }
-  std::sort(related.begin(), related.end(), [](auto a, auto b) { return a.id < b.id; });
-  return related;
+  return changes;
+}
+
+RelationDeriver::Choice RelationDeriver::derive(std::int64_t subject) {
+  const auto own = subjects_.members().find(subject);
+  if (own == subjects_.members().end()) return {};
+  objects_.around(own->second.placement, type_.distance, around_);
+  // Without its own weight, which the shares below begin with.
+  const PlacementGrid::Entry whole(subject, {own->second.placement});
+  double left = own->second.weight;
+  ranked_.clear();
+  for (const PlacementGrid::Entry* object : around_) {
+    if (object->first == subject) continue;
+    const Offer one = offer(whole, object->first, object->second);
+    if (left * one.probability >= least_derived || (type_.unique && one.probability > 0)) {
+      ranked_.push_back(one);
+    }
+  }
+  Choice choice;
+  if (type_.unique) {
+    std::ranges::sort(ranked_, {}, &Offer::rank);
+  } else if (std::ssize(ranked_) > max_relations_per_subject) {
+    std::ranges::nth_element(ranked_, ranked_.begin() + max_relations_per_subject, {},
+                             &Offer::rank);
+    choice.bar = ranked_[max_relations_per_subject].rank;
+  }
+  choice.related.reserve(std::min<std::size_t>(ranked_.size(), max_relations_per_subject));
+  for (const Offer& one : ranked_) {
+    if (std::ssize(choice.related) == max_relations_per_subject) break;
+    const double probability = left * one.probability;
+    if (probability >= least_derived) choice.related.push_back({one.object, probability});
+    if (type_.unique) left *= 1 - one.probability;
+  }
+  std::ranges::sort(choice.related, {}, &RelatedEntity::id);
+  return choice;
 }
 
 void RelationDeriver::save(StateWriter& writer) const {

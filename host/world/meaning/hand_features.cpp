@@ -17,13 +17,13 @@ constexpr double unmeasured = std::numeric_limits<double>::quiet_NaN();
 std::vector<std::pair<double, std::int64_t>> within_radius(const PlacementGrid& grid,
                                                            const Eigen::Vector3d& centre,
                                                            double radius) {
-  std::vector<std::int64_t> ids;
-  grid.around({.position = centre}, radius, ids);
-  sort_ids(ids);
+  std::vector<const PlacementGrid::Entry*> around;
+  grid.around({.position = centre}, radius, around);
+  std::ranges::sort(around, {}, &PlacementGrid::Entry::first);
   std::vector<std::pair<double, std::int64_t>> found;
-  for (const std::int64_t id : ids) {
-    const double distance = (grid.find(id)->placement.position - centre).head<2>().norm();
-    if (distance <= radius) found.emplace_back(distance, id);
+  for (const PlacementGrid::Entry* each : around) {
+    const double distance = (each->second.placement.position - centre).head<2>().norm();
+    if (distance <= radius) found.emplace_back(distance, each->first);
   }
   return found;
 }
@@ -35,8 +35,9 @@ HandFeatures::HandFeatures(const Network& network, IntentionOptions options)
   check_intention_options(options_);
   layout_ = lay_out_features(network, options_);
   grid_types_.insert(grid_types_.end(), layout_.types.begin(), layout_.types.end());
-  grids_.assign(2, PlacementGrid(options_.reach));
-  grids_.resize(grid_types_.size(), PlacementGrid(options_.range));
+  for (std::size_t grid = 0; grid < grid_types_.size(); ++grid) {
+    grids_.emplace_back(grid < 2 ? options_.reach : options_.range);
+  }
 }
 
 void HandFeatures::follow(const SceneView& scene, std::int64_t id) {

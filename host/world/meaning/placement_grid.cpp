@@ -15,7 +15,7 @@ std::uint64_t cell_key(std::int64_t x, std::int64_t y) {
 template <class Range, class Visit>
 void each_cell(const Range& cells, Visit visit) {
   for (std::int64_t x = cells.x0; x <= cells.x1; ++x) {
-    for (std::int64_t y = cells.y0; y <= cells.y1; ++y) visit(cell_key(x, y));
+    for (std::int64_t y = cells.y0; y <= cells.y1; ++y) visit(x, y);
   }
 }
 
@@ -27,6 +27,10 @@ double PlacementGrid::Cells::count() const {
 
 bool PlacementGrid::Cells::overlaps(const Cells& other) const {
   return x0 <= other.x1 && other.x0 <= x1 && y0 <= other.y1 && other.y0 <= y1;
+}
+
+PlacementGrid::PlacementGrid(const PlacementGrid& other) : cell_(other.cell_) {
+  for (const auto& [id, member] : other.members_) put(id, member);
 }
 
 PlacementGrid::Cells PlacementGrid::cells_of(const Placement& placement, double margin) const {
@@ -49,11 +53,13 @@ void PlacementGrid::put(std::int64_t id, const Member& member) {
     }
     erase(id);
   }
-  members_.emplace(id, member);
+  const Entry* entry = &*members_.emplace(id, member).first;
   if (cells.count() > max_listed_cells) {
     large_.insert(id);
   } else {
-    each_cell(cells, [&](std::uint64_t key) { cells_[key].push_back(id); });
+    each_cell(cells, [&](auto x, auto y) {
+      cells_[cell_key(x, y)].push_back({entry, cells.x0, cells.y0});
+    });
   }
 }
 
@@ -61,10 +67,10 @@ void PlacementGrid::erase(std::int64_t id) {
   const auto member = members_.find(id);
   if (member == members_.end()) return;
   if (large_.erase(id) == 0) {
-    each_cell(cells_of(member->second.placement, 0), [&](std::uint64_t key) {
-      std::vector<std::int64_t>& ids = cells_[key];
-      std::erase(ids, id);
-      if (ids.empty()) cells_.erase(key);
+    each_cell(cells_of(member->second.placement, 0), [&](auto x, auto y) {
+      std::vector<Listed>& list = cells_[cell_key(x, y)];
+      std::erase_if(list, [&](const Listed& each) { return each.entry == &*member; });
+      if (list.empty()) cells_.erase(cell_key(x, y));
     });
   }
   members_.erase(member);
@@ -76,20 +82,25 @@ const PlacementGrid::Member* PlacementGrid::find(std::int64_t id) const {
 }
 
 void PlacementGrid::around(const Placement& placement, double margin,
-                           std::vector<std::int64_t>& ids) const {
+                           std::vector<const Entry*>& found) const {
+  found.clear();
   const Cells cells = cells_of(placement, margin);
+  const auto test = [&](const Entry& entry) {
+    if (cells.overlaps(cells_of(entry.second.placement, 0))) found.push_back(&entry);
+  };
   if (cells.count() > static_cast<double>(members_.size())) {
-    for (const auto& [id, member] : members_) {
-      if (cells.overlaps(cells_of(member.placement, 0))) ids.push_back(id);
-    }
+    std::ranges::for_each(members_, test);
     return;
   }
-  for (const std::int64_t id : large_) {
-    if (cells.overlaps(cells_of(members_.at(id).placement, 0))) ids.push_back(id);
-  }
-  each_cell(cells, [&](std::uint64_t key) {
-    if (const auto cell = cells_.find(key); cell != cells_.end()) {
-      ids.insert(ids.end(), cell->second.begin(), cell->second.end());
+  for (const std::int64_t id : large_) test(*members_.find(id));
+  each_cell(cells, [&](std::int64_t x, std::int64_t y) {
+    const auto cell = cells_.find(cell_key(x, y));
+    if (cell == cells_.end()) return;
+    for (const Listed& each : cell->second) {
+      // Of the cells that the two share, only the first counts.
+      if (x == std::max(cells.x0, each.x0) && y == std::max(cells.y0, each.y0)) {
+        found.push_back(each.entry);
+      }
     }
   });
 }

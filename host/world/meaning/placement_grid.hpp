@@ -22,8 +22,14 @@ class PlacementGrid {
     double weight = 1;
   };
 
+  using Entry = std::pair<const std::int64_t, Member>;
+
   /// `cell` is in metres, and suits searches with about that margin.
   explicit PlacementGrid(double cell = 1) : cell_(cell) {}
+  /// The cells point at the members, so a copy lists them afresh.
+  PlacementGrid(const PlacementGrid& other);
+  PlacementGrid(PlacementGrid&&) = default;
+  PlacementGrid& operator=(PlacementGrid&&) = default;
 
   /// Adds or moves.
   void put(std::int64_t id, const Member& member);
@@ -31,9 +37,9 @@ class PlacementGrid {
 
   [[nodiscard]] const Member* find(std::int64_t id) const;
   [[nodiscard]] const std::map<std::int64_t, Member>& members() const { return members_; }
-  /// Appends those whose boxes may lie within `margin` of this one's, and some that are further
-  /// off, in any order and perhaps repeatedly.
-  void around(const Placement& placement, double margin, std::vector<std::int64_t>& ids) const;
+  /// Those whose boxes may lie within `margin` of this one's, and some that are further
+  /// off, each once and in any order.
+  void around(const Placement& placement, double margin, std::vector<const Entry*>& found) const;
 
   void save(StateWriter& writer) const;
   void load(StateReader& reader);
@@ -48,11 +54,17 @@ class PlacementGrid {
     friend bool operator==(const Cells&, const Cells&) = default;
   };
 
+  /// A member in a cell's list, with the first of its cells.
+  struct Listed {
+    const Entry* entry;
+    std::int64_t x0, y0;
+  };
+
   [[nodiscard]] Cells cells_of(const Placement& placement, double margin) const;
 
   double cell_;
   std::map<std::int64_t, Member> members_;
-  std::unordered_map<std::uint64_t, std::vector<std::int64_t>> cells_;
+  std::unordered_map<std::uint64_t, std::vector<Listed>> cells_;
   /// Those that cover too many cells to be listed in each.
   std::set<std::int64_t> large_;
 };
