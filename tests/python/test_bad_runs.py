@@ -53,12 +53,16 @@ COMMANDS = [
     "world simulate --seconds 1 --truth out2",
     "devices",
 ]
+#: It runs until `finish` ends it, and takes a closed pipe and Ctrl-C in its own way.
+SERVE = "world serve --store world.db --port 0"
 OUTPUTS = ["out", "out.pgm", "out2", "out3", "out4"]
 READERS = [(command, word) for command in COMMANDS for word in command.split() if "." in word]
 # Even the shortest run of `bench` takes seconds, so it is only given files that it refuses.
 READERS += [
     ("localize lab.yaml laser.log", "lab.pgm"),
     ("bench --compare bench.json --plot out2", "bench.json"),
+    (SERVE, "world.db"),
+    ("world serve --store new --port 0 --config desk.yaml", "desk.yaml"),
 ]
 MEMORY_KILOBYTES = 200_000
 
@@ -70,10 +74,21 @@ def start(command: str, limits: str = ":", stdout: int = subprocess.PIPE) -> sub
     )
 
 
+def end_once_ready(server: subprocess.Popen[str]) -> None:
+    """Its output is its address."""
+    deadline = time.monotonic() + 60
+    while server.poll() is None and Path("out").read_bytes() == UNTOUCHED["out"]:
+        assert time.monotonic() < deadline
+        time.sleep(0.002)
+    server.terminate()
+
+
 def finish(process: subprocess.Popen[str]) -> tuple[int, str]:
     """The status and the messages."""
     with process:
         try:
+            if "world serve" in str(process.args):
+                end_once_ready(process)
             messages = process.communicate(timeout=60)[1]
         finally:
             process.kill()
@@ -173,7 +188,7 @@ USABLE = {
 }
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", [*COMMANDS, SERVE])
 def test_a_sound_run_replaces_its_output(command: str) -> None:
     assert finish(start(f"{command} -o out", f"ulimit -v {MEMORY_KILOBYTES}"))[0] == 0
     assert outputs()["out"] != b"as it was"
@@ -184,6 +199,9 @@ def test_a_sound_run_replaces_its_output(command: str) -> None:
 def test_a_broken_file_is_named(command: str, name: str, damage: str) -> None:
     Path(name).write_bytes(DAMAGE[damage](Path(name).read_bytes()))
     status, messages = finish(start(f"{command} -o out", f"ulimit -v {MEMORY_KILOBYTES}"))
+    if (command, damage) == (SERVE, "empty"):  # a new store
+        assert status == 0, messages
+        return
     if (name, damage) in USABLE:
         assert (status, USABLE[name, damage] in messages) == (0, True), messages
         return
@@ -230,7 +248,7 @@ def test_deep_nesting_is_refused(command: str, text: str, cause: str) -> None:
     assert (status, cause in messages) == (2, True), messages
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", [*COMMANDS, SERVE])
 def test_a_full_disk_is_named(command: str) -> None:
     status, messages = finish(start(f"{command} -o out", "ulimit -f 0"))
     assert (status, "cannot write: File too large" in messages) == (1, True), messages
@@ -247,6 +265,15 @@ def test_a_closed_pipe_ends_it(command: str) -> None:
     status, messages = finish(start(f"{command} --json -o out", stdout=writing))
     os.close(writing)
     assert (status, "error" in messages) == (-signal.SIGPIPE, False), messages
+    assert outputs() == UNTOUCHED
+
+
+def test_a_server_whose_address_nobody_reads_does_not_run() -> None:
+    reading, writing = os.pipe()
+    os.close(reading)
+    status, messages = finish(start(f"{SERVE} --json -o out", stdout=writing))
+    os.close(writing)
+    assert (status, "Broken pipe" in messages) == (1, True), messages
     assert outputs() == UNTOUCHED
 
 

@@ -53,6 +53,9 @@ def test_the_description_is_valid_and_served(serve: Serve) -> None:
     assert serve().get("/openapi.json") == DESCRIPTION
     for kind in Receipt, Representative, Scene:
         assert set(kind.__required_keys__) == set(SCHEMAS[kind.__name__]["required"])
+    # The client's file stands alone, so it lists the fields that the package's objects have again.
+    fields = Representative.__required_keys__ | Representative.__optional_keys__
+    assert fields == set(credent.world.Representative._fields)
 
 
 def test_every_described_operation_and_parameter_works(serve: Serve, tmp_path: Path) -> None:
