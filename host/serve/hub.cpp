@@ -63,6 +63,19 @@ void Hub::recover() {
   if (log_bytes_ >= next_snapshot_at_) take_snapshot(snapshot_event_bytes);
 }
 
+void Hub::upgrade() {
+  if (world_.version() == world_version) return;
+  const std::string line = R"({"upgrade":)" + std::to_string(world_version) + "}";
+  RecordBatch batch(world_, line);
+  try {
+    static_cast<void>(submit(batch, {}));
+  } catch (const HttpRefusal&) {
+    return;
+  }
+  // The earlier program refuses this snapshot, instead of replaying what follows by its own rules.
+  ask([this](const World&) { take_snapshot(options_.event_bytes); });
+}
+
 BatchReceipt Hub::submit(RecordBatch& batch, std::string_view key) {
   const std::string digest = key.empty() ? "" : body_digest(batch.text());
   const std::string packed = store_->pack(batch.text());

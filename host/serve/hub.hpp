@@ -44,6 +44,11 @@ class Hub {
   [[nodiscard]] const World& parser() const { return world_; }
   [[nodiscard]] const EventFeed& events() const { return events_; }
 
+  /// Brings the world of an earlier program to today's version. That is a record like any other, so
+  /// all that came before it still replays as it first went. On a full disk it waits for the next
+  /// start.
+  void upgrade();
+
   /// Returns once the batch is durable and applied. Throws HttpRefusal.
   [[nodiscard]] BatchReceipt submit(RecordBatch& batch, std::string_view key);
   /// Runs `query` on the world's thread, and passes on what it throws.

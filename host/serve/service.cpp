@@ -27,12 +27,23 @@ void check_service_options(const ServiceOptions& options) {
   require("the bytes of events", options.event_bytes, 0, 5e8);
 }
 
+/// As a world of today's version would begin.
+std::string upgraded_origin(const std::string& origin, const std::string& store) {
+  try {
+    World world = World::load(origin);
+    world.apply(WorldRecord{{}, UpgradeRecord{}});
+    return world.save();
+  } catch (const InvalidArgument& error) {
+    throw InvalidArgument(store + ": " + error.what());
+  }
+}
+
 std::unique_ptr<Store> open_store_of(const ServiceOptions& options, const std::string& fresh) {
   std::unique_ptr<Store> store = service_plugin().open_store(options.store, true);
   const std::optional<std::string> origin = store->origin();
   if (!origin) {
     store->create(fresh);
-  } else if (options.config && *origin != fresh) {
+  } else if (options.config && upgraded_origin(*origin, options.store) != fresh) {
     throw InvalidArgument(options.store +
                           ": was made with another configuration, other concepts or another "
                           "network; leave those options out to go on with its own, or name a new "
@@ -68,6 +79,7 @@ WorldService::WorldService(const ServiceOptions& options) : parts_(std::make_uni
        .refuse = &ServiceApi::refuse});
   parts.store = open_store_of(options, fresh);
   parts.hub = std::make_unique<Hub>(*parts.store, options, [this] { stop(); });
+  parts.hub->upgrade();
   parts.api = std::make_unique<ServiceApi>(*parts.hub, *parts.store, std::move(guard), options);
 }
 

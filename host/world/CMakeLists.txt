@@ -33,6 +33,7 @@ credent_module(world
     dynamic/sighting.cpp
     dynamic/spatial_index.cpp
     dynamic/topology.cpp
+    dynamic/trails.cpp
     dynamic/world.cpp
     json.cpp
     kitchen/camera.cpp

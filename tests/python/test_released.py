@@ -19,6 +19,8 @@ from serving import Json, Serve, replayed, replayed_export, run
 from serving import serve as serve
 
 RELEASED = ROOT / "tests/released"
+#: Version 1 takes it for eight things.
+ANOTHER_BALL = [{"time": 13 + k, "attributes": {"position": [-0.6 * k, 12]}} for k in range(8)]
 
 
 def assert_holds(now: Any, then: Any, place: str = "") -> None:
@@ -87,6 +89,8 @@ def test_a_saved_world(answers: Json, tmp_path: Path) -> None:
     events = world.replay(tmp_path / "later.jsonl", events=True).events
     assert_holds(events, answers["events"][answers["saved"]["status"]["last_event"] :])
     assert_holds(world.snapshot(), answers["scene"])
+    world.replay([{"upgrade": 2}, *ANOTHER_BALL])
+    assert len(world) == answers["scene"]["count"] + 1
 
 
 def test_the_export_of_a_store(answers: Json, tmp_path: Path) -> None:
@@ -98,7 +102,9 @@ def test_the_export_of_a_store(answers: Json, tmp_path: Path) -> None:
 def test_a_store_with_records_after_its_snapshot(
     answers: Json, serve: Serve, tmp_path: Path
 ) -> None:
-    server = serve()
+    server = serve(
+        "--config", tmp_path / "config.yaml", "--intentions", tmp_path / "intentions.yaml"
+    )
     for ending in signal.SIGKILL, signal.SIGTERM, signal.SIGKILL:
         assert_holds(server.get("/representatives"), answers["scene"])
         assert_holds(server.get("/representatives?time=1.5"), answers["first_scene"])
@@ -108,3 +114,9 @@ def test_a_store_with_records_after_its_snapshot(
         again = server.post((tmp_path / "later.jsonl").read_text(), "later")
         assert (again.json, again.headers["Idempotent-Replayed"]) == (answers["receipt"], "true")
         server.restart(ending)
+
+    server.client().observe(ANOTHER_BALL)
+    scene = server.get("/representatives")
+    assert scene["count"] == answers["scene"]["count"] + 1
+    server.restart()
+    assert server.get("/representatives") == scene == replayed_export(server)

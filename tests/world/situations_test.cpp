@@ -70,6 +70,21 @@ TEST(Situations, BeginAndEndWithRelationsAttributesAndTime) {
   }
 }
 
+TEST(Situations, OneThatRecursIsItsOwnNextOnlyIfDeclaredSo) {
+  for (const std::string next : {"cold", "hot"}) {
+    StagedScene scene("situations:\n  hot: {when: {attribute: heat, above: 60}, next: " + next +
+                      "}\n  cold: {when: {attribute: heat, below: 0}}");
+    for (int time = 0; time < 5; ++time) {
+      scene.put(1, "pot", {0, 0, 0}).values["heat"] = time % 2 == 0 ? 90 : 20;
+      scene.advance(time);
+    }
+    const std::vector<NextSituation> expected = scene.situations.current().at(0).next;
+    ASSERT_EQ(expected.size(), 1);
+    EXPECT_EQ(expected[0].name, next);
+    EXPECT_EQ(expected[0].probability, 1);
+  }
+}
+
 TEST(Situations, EndAtOnceWithTheirSubjectAndLeaveNothingBehind) {
   StagedScene scene(table_rules);
   put_table(scene, 1, 0);

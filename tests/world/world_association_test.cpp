@@ -81,6 +81,54 @@ TEST(WorldAssociation, FollowsWhatStartsToMoveAndStopsAgain) {
   }
 }
 
+TEST(WorldAssociation, FollowsWhatIsSeenOnceOrTwiceASecond) {
+  Noise noise;
+  for (const double deviation : {0.1, 0.03, 0.01}) {
+    for (const double step : {0.5, 1.0}) {
+      for (const double speed : {0.5, 1.0, 1.4}) {
+        if (speed * step < 7 * deviation) continue;  // such steps may leave a stray behind
+        // It stands, walks on a circle of 4 m past something blue, and stands again.
+        LoggedWorld world;
+        for (int i = 0; i < 60; ++i) {
+          const double angle = speed * step * std::clamp(i - 10, 0, 40) / 4;
+          world.feed(seen(step * i, 5, 1, blue));
+          world.feed(seen(step * i, 4 * std::cos(angle) + noise.normal(deviation),
+                          4 * std::sin(angle) + noise.normal(deviation), red, deviation));
+        }
+        EXPECT_THAT(world.ids(), ElementsAre(1, 2))
+            << deviation << " m, " << step << " s, " << speed;
+      }
+    }
+  }
+}
+
+TEST(WorldAssociation, ASlowRowStaysARowIfItsThingsDifferOrCannotMove) {
+  LoggedWorld different;
+  LoggedWorld fixed("motion: [{start_rate: 0}]");
+  LoggedWorld far_apart;
+  for (int i = 0; i < 20; ++i) {
+    different.feed(seen(i, i, 0, i % 2 == 0 ? red : blue));
+    fixed.feed(seen(i, i, 0));
+    far_apart.feed(seen(i, 2.5 * i, 0));
+  }
+  for (const LoggedWorld* world : {&different, &fixed, &far_apart}) EXPECT_EQ(world->count(), 20);
+}
+
+TEST(WorldAssociation, WhatIsHiddenInAHandGoesWithIt) {
+  LoggedWorld world("motion: [{type: hand, mobile: true, acceleration: 4}]");
+  const auto along = [](int frame) { return 0.1 * std::min(frame, 20); };
+  for (int i = 0; i < 35; ++i) {
+    std::vector<std::string> found = {detection(along(i), 0.1, R"(, "type": "hand")", 0.01)};
+    if (i < 16) found.push_back(detection(along(i), 0, R"(, "type": "cup")", 0.01));
+    const std::string hidden = R"(, "hidden": [{"min": [1.55, -9], "max": [9, 9]}])";
+    world.feed(scan(0.1 * i, found, std::string(whole_room) + hidden));
+    // On its own course it would end 1.4 m off.
+    ASSERT_NEAR(mean_of(World::load(world.save()).find({2}).value()).x(), along(i), 0.1) << i;
+  }
+  EXPECT_THAT(world.ids(R"({"region": {"centre": [2, 0], "radius": 0.3}})"), ElementsAre(1, 2));
+  EXPECT_NEAR(mean_of(world.find({2}, 1.85).value()).x(), 1.8, 0.1);
+}
+
 TEST(WorldAssociation, TwoNeighboursSeenInTurnAreNoMover) {
   LoggedWorld world;
   for (int i = 0; i < 100; ++i) world.feed(seen(0.1 * i, 0.15 * (i % 2), 0, "", 0.005));

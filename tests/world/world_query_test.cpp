@@ -27,6 +27,18 @@ std::string shaped(const char* shape, double height) {
                      height);
 }
 
+TEST(WorldQuery, APageHasTheRelationsOfItsRepresentatives) {
+  LoggedWorld world("relations: {near: {geometry: near, distance: 1.2}}");
+  for (int i = 0; i < 40; ++i) world.feed(seen(0, i, 0, "", 0.01));
+  world.feed(R"({"relation": "likes", "subject": 30, "object": 6})");
+  std::vector<SceneRelation> expected = world.scene().relations;
+  std::erase_if(expected, [](const SceneRelation& r) {
+    return (r.subject < 5 || r.subject > 7) && (r.object < 5 || r.object > 7);
+  });
+  EXPECT_EQ(expected.size(), 5);
+  EXPECT_EQ(world.scene({.after = 4, .limit = 3}).relations, expected);
+}
+
 TEST(WorldConcepts, DescendsAsAttributesComeAndStepsBackOnAContradiction) {
   LoggedWorld world(knowledge);
   world.feed(seen(0, 0, 0, R"(, "shape": "cylinder")"));

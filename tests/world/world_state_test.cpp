@@ -195,8 +195,9 @@ TEST(WorldState, RefusesDamagedAndNewerStates) {
     EXPECT_THROW(static_cast<void>(World::load(state.substr(0, i))), InvalidArgument);
   }
   std::string newer = state;
-  newer[std::string_view("credent-world-state").size()] = 2;
-  EXPECT_REJECTED(World::load(newer), "credent-world-state version 2");
+  newer[std::string_view("credent-world-state").size()] = world_version + 1;
+  EXPECT_REJECTED(World::load(newer),
+                  fmt::format("credent-world-state version {}", world_version + 1));
 }
 
 TEST(WorldState, ChecksStatusTruthAndPositionsAlsoUnderASoundChecksum) {
@@ -256,6 +257,7 @@ TEST(WorldRecords, NameTheCauseOfARejection) {
            {R"({"time": 900, "relation": "on", "subject": 1, "object": "table"})", "table"},
            {R"({"time": 900, "relation": "on", "subject": 1, "object": 1})", "two different"},
            {R"({"time": 900, "concepts": {"A": {"is_a": "Nothing"}}})", "Nothing"},
+           {R"({"upgrade": 99})", "knows the versions up to"},
            {std::string(40, '[') + std::string(40, ']'), "nested"},
            {std::string(max_record_bytes + 1, ' '), "longer than"}}) {
     EXPECT_REJECTED(world.apply(bad.first), bad.second) << bad.first.substr(0, 100);

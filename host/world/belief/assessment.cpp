@@ -196,6 +196,7 @@ RepresentativeAssessment assess(const Attributes& attributes, const Scheme& sche
                                 const Task& task) {
   check_task(task);
   RepresentativeAssessment whole;
+  whole.attributes.reserve(task.demands.empty() ? attributes.size() : task.demands.size());
   double total = 0;
   const auto add = [&](const AttributeDemand& demand) {
     static const Belief unknown;
@@ -230,6 +231,7 @@ GroupAssessment assess(std::vector<GroupMember> members, int requests) {
   if (total == 0 && !members.empty()) throw InvalidArgument("every representative has weight 0");
   GroupAssessment group{.members = std::move(members)};
   group.sufficient = !group.members.empty();
+  group.next.reserve(2 * group.members.size());
   for (GroupMember& member : group.members) {
     member.weight /= total;
     group.bestimmtheit += member.weight * member.assessment.bestimmtheit;

@@ -16,6 +16,11 @@ Belief load_numbers(StateReader& state, BeliefKind kind) {
   StateReader::require((points || kind == BeliefKind::gaussian || kind == BeliefKind::mixture) &&
                        d >= 1 && d <= max_dimension && count >= 1 &&
                        count <= (points ? max_belief_particles : max_belief_components));
+  if (!points && count == 1) {
+    beliefs::Scratch numbers(1 + d + d * d);
+    for (int i = 0; i <= d + d * d; ++i) state.get(numbers.data()[i]);
+    return beliefs::gaussian_at(d, numbers.data() + 1, numbers.data() + 1 + d);
+  }
   Eigen::VectorXd weights(count);
   Eigen::MatrixXd means(d, count);
   Eigen::MatrixXd covariances(d, points ? 0 : d * count);

@@ -3,6 +3,7 @@
 // Beliefs, schemes and assessments as JSON, YAML and saved state. Readers throw InvalidArgument
 // with the cause, and from YAML with the place. What a writer gives, its reader takes back exactly.
 
+#include <functional>
 #include <string>
 
 #include "credent/world/assessment.hpp"
@@ -58,5 +59,10 @@ void write_json(JsonWriter& json, const GroupAssessment& assessment);
 /// A YAML tree as JSON text. Scalars without quotes that read as a number or as true or false
 /// become such.
 [[nodiscard]] std::string entry_json(const system_file::Entry& entry);
+/// Gives `read` the entry as JSON, and reports what that rejects at `place`, as about `attribute`
+/// if there is one.
+void read_as_json(const system_file::Entry& entry, const system_file::Entry& place,
+                  const std::function<void(const JsonValue&)>& read,
+                  std::string_view attribute = {});
 
 }  // namespace credent

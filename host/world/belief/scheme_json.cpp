@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "host/io/cell.hpp"
+#include "host/world/answers.hpp"
 #include "host/world/belief/formats.hpp"
 
 namespace credent {
@@ -27,24 +28,6 @@ void read_range(const JsonValue& value, AttributeScheme& scheme) {
     scheme.lower.push_back(pair.items[0].as_number());
     scheme.upper.push_back(pair.items[1].as_number());
   }
-}
-
-void write_scores(JsonWriter& json, double bestimmtheit, double entropy, bool sufficient) {
-  json.field("bestimmtheit", bestimmtheit)
-      .field("entropy", entropy)
-      .field("sufficient", sufficient);
-}
-
-void write_members(JsonWriter& json, const RepresentativeAssessment& assessment) {
-  write_scores(json, assessment.bestimmtheit, assessment.entropy, assessment.sufficient);
-  json.key("attributes").begin_object();
-  for (const AttributeAssessment& part : assessment.attributes) {
-    json.key(part.attribute).begin_object().field("bestimmtheit", part.bestimmtheit);
-    json.field("entropy", part.entropy).field("max_entropy", part.max_entropy);
-    json.field("information", part.information).field("weight", part.weight);
-    json.field("minimum", part.minimum).field("observed", part.observed).end_object();
-  }
-  json.end_object();
 }
 
 }  // namespace
@@ -163,22 +146,7 @@ void write_json(JsonWriter& json, const RepresentativeAssessment& assessment) {
 }
 
 void write_json(JsonWriter& json, const GroupAssessment& assessment) {
-  write_scores(json.begin_object(), assessment.bestimmtheit, assessment.entropy,
-               assessment.sufficient);
-  json.key("representatives").begin_array();
-  for (const GroupMember& member : assessment.members) {
-    json.begin_object().field("id", member.id).field("weight", member.weight);
-    write_members(json, member.assessment);
-    json.end_object();
-  }
-  json.end_array().key("next").begin_array();
-  for (const ObservationRequest& request : assessment.next) {
-    json.begin_object().field("id", request.id);
-    json.field("attribute", std::string_view(request.attribute));
-    json.field("bestimmtheit", request.bestimmtheit).field("shortfall", request.shortfall);
-    json.field("gain", request.gain).end_object();
-  }
-  json.end_array().end_object();
+  write_item(json, assessment);
 }
 
 }  // namespace credent

@@ -55,13 +55,10 @@ void write_yaml_entry(JsonWriter& json, const Entry& entry) {
 /// `owner` is the attribute that the entry is about, if any.
 template <class Read>
 auto read_attribute_entry(const Entry& entry, std::string_view owner, const Read& read) {
-  thread_local JsonParser parser;
-  try {
-    return read(parser.parse(entry_json(entry)));
-  } catch (const InvalidArgument& error) {
-    if (owner.empty()) entry.fail(error.what());
-    entry.fail(fmt::format("attribute {}: {}", io::quote(owner), error.what()));
-  }
+  std::invoke_result_t<Read, const JsonValue&> result;
+  read_as_json(
+      entry, entry, [&](const JsonValue& value) { result = read(value); }, owner);
+  return result;
 }
 
 }  // namespace
@@ -71,6 +68,17 @@ std::string entry_json(const Entry& entry) {
   JsonWriter json(text);
   write_yaml_entry(json, entry);
   return text;
+}
+
+void read_as_json(const Entry& entry, const Entry& place,
+                  const std::function<void(const JsonValue&)>& read, std::string_view attribute) {
+  thread_local JsonParser parser;
+  try {
+    read(parser.parse(entry_json(entry)));
+  } catch (const InvalidArgument& error) {
+    if (attribute.empty()) place.fail(error.what());
+    place.fail(fmt::format("attribute {}: {}", io::quote(attribute), error.what()));
+  }
 }
 
 Belief read_belief(const Entry& entry, const AttributeScheme& scheme) {

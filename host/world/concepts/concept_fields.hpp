@@ -2,7 +2,6 @@
 
 // What a concept in a log and one in a concept file have in common.
 
-#include <functional>
 #include <utility>
 
 #include "host/world/concepts/formats.hpp"
@@ -15,9 +14,5 @@ void read_concept_fields(const JsonValue& value, const Scheme& scheme, Concept& 
 /// The keys that `described` needs, besides `id`, `module` and `attributes`, each with its JSON.
 [[nodiscard]] std::vector<std::pair<std::string_view, std::string>> concept_fields(
     const Concept& described);
-
-/// Gives `read` the entry as JSON, and reports what that rejects at `place`.
-void read_as_json(const system_file::Entry& entry, const system_file::Entry& place,
-                  const std::function<void(const JsonValue&)>& read);
 
 }  // namespace credent

@@ -125,17 +125,6 @@ MatchOptions match_options_in(const JsonValue& value) {
 
 }  // namespace
 
-void read_as_json(const system_file::Entry& entry, const system_file::Entry& place,
-                  const std::function<void(const JsonValue&)>& read) {
-  thread_local JsonParser parser;
-  const std::string text = entry_json(entry);
-  try {
-    read(parser.parse(text));
-  } catch (const InvalidArgument& error) {
-    place.fail(error.what());
-  }
-}
-
 void read_concept_fields(const JsonValue& value, const Scheme& scheme, Concept& described) {
   take_field(value, "label", described.label);
   take_field(value, "prior", described.prior);

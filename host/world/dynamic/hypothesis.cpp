@@ -1,5 +1,7 @@
 #include "host/world/dynamic/hypothesis.hpp"
 
+#include <algorithm>
+
 #include "host/world/belief/formats.hpp"
 #include "host/world/concepts/formats.hpp"
 
@@ -14,7 +16,21 @@ void each_scalar(Self& h, const Visit& visit) {
         h.apart[0], h.apart[1], h.apart[2], h.apart[3], h.first_scan, h.last_scan);
 }
 
+bool seen_together(const Hypothesis& a, const Hypothesis& b) {
+  const auto saw_b = [&](std::int64_t scan) { return scan == b.first_scan || scan == b.last_scan; };
+  return (a.last_scan != 0 && (saw_b(a.first_scan) || saw_b(a.last_scan))) ||
+         std::ranges::count(a.apart, b.id) > 0 || std::ranges::count(b.apart, a.id) > 0;
+}
+
 }  // namespace
+
+bool may_be_one(const Hypothesis& a, const Hypothesis& b) {
+  const auto differ = [](const std::string& x, const std::string& y) {
+    return !x.empty() && !y.empty() && x != y;
+  };
+  return a.id != b.id && !differ(a.entity, b.entity) && !differ(a.label, b.label) &&
+         !differ(a.declared_type, b.declared_type) && !seen_together(a, b);
+}
 
 double Hypothesis::seen_at(std::string_view attribute) const {
   const auto found = seen_earlier.find(attribute);

@@ -105,4 +105,7 @@ struct Hypothesis {
   void load(StateReader& state);
 };
 
+/// Whether nothing that was said of them, and no scan, tells them apart.
+[[nodiscard]] bool may_be_one(const Hypothesis& a, const Hypothesis& b);
+
 }  // namespace credent::dynamic

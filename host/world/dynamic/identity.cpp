@@ -1,5 +1,5 @@
 // Finds hypotheses that are of one entity, and merges them (Belkin 3.3.6): duplicates side by side,
-// an entity that has returned, and the trail that a fast one leaves.
+// and an entity that has returned.
 
 #include <algorithm>
 #include <cmath>
@@ -9,23 +9,6 @@
 
 namespace credent::dynamic {
 namespace {
-
-/// The longest time between two fixes of a trail.
-constexpr double trail_seconds = 0.35;
-
-bool seen_together(const Hypothesis& a, const Hypothesis& b) {
-  const auto saw_b = [&](std::int64_t scan) { return scan == b.first_scan || scan == b.last_scan; };
-  return (a.last_scan != 0 && (saw_b(a.first_scan) || saw_b(a.last_scan))) ||
-         std::ranges::count(a.apart, b.id) > 0 || std::ranges::count(b.apart, a.id) > 0;
-}
-
-bool may_be_one(const Hypothesis& a, const Hypothesis& b) {
-  const auto differ = [](const std::string& x, const std::string& y) {
-    return !x.empty() && !y.empty() && x != y;
-  };
-  return a.id != b.id && !differ(a.entity, b.entity) && !differ(a.label, b.label) &&
-         !differ(a.declared_type, b.declared_type) && !seen_together(a, b);
-}
 
 /// Whether it was last seen at that place. It must have a position.
 bool was_there(const Hypothesis& old, const MotionModel& model, const Gaussian3& place) {
@@ -218,70 +201,6 @@ bool DynamicModel::look_for_successor(std::int64_t id) {
   Hypothesis* young = contest.winner(settings_.association.recognition);
   if (young != nullptr) merge(old, *young, true);
   return young != nullptr;
-}
-
-bool DynamicModel::follow_trail(Hypothesis& newest) {
-  const MotionModel model = population_.motion_model(newest);
-  const Motion& end = newest.motion;
-  if (!end.placed() || model.start_rate == 0 || !newest.spread.blank()) return false;
-  const double fastest = 2.5 * model.speed;
-  const double longest_step = model.unprompted_step();
-  // The latest fixes of at most eight others that could have come just before `after`.
-  const auto before = [&](const Hypothesis& after) {
-    const Eigen::Vector3d& point = after.motion.last_fix();
-    population_.index().find(point, longest_step, after.motion.time(), found_);
-    std::vector<Hypothesis*> steps;
-    for (const auto& [other, squared_distance] : found_) {
-      const double seconds = after.motion.time() - other->motion.time();
-      if (seconds > 0 && seconds <= trail_seconds &&
-          (point - other->motion.last_fix()).norm() <= std::min(fastest * seconds, longest_step) &&
-          may_be_one(*other, newest) && may_be_one(*other, after) &&
-          !likeness(*other, newest.attributes, newest.last_seen, settings_.scheme).contradicted) {
-        steps.push_back(other);
-      }
-    }
-    std::ranges::sort(steps, {}, [](const auto* h) { return std::pair(-h->last_seen, h->id); });
-    steps.resize(std::min<std::size_t>(steps.size(), 8));
-    return steps;
-  };
-  // In a crowd of things that are all new, any three may line up.
-  const auto amid_news = [&](const Hypothesis& first, const Hypothesis& second, double radius) {
-    population_.index().find(second.motion.last_fix(), radius, end.time(), found_);
-    return std::ranges::any_of(found_, [&](const SpatialIndex::Found& each) {
-      const Hypothesis* other = each.hypothesis;
-      return other != &first && other != &second && other != &newest && other->in_scene() &&
-             other->first_seen >= first.last_seen;
-    });
-  };
-  for (Hypothesis* second : before(newest)) {
-    if (second->observations > 3) continue;
-    for (Hypothesis* first : before(*second)) {
-      const Motion& start = first->motion;
-      const Motion& middle = second->motion;
-      const double seconds = end.time() - start.time();
-      const double share = (middle.time() - start.time()) / seconds;
-      const Eigen::Vector3d way = end.last_fix() - start.last_fix();
-      const double off = (start.last_fix() + share * way - middle.last_fix()).squaredNorm();
-      const double noise =
-          std::max({start.fix_variance(), middle.fix_variance(), end.fix_variance()});
-      if (second->first_seen < start.time() || off > 12 * noise + 0.01 * way.squaredNorm())
-        continue;
-
-      if (amid_news(*first, *second, 1.5 * way.norm())) continue;
-
-      const int dimension = end.dimension();
-      Fix fix{
-          .time = end.time(), .dimension = dimension, .position = end.position(end.time(), model)};
-      fix.has_velocity = true;
-      fix.velocity.mean = way / seconds;
-      fix.velocity.covariance.diagonal().head(dimension).setConstant(2 * noise /
-                                                                     (seconds * seconds));
-      newest.motion = Motion(fix, model);
-      merge(merge(*first, *second, true), newest, true);
-      return true;
-    }
-  }
-  return false;
 }
 
 }  // namespace credent::dynamic

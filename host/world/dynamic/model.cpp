@@ -22,7 +22,8 @@ std::string describe_shape(int dimension) {
 
 }  // namespace
 
-DynamicModel::DynamicModel(Settings settings) : settings_(std::move(settings)) {
+DynamicModel::DynamicModel(Settings settings, int version)
+    : version_(version), settings_(std::move(settings)) {
   if (!settings_.concepts.empty()) check_match_names(knowledge_.concepts(), settings_.matching);
   settings_.concepts = {};
   const IntentionBridge* bridge = meaning_.bridge();
@@ -177,6 +178,10 @@ void DynamicModel::follow_meaning() {
 
 const WorldChanges& DynamicModel::apply(const WorldRecord& record) {
   check_record(record);
+  if (const auto* upgrade = std::get_if<UpgradeRecord>(&record.content)) {
+    version_ = std::max(version_, static_cast<int>(upgrade->version));
+    return changes_ = {};
+  }
   SceneClock clock = clock_;
   SceneClock::Reading reading{clock.now()};
   if (record.time) {

@@ -16,12 +16,13 @@ namespace credent::dynamic {
 /// The state of a `World`, and all that changes it. Its parts point at each other.
 class DynamicModel {
  public:
-  explicit DynamicModel(Settings settings);
+  explicit DynamicModel(Settings settings, int version = world_version);
   DynamicModel(const DynamicModel&) = delete;
   DynamicModel& operator=(const DynamicModel&) = delete;
 
   const WorldChanges& apply(const WorldRecord& record);
 
+  [[nodiscard]] int version() const { return version_; }
   [[nodiscard]] const Settings& settings() const { return settings_; }
   [[nodiscard]] const SceneClock& clock() const { return clock_; }
   void set_clock_offset(double seconds) { clock_.set_offset(seconds); }
@@ -67,12 +68,13 @@ class DynamicModel {
   void update_attributes(Hypothesis& hypothesis, const Sighting& sighting);
   void note_neighbours();
   void miss_the_rest(const Look& look);
+  /// For one on the move that a look did not see, and that a mobile neighbour may be carrying.
+  void carry_along(Hypothesis& hypothesis, double time);
 
   // identity.cpp: two hypotheses that are one entity. The calls may remove any hypothesis.
   void merge_if_duplicates(std::int64_t seen, std::int64_t other);
-  /// These tell whether it was merged, and so announced.
+  /// Whether it was merged, and so announced.
   bool recognise(Hypothesis& young);
-  bool follow_trail(Hypothesis& newest);
   /// Whether it was merged with one that has appeared since it was last seen.
   bool look_for_successor(std::int64_t id);
   [[nodiscard]] bool lost(const Hypothesis& hypothesis, double time) const;
@@ -82,6 +84,11 @@ class DynamicModel {
   [[nodiscard]] bool gone_since(const Sighting& sighting) const;
   /// With `moved`, the entity is where the one seen last is.
   Hypothesis& merge(Hypothesis& a, Hypothesis& b, bool moved);
+
+  // trails.cpp: the hypotheses that an undeclared mover leaves behind. These tell whether they were
+  // merged, and so announced.
+  bool follow_trail(Hypothesis& newest);
+  bool follow_slow_trail(Hypothesis& newest);
 
   // lifecycle.cpp: thresholds, types, events and the history.
   void settle_suspects(double time);
@@ -99,6 +106,8 @@ class DynamicModel {
   void record_past(Hypothesis& hypothesis, bool notable = false);
   WorldEvent& emit(WorldEventKind kind, const Hypothesis& hypothesis, std::string_view cause = {});
 
+  /// A change of the ids or events that records lead to needs a new one, since stores replay them.
+  int version_;
   Settings settings_;
   SceneClock clock_;
   Population population_{settings_};

@@ -276,6 +276,14 @@ Motion::Motion(const Fix& fix, const MotionModel& model)
   }
 }
 
+Motion Motion::under_way_at(const Fix& fix, const MotionModel& model) {
+  Motion motion(fix, model);
+  motion.moving_ = 1;
+  motion.strides_ = 3;
+  motion.first_ = false;
+  return motion;
+}
+
 FixDensity Motion::density(const Fix& fix, const MotionModel& model) const {
   return forecast(fix, model).density;
 }
@@ -314,9 +322,24 @@ void Motion::update(const Fix& fix, const MotionModel& model) {
     first_ = false;
   }
   scanned_ = fix.in_scan;
-  time_ = fix.time;
+  set_time(fix.time);
   last_fix_ = fix.position.mean;
   fix_variance_ = fix.position.variance();
+}
+
+void Motion::set_time(double time) {
+  time_ = time;
+  carried_until_ = -1e300;
+  carried_by_.setZero();
+}
+
+void Motion::carry(double time, const Vector3d& velocity, const MotionModel& model) {
+  const double from = std::max(time_, carried_until_);
+  carried_until_ = std::max(from, std::min(time, time_ + model.horizon));
+  carried_by_ += (carried_until_ - from) * velocity;
+  // Queries find it only within its reach.
+  const double farthest = 4 * model.speed * model.horizon;
+  if (carried_by_.norm() > farthest) carried_by_ *= farthest / carried_by_.norm();
 }
 
 Vector3d Motion::centre() const {
@@ -339,6 +362,13 @@ Gaussian3 Motion::position(double time, const MotionModel& model) const {
   }
   blend_moments(where, course.position, moving_);
   return where;
+}
+
+Gaussian3 Motion::shown(double time, const MotionModel& model) const {
+  Gaussian3 where = position(time, model);
+  if (!carried()) return where;
+  const Vector3d doubt = where.mean - carried_centre();
+  return {carried_centre(), where.covariance + doubt * doubt.transpose()};
 }
 
 Gaussian3 Motion::velocity(double time, const MotionModel& model) const {
@@ -410,11 +440,13 @@ void Motion::each_number(Self& self, const Visit& visit) {
 void Motion::save(StateWriter& state) const {
   state.put<std::uint8_t>(dimension_);
   if (!placed()) return;
-  state.put<std::uint8_t>(strides_ * 4 + (scanned_ ? 2 : 0) + (first_ ? 1 : 0));
+  state.put<std::uint8_t>((carried() ? 16 : 0) + strides_ * 4 + (scanned_ ? 2 : 0) +
+                          (first_ ? 1 : 0));
   std::array<double, 51> numbers;
   std::size_t count = 0;
   each_number(*this, [&](double number) { numbers[count++] = number; });
   state.put_list(std::span(numbers.data(), count));
+  if (carried()) state.put_all(carried_until_, carried_by_.x(), carried_by_.y(), carried_by_.z());
 }
 
 void Motion::load(StateReader& state) {
@@ -423,11 +455,13 @@ void Motion::load(StateReader& state) {
   StateReader::require(dimension_ <= 3);
   if (!placed()) return;
   const int flags = state.get<std::uint8_t>();
-  strides_ = flags / 4;
+  strides_ = flags / 4 % 4;
   scanned_ = (flags & 2) != 0;
   first_ = (flags & 1) != 0;
   static_cast<void>(state.get_count());
   each_number(*this, [&](double& number) { state.get(number); });
+  if ((flags & 16) == 0) return;
+  state.get(carried_until_).get(carried_by_.x()).get(carried_by_.y()).get(carried_by_.z());
 }
 
 }  // namespace credent::dynamic

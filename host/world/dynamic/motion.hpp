@@ -98,6 +98,8 @@ class Motion {
   /// Nowhere.
   Motion() = default;
   Motion(const Fix& fix, const MotionModel& model);
+  /// For a fix with a velocity, which several before it bear out.
+  [[nodiscard]] static Motion under_way_at(const Fix& fix, const MotionModel& model);
 
   [[nodiscard]] bool placed() const { return dimension_ > 0; }
   [[nodiscard]] int dimension() const { return dimension_; }
@@ -115,11 +117,20 @@ class Motion {
   /// The fix may be older than the latest. One that is out of reach starts the estimate afresh.
   void update(const Fix& fix, const MotionModel& model);
   /// Changes the time of the latest fix.
-  void set_time(double time) { time_ = time; }
+  void set_time(double time);
+
+  /// Until the next fix it has no course of its own, but has gone at `velocity` up to `time`.
+  void carry(double time, const Eigen::Vector3d& velocity, const MotionModel& model);
+  [[nodiscard]] bool carried() const { return carried_until_ > time_; }
+  /// Where it has been carried to, or else `centre`.
+  [[nodiscard]] Eigen::Vector3d carried_centre() const { return centre() + carried_by_; }
 
   /// As of the latest fix.
   [[nodiscard]] Eigen::Vector3d centre() const;
   [[nodiscard]] Gaussian3 position(double time, const MotionModel& model) const;
+  /// What queries report: `position`, unless it is carried. Association does not rely on that
+  /// guess.
+  [[nodiscard]] Gaussian3 shown(double time, const MotionModel& model) const;
   [[nodiscard]] Gaussian3 velocity(double time, const MotionModel& model) const;
   [[nodiscard]] Reach reach(const MotionModel& model) const;
 
@@ -158,6 +169,8 @@ class Motion {
   Gaussian3 rest_;
   /// Only while `moving_` is positive.
   Course course_;
+  double carried_until_ = -1e300;
+  Eigen::Vector3d carried_by_ = Eigen::Vector3d::Zero();
 };
 
 }  // namespace credent::dynamic

@@ -12,6 +12,11 @@
 namespace credent::dynamic {
 namespace {
 
+/// A thing that vanishes on the move goes along with a mobile one that is within the first of these
+/// distances, and within the second has been put down.
+constexpr double grip_reach = 0.25;
+constexpr double arm_reach = 1;
+
 void note_apart(Hypothesis& hypothesis, std::int64_t other) {
   if (std::ranges::count(hypothesis.apart, other) > 0) return;
   std::shift_right(hypothesis.apart.begin(), hypothesis.apart.end(), 1);
@@ -185,7 +190,7 @@ void DynamicModel::conclude(std::int64_t id, bool single) {
   if (hypothesis == nullptr) return;
   const std::int64_t count = hypothesis->observations;
   const bool enriched = std::exchange(hypothesis->enriched, false);
-  if (single && count == 1 && follow_trail(*hypothesis)) return;
+  if (single && (follow_trail(*hypothesis) || follow_slow_trail(*hypothesis))) return;
   const bool returning = !hypothesis->in_scene() && hypothesis->ever_in_scene();
   const bool worth_a_look =
       hypothesis->in_scene() ? enriched || count == 4 || count == 16
@@ -212,15 +217,42 @@ void DynamicModel::note_neighbours() {
   }
 }
 
+void DynamicModel::carry_along(Hypothesis& hypothesis, double time) {
+  const MotionModel model = population_.motion_model(hypothesis);
+  Motion& motion = hypothesis.motion;
+  if (model.mobile || time <= motion.time()) return;
+  const Eigen::Vector3d here = motion.carried_centre();
+  population_.index().find(here, arm_reach, time, found_);
+  std::pair nearest(arm_reach, std::int64_t{0});
+  for (const auto& [other, unused] : found_) {
+    if (!other->in_scene() || !population_.motion_model(*other).mobile || lost(*other, time))
+      continue;
+    nearest = std::min(nearest, {(other->motion.centre() - here).norm(), other->id});
+  }
+  if (nearest.second == 0) return;
+  const Hypothesis& carrier = *population_.find(nearest.second);
+  const Gaussian3 velocity = nearest.first <= grip_reach
+                                 ? carrier.motion.velocity(time, population_.motion_model(carrier))
+                                 : Gaussian3();
+  record_past(hypothesis);
+  motion.carry(time, velocity.mean, model);
+}
+
 void DynamicModel::miss_the_rest(const Look& look) {
   population_.index().find_in(*look.scan->view, status().dimension, found_);
   std::vector<std::pair<std::int64_t, double>> missed;
+  std::vector<Hypothesis*> movers;
   for (const auto& [hypothesis, squared_distance] : found_) {
     if (std::ranges::binary_search(ids_, hypothesis->id)) continue;
+    if (version_ >= 2 && hypothesis->in_scene() && hypothesis->motion.moving() > 0.5) {
+      movers.push_back(hypothesis);
+    }
     const double chance = look.chance_of_detecting(
         *hypothesis, population_.motion_model(*hypothesis), settings_.topology);
     if (chance > 0) missed.emplace_back(hypothesis->id, chance);
   }
+  std::ranges::sort(movers, {}, &Hypothesis::id);
+  for (Hypothesis* mover : movers) carry_along(*mover, look.time);
   std::ranges::sort(missed);
   for (const auto& [id, chance] : missed) {
     Hypothesis* hypothesis = population_.find(id);

@@ -56,6 +56,11 @@ class Population {
   [[nodiscard]] std::int64_t id_of(const EntityReference& entity) const;
   /// By ascending id.
   [[nodiscard]] std::vector<const Hypothesis*> sorted() const;
+  /// In any order.
+  template <class Visit>
+  void for_each(const Visit& visit) const {
+    for (const auto& entry : all_) visit(entry.second);
+  }
   [[nodiscard]] const SpatialIndex& index() const { return index_; }
   [[nodiscard]] MotionModel motion_model(const Hypothesis& hypothesis) const;
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <tuple>
 #include <unordered_set>
 #include <utility>
 
@@ -54,12 +55,15 @@ class Selection {
     }
     earlier_ ? gather_past() : gather_present();
     keep_related();
-    std::erase_if(chosen_, [&](const Hypothesis* each) { return !answers(*each); });
-    std::ranges::sort(chosen_, {}, &Hypothesis::id);
-    count_ = std::ssize(chosen_);
-    chosen_.erase(chosen_.begin(),
-                  std::ranges::upper_bound(chosen_, query.after, {}, &Hypothesis::id));
-    chosen_.resize(std::min(std::ssize(chosen_), query.limit));
+    count_ = std::ssize(found_);
+    std::erase_if(found_, [&](const auto& each) { return each.first <= query.after; });
+    if (query.limit < std::ssize(found_)) {
+      std::ranges::nth_element(found_, found_.begin() + query.limit);
+      found_.resize(query.limit);
+    }
+    std::ranges::sort(found_);
+    chosen_.reserve(found_.size());
+    for (const auto& each : found_) chosen_.push_back(each.second);
   }
 
   [[nodiscard]] double time() const { return time_; }
@@ -76,7 +80,9 @@ class Selection {
   }
 
   [[nodiscard]] Attributes attributes_of(const Hypothesis& hypothesis) const {
-    Attributes attributes = hypothesis.attributes;
+    Attributes attributes;
+    attributes.reserve(hypothesis.attributes.size() + 1);
+    attributes = hypothesis.attributes;
     const double seconds = (time_ - hypothesis.last_seen) * hypothesis.aging_rate;
     for (auto& [name, belief] : attributes) {
       const AttributeScheme& scheme = model_.settings().scheme[name];
@@ -98,7 +104,7 @@ class Selection {
   }
 
   [[nodiscard]] std::string_view place_of(const Hypothesis& hypothesis) const {
-    if (!hypothesis.motion.placed()) return {};
+    if (!hypothesis.motion.placed() || model_.settings().topology.places.empty()) return {};
     const Place* place = model_.settings().topology.place_of(position_of(hypothesis).mean,
                                                              hypothesis.motion.dimension());
     return place != nullptr ? place->name : std::string_view();
@@ -106,20 +112,24 @@ class Selection {
 
  private:
   [[nodiscard]] Gaussian3 position_of(const Hypothesis& hypothesis) const {
-    return hypothesis.motion.position(time_, model_.population().motion_model(hypothesis));
+    return hypothesis.motion.shown(time_, model_.population().motion_model(hypothesis));
+  }
+
+  void consider(const Hypothesis& hypothesis) {
+    if (answers(hypothesis)) found_.emplace_back(hypothesis.id, &hypothesis);
   }
 
   void gather_present() {
     const Population& population = model_.population();
     if (!query_.entity.empty()) {
       const Hypothesis* hypothesis = population.find(population.id_of(query_.entity));
-      if (hypothesis != nullptr) chosen_.push_back(hypothesis);
+      if (hypothesis != nullptr) consider(*hypothesis);
     } else if (query_.region) {
       std::vector<SpatialIndex::Found> found;
       population.index().find_in(*query_.region, model_.status().dimension, found);
-      for (const SpatialIndex::Found& each : found) chosen_.push_back(each.hypothesis);
+      for (const SpatialIndex::Found& each : found) consider(*each.hypothesis);
     } else {
-      chosen_ = population.sorted();
+      population.for_each([this](const Hypothesis& each) { consider(each); });
     }
   }
 
@@ -133,11 +143,11 @@ class Selection {
       past_.emplace_back().load(state);
       StateReader::require(static_cast<std::size_t>(past_.back().motion_rule) <
                            model_.settings().motion.size());
-      chosen_.push_back(&past_.back());
+      consider(past_.back());
     });
-    for (const Hypothesis* each : model_.population().sorted()) {
-      if (each->in_scene() && !changed.contains(each->id)) chosen_.push_back(each);
-    }
+    model_.population().for_each([&](const Hypothesis& each) {
+      if (each.in_scene() && !changed.contains(each.id)) consider(each);
+    });
   }
 
   [[nodiscard]] std::optional<std::int64_t> id_of(const EntityReference& entity) const {
@@ -157,7 +167,7 @@ class Selection {
       related.insert(given == relation.subject ? relation.object : relation.subject);
       if (!given && model_.meaning().symmetric(relation.type)) related.insert(relation.object);
     }
-    std::erase_if(chosen_, [&](const Hypothesis* each) { return !related.contains(each->id); });
+    std::erase_if(found_, [&](const auto& each) { return !related.contains(each.first); });
   }
 
   [[nodiscard]] bool answers(const Hypothesis& h) const {
@@ -181,6 +191,8 @@ class Selection {
   double time_ = 0;
   std::int64_t count_ = 0;
   std::deque<Hypothesis> past_;
+  /// With their ids, so that sorting need not fetch them.
+  std::vector<std::pair<std::int64_t, const Hypothesis*>> found_;
   std::vector<const Hypothesis*> chosen_;
 };
 
@@ -237,6 +249,32 @@ Representative describe(const DynamicModel& model, const Selection& selection, c
   return representative;
 }
 
+/// Those with an end on the page.
+std::vector<SceneRelation> relations_on(const DynamicModel& model, const Selection& selection,
+                                        std::optional<double> stamp) {
+  const auto& page = selection.page();
+  const bool few = page.size() == 1 || (selection.time() >= model.clock().now() &&
+                                        4 * std::ssize(page) < model.population().size());
+  std::vector<SceneRelation> relations;
+  if (!few) {
+    relations = query_relations(model, {}, stamp);
+    std::erase_if(relations, [&](const SceneRelation& relation) {
+      return !selection.on_page(relation.subject) && !selection.on_page(relation.object);
+    });
+    return relations;
+  }
+  for (const Hypothesis* each : page) {
+    for (SceneRelation& relation : query_relations(model, {.entity = each->id}, stamp)) {
+      if (relation.subject == each->id || !selection.on_page(relation.subject)) {
+        relations.push_back(std::move(relation));
+      }
+    }
+  }
+  std::ranges::sort(relations, {},
+                    [](const auto& r) { return std::tie(r.type, r.subject, r.object); });
+  return relations;
+}
+
 }  // namespace
 
 std::vector<SceneRelation> query_relations(const DynamicModel& model, const RelationQuery& query,
@@ -266,12 +304,7 @@ Scene query_scene(const DynamicModel& model, const SceneQuery& query) {
   }
   if (selection.page().empty()) return scene;
 
-  RelationQuery involved;
-  if (selection.page().size() == 1) involved.entity = selection.page()[0]->id;
-  scene.relations = query_relations(model, involved, query.time);
-  std::erase_if(scene.relations, [&](const SceneRelation& relation) {
-    return !selection.on_page(relation.subject) && !selection.on_page(relation.object);
-  });
+  scene.relations = relations_on(model, selection, query.time);
   scene.situations = query_situations(model, query.time);
   std::erase_if(scene.situations, [&](const SceneSituation& situation) {
     return !selection.on_page(situation.subject) &&
@@ -287,6 +320,7 @@ GroupAssessment query_assessment(const DynamicModel& model, const SceneQuery& qu
   if (task == nullptr) task = &task_named(model.settings(), query.task);
   const Selection selection(model, query);
   std::vector<GroupMember> members;
+  members.reserve(selection.page().size());
   std::vector<ObservationRequest> doubtful;
   for (const Hypothesis* hypothesis : selection.page()) {
     const double existence = hypothesis->existence_at(selection.time());

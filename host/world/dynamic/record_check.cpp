@@ -103,6 +103,11 @@ void check_record(const WorldRecord& record) {
     check_name("context", context->name);
   } else if (const auto* concepts = std::get_if<ConceptsRecord>(&record.content)) {
     check_name("module", concepts->module.name);
+  } else if (const auto* upgrade = std::get_if<UpgradeRecord>(&record.content)) {
+    if (upgrade->version < 1 || upgrade->version > world_version) {
+      throw InvalidArgument(
+          fmt::format(R"("upgrade": this credent knows the versions up to {})", world_version));
+    }
   }
 }
 

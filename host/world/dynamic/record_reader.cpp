@@ -125,6 +125,10 @@ decltype(WorldRecord::content) read_content(const JsonValue& value, const Scheme
     record.position.head(at.size()) = at;
     return record;
   }
+  if (has("upgrade")) {
+    value.expect_keys({"upgrade", "note"});
+    return UpgradeRecord{value.at("upgrade").as_integer()};
+  }
   if (has("state")) throw InvalidArgument("a saved state can only be the first line of a replay");
   throw InvalidArgument(
       R"("attributes" is missing; other records have "detections", "view", "relation", "label", )"

@@ -4,70 +4,12 @@
 
 #include "credent/world/events.hpp"
 #include "credent/world/scene.hpp"
-#include "host/world/belief/formats.hpp"
+#include "host/world/answers.hpp"
 #include "host/world/dynamic/record_reader.hpp"
 #include "host/world/dynamic/region_json.hpp"
 
 namespace credent {
 namespace {
-
-void text_or_null(JsonWriter& json, std::string_view key, std::string_view text) {
-  text.empty() ? json.key(key).null() : json.field(key, text);
-}
-
-void write_ids(JsonWriter& json, std::string_view key, const std::vector<std::int64_t>& ids) {
-  json.key(key).begin_array();
-  for (const std::int64_t id : ids) json.value(id);
-  json.end_array();
-}
-
-void write_item(JsonWriter& json, const Representative& r) {
-  constexpr std::array statuses = {"tentative", "confirmed", "needs_reconfirmation"};
-  json.begin_object().field("id", r.id);
-  text_or_null(json, "entity", r.entity);
-  text_or_null(json, "label", r.label);
-  json.field("status", statuses[static_cast<int>(r.status)]).field("existence", r.existence);
-  json.field("first_seen", r.first_seen).field("last_seen", r.last_seen);
-  json.field("observations", r.observations).field("moving", r.moving);
-  text_or_null(json, "place", r.place);
-  text_or_null(json, "type", r.type);
-  json.key("types").begin_object();
-  for (const LabelShare& type : r.types) json.field(type.label, type.probability);
-  json.end_object().field("bestimmtheit", r.bestimmtheit);
-  write_json(json.key("attributes"), r.attributes);
-  write_json(json.key("inferred"), r.inferred);
-  if (!r.parts.empty()) write_ids(json, "parts", r.parts);
-  if (r.assembly) {
-    json.key("assembly").begin_object();
-    json.field("centre", std::span<const double>(r.assembly->position.data(), 3));
-    json.field("size", std::span<const double>(r.assembly->size.data(), 3)).end_object();
-  }
-  json.end_object();
-}
-
-void write_item(JsonWriter& json, const SceneRelation& r) {
-  json.begin_object().field("type", r.type).field("network", r.network);
-  json.field("subject", r.subject).field("object", r.object).field("probability", r.probability);
-  json.field("time", r.time).field("derived", r.derived).end_object();
-}
-
-void write_item(JsonWriter& json, const SceneSituation& s) {
-  json.begin_object().field("name", s.name).field("subject", s.subject);
-  write_ids(json, "participants", s.participants);
-  json.field("probability", s.probability).field("since", s.since).key("next").begin_array();
-  for (const NextSituation& next : s.next) {
-    json.begin_object().field("name", next.name).field("probability", next.probability);
-    json.field("seconds", next.seconds).end_object();
-  }
-  json.end_array().end_object();
-}
-
-template <class T>
-void write_item(JsonWriter& json, const std::vector<T>& items) {
-  json.begin_array();
-  for (const T& item : items) write_item(json, item);
-  json.end_array();
-}
 
 template <class T>
 std::string item_text(const T& item) {
@@ -88,28 +30,7 @@ std::string_view event_kind_name(WorldEventKind kind) {
 
 void append_json(std::string& text, const WorldEvent& event) {
   JsonWriter json(text);
-  json.begin_object().field("id", event.id).field("event", event_kind_name(event.kind));
-  json.field("time", event.time).field("representative", event.representative);
-  switch (event.kind) {
-    case WorldEventKind::classified:
-      text_or_null(json, "type", event.name);
-      json.field("probability", event.probability);
-      break;
-    case WorldEventKind::situation_begun:
-    case WorldEventKind::situation_ended:
-      json.field("situation", event.name).field("probability", event.probability);
-      write_ids(json, "participants", event.participants);
-      break;
-    default:
-      json.field("existence", event.probability);
-      if (event.dimension > 0) {
-        json.field("position", std::span<const double>(event.position.data(), event.dimension));
-      }
-      if (!event.name.empty()) json.field("intention", event.name);
-  }
-  if (!event.cause.empty()) json.field("cause", event.cause);
-  if (event.into != 0) json.field("into", event.into);
-  json.end_object();
+  write_item(json, event);
 }
 
 std::string format_json(const Representative& representative) { return item_text(representative); }
@@ -120,16 +41,7 @@ std::string format_json(const std::vector<SceneSituation>& situations) {
   return item_text(situations);
 }
 
-std::string format_json(const Scene& scene) {
-  std::string text;
-  JsonWriter json(text);
-  json.begin_object().field("time", scene.time).field("last_event", scene.last_event);
-  write_item(json.field("count", scene.count).key("representatives"), scene.representatives);
-  write_item(json.key("relations"), scene.relations);
-  write_item(json.key("situations"), scene.situations);
-  json.end_object();
-  return text;
-}
+std::string format_json(const Scene& scene) { return item_text(scene); }
 
 std::string format_json(const WorldStatus& status) {
   constexpr double absent = std::numeric_limits<double>::quiet_NaN();
@@ -145,12 +57,7 @@ std::string format_json(const WorldStatus& status) {
   return text;
 }
 
-std::string format_json(const GroupAssessment& assessment) {
-  std::string text;
-  JsonWriter json(text);
-  write_json(json, assessment);
-  return text;
-}
+std::string format_json(const GroupAssessment& assessment) { return item_text(assessment); }
 
 SceneQuery parse_scene_query(std::string_view json) {
   JsonParser parser;

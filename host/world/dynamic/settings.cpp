@@ -16,6 +16,7 @@
 #include "host/world/belief/formats.hpp"
 #include "host/world/concepts/formats.hpp"
 #include "host/world/dynamic/record_reader.hpp"
+#include "host/world/dynamic/region_json.hpp"
 
 namespace credent {
 namespace dynamic {
@@ -147,12 +148,10 @@ void read_places(const Entry& entry, Topology& topology) {
       continue;
     }
     item.expect_keys({"region", "prior"});
-    const std::string json = entry_json(item.at("region"));
-    try {
-      topology.places.push_back({entry.keys[i].text, parse_region(json), json});
-    } catch (const InvalidArgument& error) {
-      item.at("region").fail(error.what());
-    }
+    const Entry& region = item.at("region");
+    read_as_json(region, region, [&](const JsonValue& value) {
+      topology.places.push_back({entry.keys[i].text, read_region(value), entry_json(region)});
+    });
     take_number(item, "prior", topology.places.back().prior, 0, 1e6);
   }
 }

@@ -14,16 +14,40 @@ namespace credent {
 namespace {
 
 constexpr std::string_view world_state_format = "credent-world-state";
-constexpr std::uint32_t world_state_version = 1;
 
 std::uint32_t state_checksum(std::string_view bytes) {
   return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
 }
 
 void check_state_version(std::int64_t version) {
-  if (version == world_state_version) return;
-  throw InvalidArgument(fmt::format("this is {} version {}, and this credent reads version {}",
-                                    world_state_format, version, world_state_version));
+  if (version >= 1 && version <= world_version) return;
+  throw InvalidArgument(fmt::format("this is {} version {}, and this credent reads up to {}",
+                                    world_state_format, version, world_version));
+}
+
+std::uint32_t version_in(std::string_view state) {
+  if (!state.starts_with(world_state_format)) {
+    throw InvalidArgument("this is no saved state of a world model");
+  }
+  const auto version = StateReader(state.substr(world_state_format.size())).get<std::uint32_t>();
+  check_state_version(version);
+  return version;
+}
+
+std::string state_line_start(std::uint32_t version) {
+  return fmt::format(R"({{"format":"{}","version":{},"state":")", world_state_format, version);
+}
+
+/// Spares the JSON parser a line that is still as `state_line` wrote it.
+std::optional<std::string> state_as_written(std::string_view line) {
+  line = line.substr(0, line.find_last_not_of("\r\n") + 1);
+  for (std::uint32_t version = 1; version <= world_version; ++version) {
+    const std::string start = state_line_start(version);
+    if (line.size() < start.size() + 2 || !line.starts_with(start) || !line.ends_with("\"}"))
+      continue;
+    return decode_base64(line.substr(start.size(), line.size() - start.size() - 2));
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -44,6 +68,8 @@ WorldRecord World::parse(std::string_view line) const {
 }
 
 const WorldChanges& World::apply(const WorldRecord& record) { return parts_->apply(record); }
+
+int World::version() const { return parts_->version(); }
 
 WorldStatus World::status() const { return parts_->status(); }
 
@@ -101,7 +127,7 @@ std::string World::save() const {
   std::string bytes(world_state_format);
   bytes.reserve(parts_->history().bytes() + 512 * parts_->population().size() + (1 << 16));
   StateWriter state(bytes);
-  state.put(world_state_version).put_text(settings.text).put_text(settings.network);
+  state.put<std::uint32_t>(version()).put_text(settings.text).put_text(settings.network);
   settings.topology.save_map(state);
   parts_->save(state);
   state.put(state_checksum(bytes));
@@ -109,18 +135,15 @@ std::string World::save() const {
 }
 
 World World::load(std::string_view state) {
-  if (!state.starts_with(world_state_format)) {
-    throw InvalidArgument("this is no saved state of a world model");
-  }
-  StateReader reader(state.substr(world_state_format.size()));
-  check_state_version(reader.get<std::uint32_t>());
+  const std::uint32_t version = version_in(state);
+  StateReader reader(state.substr(world_state_format.size() + sizeof version));
   const std::size_t checked = state.size() - sizeof(std::uint32_t);
   StateReader::require(StateReader(state.substr(checked)).get<std::uint32_t>() ==
                        state_checksum(state.substr(0, checked)));
   dynamic::Settings settings = dynamic::read_settings({std::string(reader.get_text())}, false);
   settings.network = reader.get_text();
   settings.topology.load_map(reader);
-  auto parts = std::make_unique<Parts>(std::move(settings));
+  auto parts = std::make_unique<Parts>(std::move(settings), version);
   parts->load(reader);
   static_cast<void>(reader.get<std::uint32_t>());
   StateReader::require(reader.at_end());
@@ -128,8 +151,11 @@ World World::load(std::string_view state) {
 }
 
 std::string state_line(std::string_view state) {
-  return fmt::format(R"({{"format":"{}","version":{},"state":"{}"}})", world_state_format,
-                     world_state_version, encode_base64(state));
+  std::string line = state_line_start(version_in(state));
+  line.reserve(line.size() + state.size() / 3 * 4 + 8);  // with the line's end, which callers add
+  append_base64(line, state);
+  line += "\"}";
+  return line;
 }
 
 bool is_state_line(std::string_view line) {
@@ -139,6 +165,7 @@ bool is_state_line(std::string_view line) {
 }
 
 World load_state_line(std::string_view line) {
+  if (const std::optional<std::string> state = state_as_written(line)) return World::load(*state);
   JsonParser parser;
   const JsonValue& root = parser.parse(line);
   if (root.at("format").as_string() != world_state_format) {

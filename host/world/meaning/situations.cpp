@@ -54,6 +54,7 @@ struct SituationEngine::State {
     std::vector<NextSituation> next;
     double total = 0;
     for (const auto& [to, counts] : slots[rule].next) {
+      if (to == rule && counts.declared == 0) continue;  // what recurs does not follow itself
       total += counts.declared + counts.seen;
       next.push_back({rules[to].name, counts.declared + counts.seen,
                       counts.seen > 0 ? counts.seconds / counts.seen : std::nan("")});

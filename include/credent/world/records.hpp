@@ -117,11 +117,20 @@ struct IntentionRecord {
   Eigen::Vector3d position = Eigen::Vector3d::Zero();
 };
 
+/// Of the saved state, and of the rules by which a world takes records. A loaded world keeps its
+/// version, so that the records after it lead to the ids that they first led to.
+inline constexpr int world_version = 2;
+
+/// {"upgrade": 2} has a world of an earlier version go on by the rules of that one.
+struct UpgradeRecord {
+  std::int64_t version = world_version;
+};
+
 struct WorldRecord {
   /// Scans and clock records need it. Others default to the scene's time.
   std::optional<double> time;
   std::variant<ScanRecord, RelationRecord, LabelRecord, ConceptsRecord, LearnRecord, ContextRecord,
-               ClockRecord, IntentionRecord>
+               ClockRecord, IntentionRecord, UpgradeRecord>
       content;
 };
 

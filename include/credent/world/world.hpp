@@ -64,6 +64,8 @@ class World {
   const WorldChanges& apply(const WorldRecord& record);
   const WorldChanges& apply(std::string_view line) { return apply(parse(line)); }
 
+  /// Below `world_version` only if it was loaded so, until an `UpgradeRecord`.
+  [[nodiscard]] int version() const;
   [[nodiscard]] WorldStatus status() const;
   /// Queries throw InvalidArgument for a time before the history, or an unknown place or task.
   [[nodiscard]] Scene scene(const SceneQuery& query = {}) const;
@@ -103,7 +105,7 @@ class World {
 };
 
 /// What `World::save` gave, as a line that may begin a log, without its end:
-/// {"format": "credent-world-state", "version": 1, "state": BASE64}
+/// {"format": "credent-world-state", "version": 2, "state": BASE64}
 [[nodiscard]] std::string state_line(std::string_view state);
 /// Whether a line, of which the first 64 bytes suffice, is one of those.
 [[nodiscard]] bool is_state_line(std::string_view line);
