@@ -27,6 +27,7 @@ nanobind_add_module(credent_python NB_SUPPRESS_WARNINGS NOMINSIZE PROTECT_STACK
   bindings/network.cpp
   bindings/network_tables.cpp
   bindings/options.cpp
+  bindings/plain_values.cpp
   bindings/plot.cpp
   bindings/recognizers.cpp
   bindings/track.cpp

@@ -51,8 +51,8 @@ nb::tuple assessed(const Belief& belief, Text scheme) {
   return nb::make_tuple(found.bestimmtheit, found.entropy, found.max_entropy, found.information);
 }
 
-std::string assessed_group(const std::vector<std::string>& things, nb::handle weights, Text scheme,
-                           Text task, nb::handle requests) {
+nb::object assessed_group(const std::vector<std::string>& things, nb::handle weights, Text scheme,
+                          Text task, nb::handle requests) {
   const Numbers shares(weights, "weights");
   if (shares.span().size() != things.size()) throw InvalidArgument("each thing needs one weight");
   const Scheme declared = scheme_from(scheme);
@@ -62,10 +62,7 @@ std::string assessed_group(const std::vector<std::string>& things, nb::handle we
     members.push_back(
         {i, shares.span()[i], assess(attributes_from(things[i], declared), declared, demands)});
   }
-  std::string text;
-  JsonWriter json(text);
-  write_json(json, assess(std::move(members), parsed<int>("requests", requests)));
-  return text;
+  return values_of(assess(std::move(members), parsed<int>("requests", requests)));
 }
 
 }  // namespace
@@ -78,21 +75,28 @@ Attributes attributes_from(Text json, const Scheme& scheme) {
   return read_attributes(json_tree(json), scheme);
 }
 
-nb::dict attributes_dict(const Attributes& attributes) {
+nb::dict attributes_dict(Attributes attributes, nb::handle wrapper) {
   nb::dict beliefs;
-  for (const auto& [name, belief] : attributes) {
-    beliefs[nb::cast(name)] = nb::cast(belief, nb::rv_policy::copy);
+  auto* type = reinterpret_cast<PyTypeObject*>(wrapper.ptr());
+  for (auto& [name, belief] : attributes) {
+    const nb::object wrapped = nb::steal(type->tp_alloc(type, 0));
+    if (!wrapped) throw nb::python_error();
+    nb::setattr(wrapped, shared_text("_belief"), nb::cast(std::move(belief)));
+    // It can be in no cycle, so the collector need not visit it.
+    PyObject_GC_UnTrack(wrapped.ptr());
+    beliefs[shared_text(name)] = wrapped;
   }
   return beliefs;
 }
 
 nb::dict shares_dict(std::span<const LabelShare> shares) {
   nb::dict probabilities;
-  for (const auto& [label, probability] : shares) probabilities[nb::cast(label)] = probability;
+  for (const auto& [label, probability] : shares) probabilities[shared_text(label)] = probability;
   return probabilities;
 }
 
 void bind_beliefs(nb::module_& module) {
+  module.def("plain_json", plain_json, nb::arg().none());
   module.def("assess", assessed_group);
   nb::class_<Belief>(module, "Belief")
       .def_static("parse",

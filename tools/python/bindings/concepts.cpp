@@ -108,10 +108,11 @@ class HeldConcepts {
       return concept_distance(context, base_, read(thing), name, matching(options));
     });
   }
-  nb::dict infer(Text thing, Text options, Text within) {
+  nb::dict infer(Text thing, Text options, Text within, nb::handle belief_type) {
     return attributes_dict(engine_.compute([&](Context& context) {
       return infer_attributes(context, base_, read(thing), matching(options), within);
-    }));
+    }),
+                           belief_type);
   }
 
   nb::list learn(const Names& things, const nb::dict& given) {

@@ -1,4 +1,4 @@
-// The world model. Records and queries come as JSON text, and most answers go back as such.
+// The world model. Records and queries come as JSON text.
 
 #include "credent/world/world.hpp"
 
@@ -17,42 +17,26 @@ namespace {
 
 using Text = const std::string&;
 
-/// As the items of a JSON array.
-void append_events(std::string& text, const WorldChanges& changes) {
-  for (const WorldEvent& event : changes.events) {
-    if (!text.empty()) text += ',';
-    append_json(text, event);
-  }
-}
+nb::object text_or_none(Text text) { return text.empty() ? nb::none() : shared_text(text); }
 
-nb::object text_or_none(Text text) { return text.empty() ? nb::none() : nb::cast(text); }
-
-nb::dict representative_fields(const Representative& one) {
-  constexpr const char* statuses[] = {"tentative", "confirmed", "needs_reconfirmation"};
+/// As an instance of the package's `Representative`, a named tuple, with its `Belief`s.
+nb::object representative_of(Representative& one, nb::handle type, nb::handle belief_type) {
   nb::object assembly = nb::none();
   if (one.assembly) {
     assembly =
         Fields().set("centre", one.assembly->position).set("size", one.assembly->size).done();
   }
-  return Fields()
-      .set("id", one.id)
-      .set("entity", text_or_none(one.entity))
-      .set("label", text_or_none(one.label))
-      .set("status", statuses[static_cast<int>(one.status)])
-      .set("existence", one.existence)
-      .set("first_seen", one.first_seen)
-      .set("last_seen", one.last_seen)
-      .set("observations", one.observations)
-      .set("moving", one.moving)
-      .set("place", text_or_none(one.place))
-      .set("type", text_or_none(one.type))
-      .set("types", shares_dict(one.types))
-      .set("bestimmtheit", one.bestimmtheit)
-      .set("attributes", attributes_dict(one.attributes))
-      .set("inferred", attributes_dict(one.inferred))
-      .set("parts", one.parts)
-      .set("assembly", assembly)
-      .done();
+  const nb::tuple fields =
+      nb::make_tuple(one.id, text_or_none(one.entity), text_or_none(one.label),
+                     shared_text(status_name(one.status)), one.existence, one.first_seen,
+                     one.last_seen, one.observations, one.moving, text_or_none(one.place),
+                     text_or_none(one.type), shares_dict(one.types), one.bestimmtheit,
+                     attributes_dict(std::move(one.attributes), belief_type),
+                     attributes_dict(std::move(one.inferred), belief_type), one.parts, assembly);
+  PyObject* made = PyTuple_Type.tp_new(reinterpret_cast<PyTypeObject*>(type.ptr()),
+                                       nb::make_tuple(fields).ptr(), nullptr);
+  if (made == nullptr) throw nb::python_error();
+  return nb::steal(made);
 }
 
 std::optional<double> time_of(nb::handle time) {
@@ -81,18 +65,15 @@ class HeldWorld {
   }
 
   nb::tuple apply(Text line) {
-    std::string events;
-    std::vector<std::int64_t> representatives;
-    bool suspect_time = false;
-    const auto work = [&](Context&) {
-      const WorldChanges& changes = world_->apply(line);
-      append_events(events, changes);
-      representatives = changes.representatives;
-      suspect_time = changes.suspect_time;
-    };
+    WorldChanges changes;
+    const auto work = [&](Context&) { changes = world_->apply(line); };
     constexpr std::size_t short_line = 4096;
     line.size() <= short_line ? engine_.run_briefly(work) : engine_.run(work);
-    return nb::make_tuple(events, representatives, suspect_time);
+    nb::list ids;
+    for (const std::int64_t id : changes.representatives) {
+      ids.append(id != 0 ? nb::cast(id) : nb::none());
+    }
+    return nb::make_tuple(values_of(changes.events), ids, changes.suspect_time);
   }
 
   /// The counts, the first `most` rejected lines with their causes, and the events if wanted.
@@ -100,7 +81,7 @@ class HeldWorld {
     const auto name = parsed<std::string>("the path", path);
     const auto table =
         features_path.is_none() ? "" : parsed<std::string>("features", features_path);
-    std::string events;
+    std::vector<WorldEvent> events;
     std::vector<std::pair<std::int64_t, std::string>> rejected;
     const WorldReplaySummary summary = engine_.compute([&](Context& context) {
       InputFile log(name);
@@ -116,7 +97,7 @@ class HeldWorld {
         features.emplace(file.emplace(table), *world_->intentions());
       }
       const auto accepted = [&](std::int64_t, const WorldChanges& changes) {
-        if (with_events) append_events(events, changes);
+        if (with_events) events.insert(events.end(), changes.events.begin(), changes.events.end());
         if (features) features->write(changes.intentions);
         context.report("replaying", log.fraction());
       };
@@ -133,17 +114,18 @@ class HeldWorld {
     for (const auto& [line, cause] : rejected) {
       problems.append(nb::make_tuple(line, nb::bytes(cause.data(), cause.size())));
     }
-    return nb::make_tuple(summary.accepted, summary.rejected, problems, events);
+    return nb::make_tuple(summary.accepted, summary.rejected, problems, values_of(events));
   }
 
-  nb::tuple scene(Text query) {
-    const Scene found = ask([&](const World& own) { return own.scene(parse_scene_query(query)); });
+  nb::tuple scene(Text query, nb::handle type, nb::handle belief_type) {
+    Scene found = ask([&](const World& own) { return own.scene(parse_scene_query(query)); });
+    const PausedCollector paused;
     nb::list representatives;
-    for (const Representative& one : found.representatives) {
-      representatives.append(representative_fields(one));
+    for (Representative& one : found.representatives) {
+      representatives.append(representative_of(one, type, belief_type));
     }
     return nb::make_tuple(found.time, found.last_event, found.count, representatives,
-                          format_json(found.relations), format_json(found.situations));
+                          values_of(found.relations), values_of(found.situations));
   }
 
   std::string snapshot(Text query) {
@@ -151,13 +133,13 @@ class HeldWorld {
   }
 
   /// `query` has the entity and the time.
-  nb::object find(Text query) {
+  nb::object find(Text query, nb::handle type, nb::handle belief_type) {
     const SceneQuery wanted = parse_scene_query(query);
-    const auto found = ask([&](const World& own) { return own.find(wanted.entity, wanted.time); });
-    return found ? nb::object(representative_fields(*found)) : nb::none();
+    auto found = ask([&](const World& own) { return own.find(wanted.entity, wanted.time); });
+    return found ? representative_of(*found, type, belief_type) : nb::none();
   }
 
-  std::string relations(const nb::dict& given) {
+  nb::object relations(const nb::dict& given) {
     RelationQuery query;
     std::optional<double> time;
     Options(given)
@@ -169,22 +151,21 @@ class HeldWorld {
         .read("min_probability", query.min_probability)
         .read("time", time)
         .finish();
-    return ask([&](const World& own) { return format_json(own.relations(query, time)); });
+    return values_of(ask([&](const World& own) { return own.relations(query, time); }));
   }
 
-  std::string situations(nb::handle given) {
+  nb::object situations(nb::handle given) {
     const std::optional<double> time = time_of(given);
-    return ask([&](const World& own) { return format_json(own.situations(time)); });
+    return values_of(ask([&](const World& own) { return own.situations(time); }));
   }
 
   /// An empty `task` leaves it to the query.
-  std::string assessment(Text query, Text task, nb::handle given) {
+  nb::object assessment(Text query, Text task, nb::handle given) {
     const int requests = parsed<int>("requests", given);
     const Task demands = task.empty() ? Task{} : task_from(task);
-    return ask([&](const World& own) {
-      return format_json(
-          own.assess(parse_scene_query(query), requests, task.empty() ? nullptr : &demands));
-    });
+    return values_of(ask([&](const World& own) {
+      return own.assess(parse_scene_query(query), requests, task.empty() ? nullptr : &demands);
+    }));
   }
 
   std::string status() {

@@ -19,7 +19,6 @@ from credent._world_beliefs import (
     dumps,
     forms,
     given,
-    wrapped,
 )
 
 if TYPE_CHECKING:
@@ -66,12 +65,6 @@ class Representative(NamedTuple):
         return self.attributes["position"].mean if "position" in self.attributes else None
 
 
-def _representative(fields: dict[str, Any]) -> Representative:
-    for name in ("attributes", "inferred"):
-        fields[name] = wrapped(fields[name])
-    return Representative(**fields)
-
-
 class Scene(NamedTuple):
     """The answer to a query."""
 
@@ -104,11 +97,6 @@ class Replay(NamedTuple):
     problems: list[tuple[int, str]]
     #: Empty unless asked for.
     events: list[Event]
-
-
-def _items(text: str) -> list[dict[str, Any]]:
-    items: list[dict[str, Any]] = json.loads(text)
-    return items
 
 
 def _warn_of(done: Replay) -> None:
@@ -154,15 +142,15 @@ class World:
         if isinstance(record, bytes):
             record = record.decode()
         line = record.removeprefix("\ufeff") if isinstance(record, str) else dumps(record)
-        events, ids, suspect_time = self._world.apply(line)
-        return Changes(_items(f"[{events}]"), [one or None for one in ids], suspect_time)
+        return Changes._make(self._world.apply(line))
 
     def observe(self, time: float, attributes: Fields, **fields: Any) -> Changes:
         """Takes in what a sensor tells of one entity. Values are whatever `Belief` takes.
 
         Fields: entity, confidence, moving, sensor.
         """
-        return self.apply({"time": time, "attributes": forms(attributes), **given(fields)})
+        record = {"time": time, "attributes": forms(attributes)}
+        return self.apply(record | given(fields) if fields else record)
 
     def scan(self, time: float, detections: Iterable[Fields] = (), **fields: Any) -> Changes:
         """Takes in detections of different entities. What is in `view` and missing grows doubtful.
@@ -229,11 +217,11 @@ class World:
         return done
 
     def _read(self, log: Path, events: bool, features: Path | None) -> Replay:
-        accepted, rejected, causes, text = self._world.replay(
+        accepted, rejected, causes, collected = self._world.replay(
             log, bool(events), features, _MOST_PROBLEMS
         )
         problems = [(line, cause.decode(errors="replace")) for line, cause in causes]
-        return Replay(accepted, rejected, problems, _items(f"[{text}]"))
+        return Replay(accepted, rejected, problems, collected)
 
     def _follow(self, records: Iterable[Fields | str | bytes], with_events: bool) -> Replay:
         accepted = rejected = 0
@@ -260,13 +248,7 @@ class World:
         Query: time, entity, label, type, region, place, relation, subject, object, level,
         attributes, task, tentative, after, limit.
         """
-        time, last_event, total, found, relations, situations = self._world.scene(
-            dumps(given(query))
-        )
-        representatives = [_representative(fields) for fields in found]
-        return Scene(
-            time, last_event, total, representatives, _items(relations), _items(situations)
-        )
+        return Scene._make(self._world.scene(dumps(given(query)), Representative, Belief))
 
     def snapshot(self, **query: Unpack[SceneQuery]) -> dict[str, Any]:
         """The same as plain JSON values, as the command and the server give it."""
@@ -275,8 +257,7 @@ class World:
 
     def find(self, entity: Entity, time: float | None = None) -> Representative | None:
         """One representative, or None if it is not in the scene."""
-        fields = self._world.find(dumps(given({"entity": entity, "time": time})))
-        return None if fields is None else _representative(fields)
+        return self._world.find(dumps({"entity": entity, "time": time}), Representative, Belief)
 
     def relations(
         self,
@@ -296,11 +277,11 @@ class World:
             if found is None:
                 return []
             query[end] = found.id
-        return _items(self._world.relations(query))
+        return self._world.relations(query)
 
     def situations(self, time: float | None = None) -> list[dict[str, Any]]:
         """Those that hold, each with what may come `next`."""
-        return _items(self._world.situations(time))
+        return self._world.situations(time)
 
     def assess(
         self, task: str | Fields | None = None, requests: int = 20, **query: Any
@@ -329,7 +310,8 @@ class World:
     @property
     def places(self) -> list[dict[str, Any]]:
         """The name and region of each place in the topology."""
-        return _items(self._world.places())
+        places: list[dict[str, Any]] = json.loads(self._world.places())
+        return places
 
     def save(self, path: Path) -> None:
         """Writes the exact state as a log of one line, to which more records may be appended."""

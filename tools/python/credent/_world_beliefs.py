@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 #: What a JSON object or a YAML mapping would hold.
 Fields = Mapping[str, Any]
+#: The first is checked much sooner.
+_MAPPINGS = (dict, Mapping)
 
 
 def _plain(value: object) -> object:
@@ -43,7 +45,7 @@ _ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=_plain)
 def dumps(value: object) -> str:
     """JSON text, also of arrays, beliefs, mixtures and paths."""
     try:
-        return _ENCODER.encode(value)
+        return _core.plain_json(value) or _ENCODER.encode(value)
     except TypeError as error:
         raise ValueError(str(error)) from None
 
@@ -61,13 +63,9 @@ def _form(value: object) -> object:
 
 
 def forms(attributes: Fields) -> dict[str, object]:
-    if not isinstance(attributes, Mapping):
+    if not isinstance(attributes, _MAPPINGS):
         raise ValueError(f"attributes must map names to values, not {type(attributes).__name__}")
     return {name: _form(value) for name, value in attributes.items()}
-
-
-def wrapped(beliefs: Mapping[str, _core.Belief]) -> dict[str, Belief]:
-    return {name: Belief._of(belief) for name, belief in beliefs.items()}
 
 
 class Certainty(NamedTuple):
@@ -133,7 +131,7 @@ class Belief:
     @property
     def cases(self) -> dict[str, Belief]:
         """Of a joint belief, the belief over numbers given each label."""
-        return wrapped(dict(zip(self.probabilities, self._belief.cases(), strict=False)))
+        return dict(zip(self.probabilities, map(self._of, self._belief.cases()), strict=False))
 
     @property
     def mean(self) -> Array:
@@ -240,8 +238,7 @@ class Assessment(NamedTuple):
     next: list[Request]
 
 
-def assessment_of(text: str) -> Assessment:
-    found = json.loads(text)
+def assessment_of(found: Fields) -> Assessment:
     members = {member.pop("id"): member for member in found["representatives"]}
     requests = [Request(**request) for request in found["next"]]
     return Assessment(

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from credent import _core
 from credent._mixture import Path
-from credent._world_beliefs import Belief, Fields, dumps, forms, given, wrapped
+from credent._world_beliefs import Belief, Fields, dumps, forms, given
 
 
 class Match(NamedTuple):
@@ -145,7 +145,7 @@ class Concepts:
         self, attributes: Fields, within: str | None = None, **options: Any
     ) -> dict[str, Belief]:
         """The attributes that were not observed, but follow from the thing's likely concepts."""
-        return wrapped(self._base.infer(*_question(attributes, options), within or ""))
+        return self._base.infer(*_question(attributes, options), within or "", Belief)
 
     def learn(self, things: Iterable[Fields], **options: float) -> list[LearnedConcept]:
         """Adds concepts for groups of things that match none, by minimum description length.
