@@ -27,23 +27,20 @@ void check_service_options(const ServiceOptions& options) {
   require("the bytes of events", options.event_bytes, 0, 5e8);
 }
 
-/// As a world of today's version would begin.
-std::string upgraded_origin(const std::string& origin, const std::string& store) {
+World origin_of(const std::string& origin, const std::string& store) {
   try {
-    World world = World::load(origin);
-    world.apply(WorldRecord{{}, UpgradeRecord{}});
-    return world.save();
+    return World::load(origin);
   } catch (const InvalidArgument& error) {
     throw InvalidArgument(store + ": " + error.what());
   }
 }
 
-std::unique_ptr<Store> open_store_of(const ServiceOptions& options, const std::string& fresh) {
+std::unique_ptr<Store> open_store_of(const ServiceOptions& options, const World& fresh) {
   std::unique_ptr<Store> store = service_plugin().open_store(options.store, true);
   const std::optional<std::string> origin = store->origin();
   if (!origin) {
-    store->create(fresh);
-  } else if (options.config && upgraded_origin(*origin, options.store) != fresh) {
+    store->create(fresh.save());
+  } else if (options.config && !origin_of(*origin, options.store).same_as(fresh)) {
     throw InvalidArgument(options.store +
                           ": was made with another configuration, other concepts or another "
                           "network; leave those options out to go on with its own, or name a new "
@@ -66,7 +63,7 @@ WorldService::WorldService(const ServiceOptions& options) : parts_(std::make_uni
   // The store comes last, so that a mistake in anything else leaves no file behind.
   check_service_options(options);
   RequestGuard guard(options.host, options.token, options.allowed_hosts);
-  const std::string fresh = World(options.config.value_or(WorldConfig())).save();
+  const World fresh(options.config.value_or(WorldConfig()));
   Parts& parts = *parts_;
   parts.host = options.host;
   parts.listener = service_plugin().listen(

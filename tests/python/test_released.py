@@ -99,6 +99,16 @@ def test_the_export_of_a_store(answers: Json, tmp_path: Path) -> None:
     assert_holds(replayed(log), answers["scene"])
 
 
+def test_a_store_knows_another_network(answers: Json, tmp_path: Path) -> None:
+    network = tmp_path / "intentions.yaml"
+    network.write_text(network.read_text().replace("step_seconds: 0.2", "step_seconds: 0.2001"))
+    given = "--config", tmp_path / "config.yaml", "--intentions", network
+    assert (
+        "another network"
+        in run("serve", "--store", tmp_path / "world.db", "--port", 0, *given).stderr
+    )
+
+
 def test_a_store_with_records_after_its_snapshot(
     answers: Json, serve: Serve, tmp_path: Path
 ) -> None:

@@ -3,8 +3,11 @@
 #include <fmt/core.h>
 #include <zlib.h>
 
+#include <charconv>
+#include <cmath>
 #include <utility>
 
+#include "credent/intent/network_file.hpp"
 #include "host/core/base64.hpp"
 #include "host/world/concepts/formats.hpp"
 #include "host/world/dynamic/queries.hpp"
@@ -48,6 +51,28 @@ std::optional<std::string> state_as_written(std::string_view line) {
     return decode_base64(line.substr(start.size(), line.size() - start.size() - 2));
   }
   return std::nullopt;
+}
+
+/// A network is kept as it was written out again, and programs may round that differently.
+bool same_network(const std::string& one, const std::string& other) {
+  if (one.empty() || other.empty()) return one == other;
+  const std::string first = format_network(parse_network(one));
+  const std::string second = format_network(parse_network(other));
+  const char* a = first.c_str();
+  const char* b = second.c_str();
+  while (*a != '\0' && *b != '\0') {
+    double x = 0;
+    double y = 0;
+    const char* after_x = std::from_chars(a, first.data() + first.size(), x).ptr;
+    const char* after_y = std::from_chars(b, second.data() + second.size(), y).ptr;
+    if (after_x > a && after_y > b && std::abs(x - y) <= 1e-12 * std::abs(x) + 1e-15) {
+      a = after_x;
+      b = after_y;
+    } else if (*a++ != *b++) {
+      return false;
+    }
+  }
+  return *a == *b;
 }
 
 }  // namespace
@@ -132,6 +157,18 @@ std::string World::save() const {
   parts_->save(state);
   state.put(state_checksum(bytes));
   return bytes;
+}
+
+bool World::same_as(const World& other) const {
+  const auto without_network = [](const Parts& parts) {
+    std::string bytes;
+    StateWriter state(bytes);
+    parts.settings().topology.save_map(state.put_text(parts.settings().text));
+    parts.save(state);
+    return bytes;
+  };
+  return without_network(*parts_) == without_network(*other.parts_) &&
+         same_network(parts_->settings().network, other.parts_->settings().network);
 }
 
 World World::load(std::string_view state) {

@@ -94,6 +94,9 @@ class World {
   /// The exact state, with the configuration and all that it names, so that `load` needs no file.
   /// Equal worlds give equal bytes.
   [[nodiscard]] std::string save() const;
+  /// Whether the two would save the same, but for their versions and the rounding of their
+  /// networks.
+  [[nodiscard]] bool same_as(const World& other) const;
   /// Throws InvalidArgument for other bytes, damaged ones, or a newer version.
   [[nodiscard]] static World load(std::string_view state);
 
