@@ -7,7 +7,6 @@ existence, merging, concepts, events or checks of their input, and every record 
 import json
 import math
 import sqlite3
-import sys
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from itertools import product
 from pathlib import Path
@@ -246,7 +245,3 @@ def serve(store: str, capacity: int) -> None:
     server = HTTPServer(("127.0.0.1", 0), Handler)
     print(json.dumps({"port": server.server_port}), flush=True)
     server.serve_forever()
-
-
-if __name__ == "__main__":
-    serve(sys.argv[1], int(sys.argv[2]))

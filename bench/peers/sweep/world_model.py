@@ -281,8 +281,9 @@ def serving(batch: int, bench: Bench, case: Case) -> Contest:
     bodies = ["\n".join(lines[i : i + step]).encode() for i in range(0, len(lines), step)]
     running = ExitStack()
     folder = Path(running.enter_context(tempfile.TemporaryDirectory(dir=bench.scratch)))
-    script = sys.executable, peers.__file__, str(folder / "peer.db"), str(case.size + 99)
-    peer = running.enter_context(subprocess.Popen(script, stdout=subprocess.PIPE))
+    call = f"from world_peers import serve; serve({str(folder / 'peer.db')!r}, {case.size + 99})"
+    script, home = (sys.executable, "-c", call), Path(peers.__file__).parent
+    peer = running.enter_context(subprocess.Popen(script, cwd=home, stdout=subprocess.PIPE))
     running.callback(peer.kill)
     assert peer.stdout
     ports = (
