@@ -13,7 +13,12 @@ from sweep.feature import Case, Contest, Feature
 from sweep.hidden_markov import HiddenMarkov
 
 PASSES = 4
-FIXED_PASSES = {"iterations": PASSES, "tolerance": 0, "pseudo_count": 0, "starts": 1}
+FIXED_PASSES: dict[str, Any] = {
+    "iterations": PASSES,
+    "tolerance": 0,
+    "pseudo_count": 0,
+    "starts": 1,
+}
 
 
 def untrained(model: HiddenMarkov, components: int = 1) -> Any:
@@ -74,7 +79,7 @@ def mixtures_from_labels(bench: Bench, case: Case) -> Contest:
 
 
 def em_peer(model: HiddenMarkov, rows: Any) -> Any:
-    priors = {"covars_prior": 0, "covars_weight": 0}
+    priors: dict[str, Any] = {"covars_prior": 0, "covars_weight": 0}
     return model.theirs(n_iter=PASSES, tol=-np.inf, init_params="", **priors).fit(rows)
 
 
@@ -107,8 +112,9 @@ def em_of_two_chains(bench: Bench, case: Case) -> Contest:
     work = partial(network.train, model.frame(rows), **FIXED_PASSES)
 
     def check() -> None:
-        theirs = model.theirs().score(rows)
-        require_close("log-likelihood", work().summary.history[0], theirs, 1e-8 * case.size)
+        summary, theirs = work().summary, model.theirs().score(rows)
+        assert summary
+        require_close("log-likelihood", summary.history[0], theirs, 1e-8 * case.size)
 
     return Contest(work, peers={"hmmlearn": partial(em_peer, model, rows)}, check=check)
 

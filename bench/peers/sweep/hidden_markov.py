@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 Array = NDArray[np.float64]
 
 
-@numba.njit  # type: ignore[untyped-decorator]
+@numba.njit()
 def walk(cumulative: Array, uniforms: Array) -> NDArray[np.int64]:
     states = np.empty(len(uniforms), np.int64)
     state = 0
@@ -30,7 +30,9 @@ class HiddenMarkov:
         self.covariance = covariance
         self.names = [f"s{i}" for i in range(states)]
         self.columns = [f"v{i}" for i in range(d)]
-        self.table = 0.85 * np.eye(states) + 0.15 * self.random.dirichlet(np.ones(states), states)
+        self.table: NDArray[Any] = 0.85 * np.eye(states) + 0.15 * self.random.dirichlet(
+            np.ones(states), states
+        )
         # The states overlap about as much in every dimension.
         self.means = self.random.normal(0, 2.5 / d**0.5, (states, d))
         self.factors = np.eye(d) * self.random.uniform(0.7, 1.4, (states, 1, d))
