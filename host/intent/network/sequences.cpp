@@ -81,13 +81,19 @@ class BlockNoise {
   std::vector<double> turns_;
 };
 
-int choose_state(std::span<const double> probabilities, double uniform) {
-  // Counting beats a branch that cannot be foreseen, while the states are few.
-  const bool few = probabilities.size() <= 16;
+inline int choose_state(std::span<const double> probabilities, double uniform) {
+  const int last = static_cast<int>(probabilities.size()) - 1;
   int chosen = 0;
-  for (std::size_t state = 0; state + 1 < probabilities.size() && (few || uniform >= 0); ++state) {
-    uniform -= probabilities[state];
-    chosen += uniform >= 0 ? 1 : 0;
+  if (last < 16) {
+    // Counting beats a branch that cannot be foreseen.
+    for (int state = 0; state < last; ++state) {
+      uniform -= probabilities[state];
+      chosen += uniform >= 0 ? 1 : 0;
+    }
+  } else {
+    for (; chosen < last && uniform >= probabilities[chosen]; ++chosen) {
+      uniform -= probabilities[chosen];
+    }
   }
   while (chosen > 0 && !(probabilities[chosen] > 0)) --chosen;
   return chosen;

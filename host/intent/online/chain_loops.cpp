@@ -135,6 +135,10 @@ std::int64_t smooth_rows(const ChainTables& tables, double* beliefs, std::int64_
   return row;
 }
 
+void predict_chain(const ChainTables& chain, const double* belief, double* predicted) {
+  combine_lines<0>(chain, chain.forward, belief, predicted);
+}
+
 std::int64_t filter_chain(const ChainTables& chain, const online::FilterRun& run,
                           std::int64_t row) {
   return (chain.states == 2   ? filter_rows<2>
@@ -199,6 +203,6 @@ double extend_paths(const online::PathRun& shared) {
 }  // namespace
 
 extern const online::ChainLoops chain_table;
-const online::ChainLoops chain_table = {filter_chain, smooth_chain, extend_paths};
+const online::ChainLoops chain_table = {predict_chain, filter_chain, smooth_chain, extend_paths};
 
 }  // namespace credent::kernels::CREDENT_TARGET

@@ -52,6 +52,8 @@ struct PathRun {
 };
 
 struct ChainLoops {
+  /// Writes a line: the probabilities after `belief`. Needs only the sizes and `forward`.
+  void (*predict)(const ChainTables& chain, const double* belief, double* predicted);
   /// Takes the rows from `row` on. Returns the first that needs logarithms, or the count.
   std::int64_t (*filter)(const ChainTables& chain, const FilterRun& run, std::int64_t row);
   /// Turns filtered beliefs into smoothed ones, from `row` down. Returns the first that needs

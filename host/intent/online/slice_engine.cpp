@@ -12,6 +12,7 @@
 #include "credent/intent/sequences.hpp"
 #include "credent/reduce/reduce.hpp"
 #include "host/intent/exact/slice.hpp"
+#include "host/intent/online/chain_loops.hpp"
 #include "kernels/cpu/cpu_device.hpp"
 
 namespace credent::online {
@@ -102,7 +103,10 @@ SliceEngine::SliceEngine(Context& context, const Network& network,
   if (purpose == Purpose::beliefs && mixes_ && forest_.core.size() == 1 &&
       carried_states_ == forest_.core && network.parents(carried_states_[0]).size() == 1) {
     const auto size = std::ssize(start_.joint);
-    plain_table_ = Eigen::MatrixXd::Map(network.table(carried_states_[0]).data(), size, size);
+    plain_table_.setZero(kernels::padded(size, exact::widest_vector), size);
+    plain_work_.setZero(plain_table_.rows(), 2);
+    plain_table_.topRows(size) =
+        Eigen::MatrixXd::Map(network.table(carried_states_[0]).data(), size, size);
   }
 
   if (timeless()) {
@@ -176,19 +180,23 @@ double SliceEngine::step(const NetworkBelief& before, std::span<const double> ro
   return log_likelihood;
 }
 
-double SliceEngine::step_plain(const NetworkBelief& before, NetworkBelief& after) const {
-  const Eigen::Index size = plain_table_.rows();
-  after.joint.resize(size);
-  Eigen::Map<Eigen::VectorXd> shares(after.joint.data(), size);
-  shares = before.joint[0] * plain_table_.col(0);
-  for (Eigen::Index i = 1; i < size; ++i) shares += before.joint[i] * plain_table_.col(i);
+double SliceEngine::step_plain(const NetworkBelief& before, NetworkBelief& after) {
+  const auto size = static_cast<int>(plain_table_.cols());
+  auto shares = plain_work_.col(0).head(size).array();
+  auto roots = plain_work_.col(1).head(size).array();
+  chain_loops().predict({size, static_cast<int>(plain_table_.rows()), plain_table_.data()},
+                        before.joint.data(), shares.data());
   for (const SensorStage::Anchor& anchor : sensors_.anchors()) {
     if (anchor.nodes.empty()) continue;
-    const std::span<const double> logs = sensors_.log_likelihoods(anchor);
-    for (Eigen::Index i = 0; i < size; ++i) shares[i] *= std::exp(logs[i]);
+    // Squares reach down to 1e-300, where the vector loops stop at 1e-150.
+    roots = 0.5 * Eigen::ArrayXd::Map(sensors_.log_likelihoods(anchor).data(), size);
+    exact::vector_loops().exponentiate(roots.data(), roots.data(), size);
+    plain_work_.col(1).tail(plain_work_.rows() - size).setZero();
+    shares *= roots.square();
   }
   const double sum = shares.sum();
-  shares /= sum;
+  after.joint.resize(size);
+  Eigen::ArrayXd::Map(after.joint.data(), size) = shares / sum;
   after.marginals = after.joint;
   after.faint = false;
   after.approximate = before.approximate;

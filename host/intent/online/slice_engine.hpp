@@ -87,7 +87,7 @@ class SliceEngine {
   }
   void set_weights(Inference& inference, int first_joint);
   /// What `pass` and `carry` do, where the core is one hidden node that mixes.
-  double step_plain(const NetworkBelief& before, NetworkBelief& after) const;
+  double step_plain(const NetworkBelief& before, NetworkBelief& after);
   [[nodiscard]] bool is_faint() const;
   void carry(const NetworkBelief& before, NetworkBelief& after);
   void carry_hidden(int position, NetworkBelief& after);
@@ -110,8 +110,9 @@ class SliceEngine {
   NetworkBelief start_;
   /// Whether any combination can follow any other, so that it does not matter how faint one is.
   bool mixes_;
-  /// If the core is such a node, its table. A column for each state before.
+  /// If the core is such a node, its table as `ChainTables::forward`, and two lines to work in.
   Eigen::MatrixXd plain_table_;
+  Eigen::MatrixXd plain_work_;
   /// Undoes the uniform prior of the previous slice's states.
   double log_combinations_ = 0;
 
