@@ -27,6 +27,7 @@ compiled: Callable[[Compiled], Compiled] = numba.njit(cache=True, **OPTIONS)
 
 @inlined
 def multiply(a: Array, b: Array, product: Array, rows: int, inner: int, columns: int) -> None:
+    """The sizes are constants at each call, so that the loops unroll."""
     if max(rows, inner, columns) >= BLAS_STATES:
         np.dot(a, b, product)
     else:

@@ -43,7 +43,7 @@ def read_json(path: Path) -> list[object]:
     return [json.loads(line) for line in path.read_text().splitlines()]
 
 
-@numba.njit(error_model="numpy")
+@numba.njit(error_model="numpy", cache=True)
 def occupied_cells(scans: Floats, angles: Floats) -> int:
     """By Bresenham's line along each beam."""
     beams = len(angles)

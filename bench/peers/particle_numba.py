@@ -15,6 +15,10 @@ Array = Any
 F = np.float32
 
 compiled: Callable[[Callable[..., Any]], Callable[..., Any]] = numba.njit(
+    fastmath=True, error_model="numpy", cache=True
+)
+#: What takes another function cannot be cached.
+compiled_anew: Callable[[Callable[..., Any]], Callable[..., Any]] = numba.njit(
     fastmath=True, error_model="numpy"
 )
 
@@ -58,7 +62,7 @@ def find_ancestors(weights: Array, rate: float, shift: float, ancestors: Array) 
         ancestors[i] = latest
 
 
-@compiled
+@compiled_anew
 def bootstrap(
     move: Any, start: Array, pushes: Array, readings: Array, random: Any, means: Array
 ) -> float:

@@ -15,6 +15,7 @@ import pandas as pd
 import polars as pl
 from filterpy.kalman import KalmanFilter
 
+from kalman_numba import multiply
 from tables import Array
 
 STATES = ("x", "vx", "y", "vy")
@@ -36,17 +37,6 @@ def set_step(dt: float, f: Array, q: Array) -> None:
         q[i, i] = DENSITY * dt**3 / 3
         q[i, i + 1] = q[i + 1, i] = DENSITY * dt**2 / 2
         q[i + 1, i + 1] = DENSITY * dt
-
-
-@compiled
-def multiply(a: Array, b: Array, product: Array, rows: int, inner: int, columns: int) -> None:
-    """The sizes are literals at each call, so that the loops unroll."""
-    for i in range(rows):
-        for j in range(columns):
-            total = 0.0
-            for k in range(inner):
-                total += a[i, k] * b[k, j]
-            product[i, j] = total
 
 
 @compiled

@@ -270,7 +270,14 @@ bool plain_factor(S sizes, const Eigen::Ref<const Eigen::MatrixXd>& covariance,
       if (covariance(i, j) != covariance(j, i)) return false;
       put(i, j, covariance(i, j));
     }
-    for (int k = 0; k < j; ++k) {
+    if (!S::fixed && j > 0) {
+      double row[S::most_states];
+      double known[S::most_states];
+      for (int k = 0; k < j; ++k) row[k] = lower(j, k);
+      times_vector<S>(n, j, storage, row, known);
+      for (int i = j; i < n; ++i) put(i, j, lower(i, j) - known[i]);
+    }
+    for (int k = 0; S::fixed && k < j; ++k) {
       const double multiple = lower(j, k);
       for (int i = j; i < n; ++i) put(i, j, lower(i, j) - lower(i, k) * multiple);
     }
