@@ -1,7 +1,7 @@
 """A Kalman step of four states and two measurements, beside FilterPy and a jitted JAX scan.
 
-Every side runs the full covariance recursion in float64, on dense matrices that it receives at run
-time. The peers use the plain covariance form, which is less work than a square-root one. Each
+Every side works in float64, on dense matrices that it receives at run time. A single filter of
+credent notices that the covariance settles, and the peers do not; the sweep times full steps. Each
 filter of a batch has its own prior, so that none can share its covariances.
 """
 

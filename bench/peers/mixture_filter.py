@@ -57,7 +57,7 @@ def glint(bench: Bench, steps: int) -> Row:
     system.write_text(GLINT)
 
     def peer() -> float:
-        return float(mixture_numba.glint_filter(f, q, noise, readings, COMPONENTS))
+        return float(mixture_numba.glint_filter_of(4)(f, q, noise, readings, COMPONENTS))
 
     return race(bench, "4 states, mixture noise", system, readings, peer)
 

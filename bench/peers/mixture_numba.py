@@ -5,6 +5,7 @@ A belief is a table with a row for each component: weight, mean and covariance.
 
 import math
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numba
@@ -82,41 +83,46 @@ def runnalls(table: Array, n: int, most: int) -> Array:
     return table[alive]
 
 
-@compiled
-def glint_filter(f: Array, q: Array, noise: Array, readings: Array, most: int) -> float:
-    """Every other state is read. `noise` has rows of a weight and a variance."""
-    n = len(f)
-    belief = np.concatenate((np.ones(1), np.zeros(n), np.eye(n).ravel())).reshape(1, -1)
-    x, p, moved, cross = np.empty(n), np.empty((n, n)), np.empty((n, n)), np.empty(n)
-    log_likelihood = 0.0
-    for y in readings:
-        pairs = np.empty((len(belief) * len(noise), belief.shape[1]))
-        for i in range(len(belief)):
-            x[:], p[:], moved[:] = 0, q, 0
-            for r in range(n):
-                for k in range(n):
-                    x[r] += f[r, k] * belief[i, 1 + k]
-                    for c in range(n):
-                        moved[r, c] += f[r, k] * belief[i, 1 + n + n * k + c]
-                for c in range(n):
+@cache
+def glint_filter_of(n: int) -> Callable[..., float]:
+    """For n states, of which every other is read. `noise` has rows of a weight and a variance."""
+
+    def run(f: Array, q: Array, noise: Array, readings: Array, most: int) -> float:
+        belief = np.concatenate((np.ones(1), np.zeros(n), np.eye(n).ravel())).reshape(1, -1)
+        x, p, moved, cross = np.empty(n), np.empty((n, n)), np.empty((n, n)), np.empty(n)
+        log_likelihood = 0.0
+        for y in readings:
+            pairs = np.empty((len(belief) * len(noise), belief.shape[1]))
+            for i in range(len(belief)):
+                x[:], p[:], moved[:] = 0, q, 0
+                for r in range(n):
                     for k in range(n):
-                        p[r, c] += moved[r, k] * f[c, k]
-            for k in range(len(noise)):
-                out = pairs[i * len(noise) + k]
-                out[0], out[1 : 1 + n], out[1 + n :] = belief[i, 0] * noise[k, 0], x, p.ravel()
-                for seen in range(0, n, 2):
-                    cross[:] = out[1 + n + n * seen : 1 + 2 * n + n * seen]
-                    spread, gap = cross[seen] + noise[k, 1], y[seen // 2] - out[1 + seen]
-                    out[0] *= math.exp(-gap * gap / (2 * spread)) / math.sqrt(2 * math.pi * spread)
-                    for r in range(n):
-                        out[1 + r] += cross[r] / spread * gap
+                        x[r] += f[r, k] * belief[i, 1 + k]
                         for c in range(n):
-                            out[1 + n + n * r + c] -= cross[r] / spread * cross[c]
-        total = pairs[:, 0].sum()
-        log_likelihood += math.log(total)
-        pairs[:, 0] /= total
-        belief = runnalls(pairs[pairs[:, 0] > 1e-16], n, most)
-    return log_likelihood
+                            moved[r, c] += f[r, k] * belief[i, 1 + n + n * k + c]
+                    for c in range(n):
+                        for k in range(n):
+                            p[r, c] += moved[r, k] * f[c, k]
+                for k in range(len(noise)):
+                    out = pairs[i * len(noise) + k]
+                    out[0], out[1 : 1 + n], out[1 + n :] = belief[i, 0] * noise[k, 0], x, p.ravel()
+                    for seen in range(0, n, 2):
+                        cross[:] = out[1 + n + n * seen : 1 + 2 * n + n * seen]
+                        spread, gap = cross[seen] + noise[k, 1], y[seen // 2] - out[1 + seen]
+                        out[0] *= math.exp(-gap * gap / (2 * spread)) / math.sqrt(
+                            2 * math.pi * spread
+                        )
+                        for r in range(n):
+                            out[1 + r] += cross[r] / spread * gap
+                            for c in range(n):
+                                out[1 + n + n * r + c] -= cross[r] / spread * cross[c]
+            total = pairs[:, 0].sum()
+            log_likelihood += math.log(total)
+            pairs[:, 0] /= total
+            belief = runnalls(pairs[pairs[:, 0] > 1e-16], n, most)
+        return log_likelihood
+
+    return compiled(run)
 
 
 @compiled

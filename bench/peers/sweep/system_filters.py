@@ -236,7 +236,9 @@ def mixture_noise(_: Bench, case: Case) -> Contest:
     f, q = ring_matrices(case.d, curved=False)[:2]
     return beside_numba(
         partial(credent.System(definition).filter, table, method="mixture"),
-        partial(mixture_numba.glint_filter, f, q, noise, rows, mixture_filter.COMPONENTS),
+        partial(
+            mixture_numba.glint_filter_of(case.d), f, q, noise, rows, mixture_filter.COMPONENTS
+        ),
         0.1 * case.size,
     )
 
