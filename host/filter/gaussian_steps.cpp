@@ -248,11 +248,16 @@ struct Square {
 void widen(int rows, int count, const double* columns, double* factor) {
   const auto sized = [&](auto sizes) { widen_sized(sizes, columns, factor, factor); };
   if (rows == count) return with_square_sizes<most_unrolled>(rows, sized);
-  // The mixture filter's joints of one state with its readings, and its merges.
-  if (count == 1 && rows == 2) return sized(root::Sizes<1, 2, true>{});
-  if (count == 1 && rows == 3) return sized(root::Sizes<1, 3, true>{});
-  if (count == 2 && rows == 1) return sized(root::Sizes<2, 1, true>{});
-  sized(AnyStepSizes{count, rows});
+  // The mixture filter's joints and merges.
+  with_square_sizes(rows, [&](auto square) {
+    with_square_sizes<5>(count, [&](auto wide) {
+      if constexpr (decltype(square)::fixed && decltype(wide)::fixed) {
+        sized(root::Sizes<decltype(wide)::most_states, decltype(square)::most_states, true>{});
+      } else {
+        sized(AnyStepSizes{count, rows});
+      }
+    });
+  });
 }
 
 /// Cholesky's method without pivoting. It gives up unless each entry keeps so much variance of its
