@@ -11,19 +11,29 @@ class BoxIndex {
  public:
   /// `boxes`, each its lower corner and then its upper one, must outlive the `searches` to come.
   void build(std::span<const double> boxes, int dimension, Eigen::Index searches) {
+    boxes_ = boxes;
+    dimension_ = dimension;
     // A few do not repay any sorting.
-    const bool are_few = searches <= 16;
-    by_grid_ = !are_few && grid_.build(boxes, dimension);
-    if (!by_grid_) tree_.build(boxes, dimension, are_few ? static_cast<int>(boxes.size()) : 8);
+    way_ = searches <= 24 ? Way::each : grid_.build(boxes, dimension) ? Way::grid : Way::tree;
+    if (way_ == Way::tree) tree_.build(boxes, dimension);
   }
 
   /// Appends the positions of those that overlap `box`.
   void find(const double* box, std::vector<std::int32_t>& found) const {
-    by_grid_ ? grid_.find(box, found) : tree_.find(box, found);
+    if (way_ == Way::grid) return grid_.find(box, found);
+    if (way_ == Way::tree) return tree_.find(box, found);
+    std::int32_t position = 0;
+    for (auto rest = boxes_; !rest.empty(); rest = rest.subspan(2 * dimension_), ++position) {
+      if (boxes_overlap(box, rest.data(), dimension_)) found.push_back(position);
+    }
   }
 
  private:
-  bool by_grid_ = false;
+  enum class Way { each, grid, tree };
+
+  std::span<const double> boxes_;
+  int dimension_ = 0;
+  Way way_ = Way::each;
   BoxGrid grid_;
   BoxTree tree_;
 };

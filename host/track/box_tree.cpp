@@ -6,9 +6,8 @@
 
 namespace credent {
 
-void BoxTree::build(std::span<const double> boxes, int dimension, int leaf_size) {
+void BoxTree::build(std::span<const double> boxes, int dimension) {
   dimension_ = dimension;
-  leaf_size_ = leaf_size;
   boxes_ = boxes;
   order_.resize(boxes.size() / 2 / dimension);
   const auto corners = Eigen::MatrixXd::Map(boxes.data(), 2 * dimension, std::ssize(order_));
@@ -20,6 +19,7 @@ void BoxTree::build(std::span<const double> boxes, int dimension, int leaf_size)
 }
 
 void BoxTree::split(int first, int last) {
+  constexpr int leaf_size = 8;
   constexpr double far = std::numeric_limits<double>::infinity();
   const std::size_t d = dimension_;
   const std::size_t node = nodes_.size();
@@ -47,7 +47,7 @@ void BoxTree::split(int first, int last) {
       axis = k;
     }
   }
-  if (last - first > leaf_size_ && widest > 0) {
+  if (last - first > leaf_size && widest > 0) {
     const int middle = first + (last - first) / 2;
     const auto centre = [&](int i) {
       return boxes_[2 * d * i + axis] + boxes_[2 * d * i + d + axis];

@@ -13,6 +13,8 @@ namespace credent {
 [[nodiscard]] inline bool boxes_overlap(const double* a, const double* b, int dimension) {
   bool all = true;
   for (int k = 0; k < dimension; ++k) {
+    // Few pass two axes, but which one stops them is hard to predict.
+    if (k % 2 == 0 && !all) break;
     all &= a[k] <= b[dimension + k];
     all &= b[k] <= a[dimension + k];
   }
@@ -21,9 +23,9 @@ namespace credent {
 
 class BoxTree {
  public:
-  /// Halves `boxes` at medians until at most `leaf_size` are together. Each axis is measured
+  /// Halves `boxes` at medians until few are together. Each axis is measured
   /// in their mean width.
-  void build(std::span<const double> boxes, int dimension, int leaf_size);
+  void build(std::span<const double> boxes, int dimension);
   /// Appends the positions of those that overlap `box`.
   void find(const double* box, std::vector<std::int32_t>& found) const;
 
@@ -39,7 +41,6 @@ class BoxTree {
   void split(int first, int last);
 
   int dimension_ = 0;
-  int leaf_size_ = 0;
   std::span<const double> boxes_;
   Eigen::VectorXd units_;
   std::vector<std::int32_t> order_;

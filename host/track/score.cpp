@@ -56,7 +56,7 @@ void check_ids(const ObjectFrame& frame, const char* owner) {
 /// A column for each row: the corners of a box, or of what lies within `reach` of a point.
 Eigen::MatrixXd corners_of(const ScoredRows& rows, double reach, bool are_boxes) {
   // Further axes would only repeat the work of the distance.
-  const Eigen::Index axes = are_boxes ? 2 : std::min<Eigen::Index>(rows.cols(), 6);
+  const Eigen::Index axes = are_boxes ? 2 : std::min<Eigen::Index>(rows.cols(), 4);
   Eigen::MatrixXd corners(2 * axes, rows.rows());
   for (Eigen::Index i = 0; i < rows.rows(); ++i) {
     for (Eigen::Index k = 0; k < axes; ++k) {
@@ -78,22 +78,27 @@ ClosePairs close_pairs(const ScoredRows& truth, const ScoredRows& tracks, double
   BoxIndex index;
   index.build({estimates.data(), static_cast<std::size_t>(estimates.size())},
               static_cast<int>(estimates.rows() / 2), truth.rows());
+  const Eigen::MatrixXd first = truth.transpose();
+  const Eigen::MatrixXd second = tracks.transpose();
   std::vector<std::int32_t> near;
   pairs.reserve(truth.rows());
   for (int object = 0; object < truth.rows(); ++object) {
-    const auto own = truth.row(object);
+    const auto own = first.col(object);
+    const std::ptrdiff_t before = std::ssize(pairs);
     near.clear();
     index.find(objects.col(object).data(), near);
-    // Ties between matches then do not depend on the index.
-    std::ranges::sort(near, {}, [&](int track) { return std::pair(tracks(track, 0), track); });
     for (const int track : near) {
-      const auto other = tracks.row(track);
+      const auto other = second.col(track);
       const double distance = are_boxes
                                   ? 1 - intersection_over_union(boxes::Edges::from_corner(own),
                                                                 boxes::Edges::from_corner(other))
                                   : (own - other).norm();
       if (distance <= limit) pairs.push_back({object, track, distance});
     }
+    // Ties between matches then do not depend on the index.
+    std::ranges::sort(pairs.begin() + before, pairs.end(), {}, [&](const AssignmentCost& pair) {
+      return std::pair(second(0, pair.column), pair.column);
+    });
   }
   return pairs;
 }

@@ -22,7 +22,7 @@ class PairGating : public test::OnDevice {};
 CREDENT_ON_EVERY_DEVICE(PairGating);
 
 TEST_P(PairGating, FindsWhatAllPairsFindWithAndWithoutTheKernel) {
-  constexpr int count = 24;
+  constexpr int count = 26;
   constexpr double limit = 12;
   Draws draws(1);
   for (const int d : {1, 2, 4, 5}) {

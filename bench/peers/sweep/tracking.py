@@ -63,13 +63,16 @@ class Crowd:
         self.model: dict[str, Any] = {"noise": 1, "acceleration": ACCELERATION, "speed": SPEED}
 
     def follow(self, method: str, scans: list[Floats]) -> Floats:
-        tracker = NumpyTracker(self.d, method, ACCELERATION, SPEED, self.clutter)
+        tracker = NumpyTracker(
+            self.d, method, self.model["acceleration"], self.model["speed"], self.clutter
+        )
         return with_times([tracker.step(scan) for scan in scans])
 
     def gospa(self, tracks: Floats) -> float:
         import credent
 
-        return credent.score_tracks(self.truth, tracks[:, : 2 + self.d], CUTOFF).gospa.distance
+        found = tracks[:, : 2 + self.d]
+        return credent.score_tracks(self.truth, found, CUTOFF, format="table").gospa.distance
 
 
 def points(method: str, bench: Bench, case: Case, given: bool = True) -> Contest:
@@ -77,6 +80,8 @@ def points(method: str, bench: Bench, case: Case, given: bool = True) -> Contest
 
     crowd = Crowd(case.size, case.d)
     model = {**crowd.model, "clutter_density": crowd.clutter} if given else {}
+    if not given:  # The peer is told the wide model that credent comes to by default.
+        crowd.model.update(acceleration=1, speed=10)
     ours = partial(credent.track, crowd.rows, format="table", method=method, **model)
     source, target = save(bench.scratch / "points.csv", crowd.rows), bench.scratch / "tracks.csv"
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in model.items()]
@@ -320,8 +325,8 @@ FEATURES = [
         crowd_feature(f"track, {one}", partial(points, one), 150, 7)
         for one in ("gnn", "pda", "ipda")
     ),
-    crowd_feature("track, mht", partial(points, "mht"), 12, 3),
-    crowd_feature("track, unknown noise", partial(points, "jipda", given=False), 150, 3),
+    crowd_feature("track, mht", partial(points, "mht"), 40, 3),
+    crowd_feature("track, unknown noise", partial(points, "jipda", given=False), 60, 1),
     crowd_feature("track, with colours", coloured_points, 150, 7, 40),
     crowd_feature("Tracker.step", live_points, 150, 7),
     Feature("track boxes", lambda bench, case: boxes(bench, case.size, 9), 10, 700, "frames"),

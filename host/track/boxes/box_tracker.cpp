@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 
 #include "credent/core/error.hpp"
+#include "host/track/box_index.hpp"
 #include "host/track/boxes/camera.hpp"
 #include "host/track/boxes/credibility.hpp"
 #include "host/track/boxes/overlap.hpp"
@@ -87,14 +89,41 @@ void check_boxes(const Eigen::Ref<const Eigen::MatrixXd>& rows) {
   }
 }
 
-/// The largest share of `box` that one of the nearer `others` hides.
-double hidden_share(const Edges& box, const std::vector<Edges>& others) {
-  double share = 0;
-  for (const Edges& other : others) {
-    if (other.bottom > box.bottom) share = std::max(share, share_within(box, other));
+/// The boxes that are in view, and may hide others.
+class Occluders {
+ public:
+  /// Of the tracks that `track_of` gives for `items`.
+  template <class Items, class TrackOf>
+  void set(const Items& items, const TrackOf& track_of) {
+    corners_.clear();
+    for (const auto& item : items) {
+      const Track& track = std::invoke(track_of, item);
+      if (!boxes::is_in_view(track)) continue;
+      for (const double corner : Edges::from_centre(track.estimate.mean).corners()) {
+        corners_.push_back(corner);
+      }
+    }
+    index_.build(corners_, 2, std::ssize(items));
   }
-  return share;
-}
+
+  /// The largest share of `box` that a nearer one hides.
+  [[nodiscard]] double hidden_share(const Edges& box) {
+    near_.clear();
+    index_.find(box.corners().data(), near_);
+    double share = 0;
+    for (const std::size_t i : near_) {
+      const Edges other{corners_[4 * i], corners_[4 * i + 1], corners_[4 * i + 2],
+                        corners_[4 * i + 3]};
+      if (other.bottom > box.bottom) share = std::max(share, share_within(box, other));
+    }
+    return share;
+  }
+
+ private:
+  std::vector<double> corners_;
+  BoxIndex index_;
+  std::vector<std::int32_t> near_;
+};
 
 }  // namespace
 
@@ -178,17 +207,12 @@ class BoxTracker::State {
 
   /// What is behind another box is rarely detected, so its miss says little.
   void foresee(std::span<TrackForecast> forecasts) {
-    in_view_.clear();
-    for (const TrackForecast& forecast : forecasts) note_if_in_view(forecast.track);
+    in_view_.set(forecasts, &TrackForecast::track);
     for (TrackForecast& forecast : forecasts) {
       const Edges box = Edges::from_centre(forecast.track.estimate.mean);
-      forecast.detection_probability *= 1 - 0.95 * hidden_share(box, in_view_);
+      forecast.detection_probability *= 1 - 0.95 * in_view_.hidden_share(box);
       if (box.area() == 0) forecast.track.existence = 0;
     }
-  }
-
-  void note_if_in_view(const Track& track) {
-    if (boxes::is_in_view(track)) in_view_.push_back(Edges::from_centre(track.estimate.mean));
   }
 
   /// The root mean square speed of the settled tracks, over their last 500 detections or so.
@@ -205,9 +229,9 @@ class BoxTracker::State {
   }
 
   /// Whether a track without a detection is probably where it is predicted.
-  [[nodiscard]] bool is_dependable(const Track& track, const Edges& box) const {
+  [[nodiscard]] bool is_dependable(const Track& track, const Edges& box) {
     if (track.hits < 4 || share_within(box, picture_) < 0.9) return false;
-    if (track.misses > 1 && hidden_share(box, in_view_) < 1.0 / 3) return false;
+    if (track.misses > 1 && in_view_.hidden_share(box) < 1.0 / 3) return false;
     // A shift by a third of the width leaves an IoU of one half.
     const double reach = track.estimate.mean[2] / 3;
     const double fits = std::erf(reach / std::sqrt(2 * track.estimate.covariance(0, 0)));
@@ -215,8 +239,7 @@ class BoxTracker::State {
   }
 
   void report(const std::vector<Track>& tracks) {
-    in_view_.clear();
-    for (const Track& track : tracks) note_if_in_view(track);
+    in_view_.set(tracks, std::identity());
     reported_.clear();
     for (const Track& track : tracks) {
       const Edges whole = Edges::from_centre(track.estimate.mean);
@@ -242,7 +265,7 @@ class BoxTracker::State {
   Edges picture_{HUGE_VAL, HUGE_VAL, -HUGE_VAL, -HUGE_VAL};
   std::vector<boxes::Measured> measured_;
   Detections detections_;
-  std::vector<Edges> in_view_;
+  Occluders in_view_;
   std::vector<TrackedBox> reported_;
 };
 

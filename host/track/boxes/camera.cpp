@@ -1,5 +1,8 @@
 #include "host/track/boxes/camera.hpp"
 
+#include <array>
+#include <cmath>
+
 namespace credent::boxes {
 namespace {
 
@@ -13,12 +16,25 @@ void Camera::follow(std::span<TrackForecast> forecasts, std::span<const Measured
   constexpr double squared_gate = 16;
   constexpr double fading = 0.98;
   const Eigen::Array2d prior = variance();
+  // As in the tracker's gate, the reaches of a track and a detection add up to at least theirs.
+  const auto corners_of = [&](const Measured& own) {
+    const Eigen::Array2d reach = std::sqrt(squared_gate) * own.variance.head<2>().sqrt();
+    return std::array{own.mean[0] - reach[0], own.mean[1] - reach[1], own.mean[0] + reach[0],
+                      own.mean[1] + reach[1]};
+  };
+  corners_.clear();
+  for (const Measured& seen : detections) {
+    for (const double corner : corners_of(seen)) corners_.push_back(corner);
+  }
+  index_.build(corners_, 2, std::ssize(forecasts));
   costs_.clear();
   for (int i = 0; i < std::ssize(forecasts); ++i) {
     if (!is_in_view(forecasts[i].track)) continue;
     Measured own = measured_part(forecasts[i].track.estimate);
     own.variance.head<2>() += prior;
-    for (int j = 0; j < std::ssize(detections); ++j) {
+    near_.clear();
+    index_.find(corners_of(own).data(), near_);
+    for (const int j : near_) {
       const Measured& seen = detections[j];
       const double squared =
           ((seen.mean - own.mean).square() / (own.variance + seen.variance)).sum();

@@ -6,6 +6,7 @@
 
 #include "credent/solve/assignment.hpp"
 #include "credent/track/tracker.hpp"
+#include "host/track/box_index.hpp"
 
 namespace credent::boxes {
 
@@ -25,6 +26,9 @@ class Camera {
  private:
   [[nodiscard]] Eigen::Array2d variance() const { return sum_.max(0) / frames_; }
 
+  std::vector<double> corners_;
+  BoxIndex index_;
+  std::vector<std::int32_t> near_;
   AssignmentSolver solver_;
   std::vector<AssignmentCost> costs_;
   /// Both fade. At first a few frames without a shift are assumed.

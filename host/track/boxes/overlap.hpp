@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 
 namespace credent::boxes {
 
@@ -22,6 +23,8 @@ struct Edges {
     return {box[0] - box[2] / 2, box[1] - box[3] / 2, box[0] + box[2] / 2, box[1] + box[3] / 2};
   }
 
+  /// As a `BoxIndex` takes it.
+  [[nodiscard]] std::array<double, 4> corners() const { return {left, top, right, bottom}; }
   /// 0 for a box that is inside out.
   [[nodiscard]] double area() const {
     return std::max(right - left, 0.0) * std::max(bottom - top, 0.0);

@@ -1,7 +1,9 @@
 // From the probabilities of hypotheses to one answer.
 
 #include <algorithm>
+#include <array>
 #include <map>
+#include <utility>
 
 #include "host/world/concepts/search.hpp"
 
@@ -74,6 +76,35 @@ int step_back(const ConceptQuery& query, const std::vector<ConceptShare>& shares
     }
   }
   return best;
+}
+
+/// Sorts the `count` most probable to the front.
+void bring_best_forward(std::vector<ConceptShare>& shares, std::ptrdiff_t count) {
+  auto end = shares.end();
+  if (count <= 8) {
+    // The `count` largest probabilities, without a branch that could be mispredicted.
+    std::array<double, 8> largest = {};
+    for (const ConceptShare& share : shares) {
+      double rest = share.probability;
+      for (double& held : largest) {
+        const double larger = std::max(held, rest);
+        rest = std::min(held, rest);
+        held = larger;
+      }
+    }
+    end = std::partition(shares.begin(), end, [&](const ConceptShare& share) {
+      return !(share.probability < largest[count - 1]);
+    });
+    end = std::max(end, shares.begin() + count);
+  }
+  const auto rank = [](const ConceptShare& share) {
+    return std::pair(-share.probability, share.hypothesis.source);
+  };
+  if (end - shares.begin() == count) {
+    std::ranges::sort(shares.begin(), end, {}, rank);
+  } else {
+    std::ranges::partial_sort(shares.begin(), shares.begin() + count, end, {}, rank);
+  }
 }
 
 /// Eq. 3.25. Concepts are positions, and -1 is the unknown.
@@ -173,16 +204,7 @@ Match decide_concept(const ConceptQuery& query, std::vector<ConceptShare> shares
   Match found;
   if (shares.empty()) return found;
   const auto listed = std::min<std::ptrdiff_t>(std::ssize(shares), options.candidates);
-  const auto is_before = [](const ConceptShare& a, const ConceptShare& b) {
-    return a.probability != b.probability ? a.probability > b.probability
-                                          : a.hypothesis.source < b.hypothesis.source;
-  };
-  // A heap repays itself only among many.
-  if (shares.size() <= 32) {
-    std::sort(shares.begin(), shares.end(), is_before);
-  } else {
-    std::partial_sort(shares.begin(), shares.begin() + listed, shares.end(), is_before);
-  }
+  bring_best_forward(shares, listed);
   found.candidates.reserve(listed);
   for (const auto& [hypothesis, probability, distance] : std::span(shares).first(listed)) {
     found.candidates.push_back({hypothesis.node < 0 ? std::string(unknown_concept)

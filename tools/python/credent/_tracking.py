@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
@@ -101,6 +102,11 @@ class TrackScore(NamedTuple):
     mostly_lost: int
 
 
+def _tuples(kind: type[Any], *fields: Iterable[Any]) -> list[Any]:
+    """Named tuples from columns, without a call of Python code for each."""
+    return list(map(tuple.__new__, itertools.repeat(kind), zip(*fields, strict=False)))
+
+
 def _rows(given: ArrayLike, width: int, name: str) -> NDArray[Any]:
     values = as_array(given, name)
     if values.size == 0 or (values.ndim < 2 and (width == 1 or values.size == width)):
@@ -179,7 +185,7 @@ class Tracker(Uncopyable):
         spreads = spreads.reshape(-1, 2 * size, 2 * size)
         width = sum(one.size for one in self._attributes.values())
         looks = map(self._split, values.reshape(len(ids), width)) if width else [{} for _ in ids]
-        return list(map(Target._make, zip(ids, means, spreads, *numbers, looks, strict=True)))
+        return _tuples(Target, ids, means, spreads, *numbers, looks)
 
     def _joined(self, given: Mapping[str, ArrayLike], count: int) -> Array | None:
         if unknown := set(given) - set(self._attributes):
@@ -212,7 +218,7 @@ class BoxTracker(Uncopyable):
         """Takes the next frame, also an empty one, as rows of left, top, width and height."""
         given = () if scores is None else scores
         ids, found, *rest = self._tracker.step(_rows(boxes, 4, "boxes"), as_array(given, "scores"))
-        return list(map(TrackedBox._make, zip(ids, found.reshape(-1, 4), *rest, strict=True)))
+        return _tuples(TrackedBox, ids, found.reshape(-1, 4), *rest)
 
 
 class Tracks(dict[str, "NDArray[Any]"]):
