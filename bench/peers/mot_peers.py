@@ -31,7 +31,12 @@ def main(name: str, source: str, target: str) -> float:
     seconds = time.perf_counter() - start
     tracks = np.concatenate(found)
     numbers = np.repeat(np.arange(len(found)) + 1, [len(one) for one in found])
-    result = [numbers, tracks[:, 4], tracks[:, :2], tracks[:, 2:4] - tracks[:, :2]]
+    result: list[NDArray[Any]] = [
+        numbers,
+        tracks[:, 4],
+        tracks[:, :2],
+        tracks[:, 2:4] - tracks[:, :2],
+    ]
     np.savetxt(target, np.column_stack(result), "%d,%d,%.2f,%.2f,%.2f,%.2f,1,-1,-1,-1")
     return seconds
 

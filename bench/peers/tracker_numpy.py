@@ -63,7 +63,7 @@ class NumpyTracker:
         ratios = density / self.clutter + 1e-300
         chance = np.maximum(seen, DETECTION / 2) if self.method == "gnn" else seen
         shares = self.associate(tracks, rows, (chance / (1 - chance))[tracks] * ratios, len(points))
-        hit = np.bincount(tracks, shares, size)
+        hit = np.bincount(tracks, shares, size).astype(float)
         if self.method == "gnn":
             odds = seen / (1 - seen) * np.bincount(tracks, shares * ratios, size)
             hit = odds / (1 + odds)

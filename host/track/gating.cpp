@@ -14,12 +14,16 @@ namespace {
 
 template <class Mean, class Root>
 void append_record(const Mean& mean, const Root& root, std::vector<double>& records) {
-  for (Eigen::Index i = 0; i < mean.size(); ++i) records.push_back(mean[i]);
-  for (Eigen::Index i = 0; i < root.rows(); ++i) {
-    for (Eigen::Index j = 0; j <= i; ++j) {
-      double sum = 0;
-      for (Eigen::Index k = 0; k < root.cols(); ++k) sum += root(i, k) * root(j, k);
-      records.push_back(sum);
+  const auto size = static_cast<int>(mean.size());
+  const std::size_t start = records.size();
+  records.resize(start + kernels::gate_fields(size));
+  for (int i = 0; i < size; ++i) {
+    records[start + i] = mean[i];
+    double* row = &records[start + size + kernels::triangle(i)];
+    for (Eigen::Index k = 0; k < root.cols(); ++k) {
+      // Most roots are triangular or diagonal.
+      const double entry = root(i, k);
+      for (int j = 0; entry != 0 && j <= i; ++j) row[j] += entry * root(j, k);
     }
   }
 }
@@ -73,6 +77,38 @@ void PairGate::box_of(const double* record, double* box) const {
   }
 }
 
+// By Gershgorin, a covariance is at most the diagonal matrix whose entries are each variance times
+// the sum of the absolute correlations in its row.
+void PairGate::outline(const double* record, int column) {
+  const double* lower = record + dimension_;
+  double deviations[kernels::most_gated_entries];
+  double* variances = &outlines_(dimension_, column);
+  for (int i = 0; i < dimension_; ++i) {
+    outlines_(i, column) = record[i];
+    variances[i] = lower[kernels::triangle(i) + i];
+    deviations[i] = std::sqrt(variances[i]);
+    for (int j = 0; j < i; ++j) {
+      const double entry = std::abs(lower[kernels::triangle(i) + j]);
+      if (entry == 0) continue;
+      variances[i] += entry * deviations[i] / deviations[j];
+      variances[j] += entry * deviations[j] / deviations[i];
+    }
+  }
+}
+
+void PairGate::sift(const double* prediction) {
+  const auto first = detection_of_.begin() + std::ssize(prediction_of_);
+  if (first == detection_of_.end()) return;
+  outline(prediction, 0);
+  const auto means = outlines_.topRows(dimension_).array();
+  const auto variances = outlines_.bottomRows(dimension_).array();
+  const auto is_outside = [&](int d) {
+    return ((means.col(d + 1) - means.col(0)).square() / (variances.col(d + 1) + variances.col(0)))
+               .sum() > 1.001 * limit_;
+  };
+  detection_of_.erase(std::remove_if(first, detection_of_.end(), is_outside), detection_of_.end());
+}
+
 void PairGate::select_pairs() {
   const std::size_t fields = kernels::gate_fields(dimension_);
   const std::size_t corners = 2 * static_cast<std::size_t>(dimension_);
@@ -81,6 +117,10 @@ void PairGate::select_pairs() {
   boxes_.resize(corners * detections);
   for (int d = 0; d < detections; ++d) box_of(&detections_[fields * d], &boxes_[corners * d]);
   index_.build(boxes_, dimension_, predictions);
+  // In many dimensions an ellipsoid fills little of its box.
+  const bool sifts = dimension_ > 4;
+  outlines_.resize(sifts ? 2 * dimension_ : 0, detections + 1);
+  for (int d = 0; sifts && d < detections; ++d) outline(&detections_[fields * d], d + 1);
 
   prediction_of_.clear();
   detection_of_.clear();
@@ -88,6 +128,7 @@ void PairGate::select_pairs() {
     double box[2 * kernels::most_gated_entries];
     box_of(&predictions_[fields * p], box);
     index_.find(box, detection_of_);
+    if (sifts) sift(&predictions_[fields * p]);
     while (prediction_of_.size() < detection_of_.size()) prediction_of_.push_back(p);
     if (std::ssize(detection_of_) <= most_examined_pairs) continue;
     throw InvalidArgument(fmt::format(

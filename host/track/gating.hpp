@@ -43,6 +43,10 @@ class PairGate {
 
  private:
   void box_of(const double* record, double* box) const;
+  /// Sets a column of `outlines_`.
+  void outline(const double* record, int column);
+  /// Takes from the detections just found for a prediction those that cannot be in its gate.
+  void sift(const double* prediction);
   void select_pairs();
   void examine_in_place();
   void examine_on_device();
@@ -55,6 +59,9 @@ class PairGate {
   std::vector<double> detections_;
   std::vector<double> boxes_;
   BoxIndex index_;
+  /// A mean, and the diagonal of a matrix above the covariance: of one prediction, and then of each
+  /// detection.
+  Eigen::MatrixXd outlines_;
   std::vector<std::int32_t> prediction_of_;
   std::vector<std::int32_t> detection_of_;
   std::int64_t examined_ = 0;

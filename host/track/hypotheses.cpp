@@ -99,7 +99,9 @@ void HypothesisReducer::bound(std::span<FollowedTarget> targets, TrackerSummary&
 std::vector<ReduceResult> HypothesisReducer::reduced(std::span<const GaussianMixture> mixtures,
                                                      const ReduceOptions& options,
                                                      TrackerSummary& summary) {
-  if (options.method == ReduceMethod::automatic && !options.max_error && !options.iterations) {
+  // Whoever sets the optimiser's goal or budget wants it to run.
+  if (options.method == ReduceMethod::automatic && options.weak.empty() && !options.max_error &&
+      !options.iterations) {
     std::vector<ReduceResult> results = reduce(*context_, mixtures, quick_options_);
     std::vector<std::size_t> places;
     std::vector<GaussianMixture> harmed;

@@ -15,6 +15,8 @@ namespace {
 
 /// Keeps the squares of positions, and the products of variances, within range.
 constexpr double largest_position = 1e50;
+/// Beyond this the general steps, in vector registers, are quicker wherever all states take part.
+constexpr int most_scalar_states = 12;
 
 LinearModel at_rest(const TrackModel& model) {
   if (!model.motion) throw InvalidArgument("the tracker's model has no motion");
@@ -124,7 +126,8 @@ void Kinematics::set_elapsed(double elapsed) {
   model_.set_transition(transition_, covariance_);
   last_covariance_ = covariance_;
   motion_noise_ = model_.transition.outputs.noise;
-  moves_by_rates_ = measures_positions_ && position_steps::suits_transition(transition_);
+  moves_by_rates_ = measures_positions_ && states() <= most_scalar_states &&
+                    position_steps::suits_transition(transition_);
 }
 
 bool Kinematics::predict(double scale, FactoredGaussian& belief) {
@@ -204,7 +207,9 @@ void Kinematics::start(const FactoredScan& scan, int row, FactoredGaussian& beli
 
 void Kinematics::moments(std::span<const TrackHypothesis> parts, Estimate& estimate) {
   const auto describe = [&](const FactoredGaussian& belief, Estimate& described) {
-    if (measures_positions_ && position_steps::describe(belief, described)) return;
+    if (measures_positions_ && states() <= most_scalar_states &&
+        position_steps::describe(belief, described))
+      return;
     estimate_of(belief, described);
   };
   if (parts.size() == 1) return describe(parts.front().belief, estimate);

@@ -198,7 +198,9 @@ template <int M>
   Lower<M> merged(m);
   merged.fill([&](int i, int j) { return i == j ? missed : 0; });
   // West's running moments, which subtract nothing large.
-  for (const auto& [row, share] : shares) {
+  for (const RowShare& each : shares) {
+    const int row = each.row;
+    const double share = each.share;
     if (!one.set_noise(scan.noise(row).data())) return false;
     one.set_position(scan.positions.col(row).data());
     const double part = share / (total + share);

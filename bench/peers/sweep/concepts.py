@@ -105,7 +105,7 @@ def matching(bench: Bench, case: Case) -> Contest:
     )
 
 
-def other_matching(options: dict[str, str] | None, _: Bench, case: Case) -> Contest:
+def other_matching(options: dict[str, Any] | None, _: Bench, case: Case) -> Contest:
     """In a hierarchy, and without `options` to infer a mass."""
     from credent import world
 
@@ -116,8 +116,9 @@ def other_matching(options: dict[str, str] | None, _: Bench, case: Case) -> Cont
         fields["is_a"] = [f"c{i // 6}"] if i else []
     base = world.Concepts(concepts)
     things = [{"size": {"mean": mean, "deviation": NOISE}} for mean in measure(sizes, 30)[1]]
-    ask = base.infer if options is None else partial(base.match, within=None, **options)
-    return Contest(lambda: [ask(thing) for thing in things])
+    if options is None:
+        return Contest(lambda: [base.infer(thing) for thing in things])
+    return Contest(lambda: [base.match(thing, **options) for thing in things])
 
 
 def learning(_: Bench, case: Case) -> Contest:
@@ -141,7 +142,7 @@ def learning(_: Bench, case: Case) -> Contest:
     )
 
 
-def with_options(name: str, options: dict[str, str] | None) -> Feature:
+def with_options(name: str, options: dict[str, Any] | None) -> Feature:
     return Feature(name, partial(other_matching, options), 6, 500, "concepts, 30 things", 3, (16,))
 
 

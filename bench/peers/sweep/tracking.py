@@ -75,7 +75,7 @@ class Crowd:
         return credent.score_tracks(self.truth, found, CUTOFF, format="table").gospa.distance
 
 
-def points(method: str, bench: Bench, case: Case, given: bool = True) -> Contest:
+def points(method: Any, bench: Bench, case: Case, given: bool = True) -> Contest:
     import credent
 
     crowd = Crowd(case.size, case.d)
