@@ -46,6 +46,8 @@ CREDENT_FN void combine_lines(const ChainTables& chain, const double* lines, con
       V odd = 0.0;
       const double* line = lines + first;
       for (int i = 0; i + 1 < states; i += 2, line += 2 * stride) {
+        // A label rules out the same states for many rows, so the branch is foreseen.
+        if (Vectors == 4 && weights[i] + weights[i + 1] == 0) continue;
         even = fma(V::load(line), weights[i], even);
         odd = fma(V::load(line + stride), weights[i + 1], odd);
       }
@@ -125,7 +127,7 @@ std::int64_t smooth_rows(const ChainTables& tables, double* beliefs, std::int64_
       double* line = pairs + i * chain.stride;
       if constexpr (Size > 0) {
         for (int j = 0; j < states; ++j) line[j] += filtered[i] * ratios[j];
-      } else {
+      } else if (filtered[i] > 0) {
         for (int j = 0; j < states; j += doubles) {
           write(line + j, fma(read(ratios + j), filtered[i], read(line + j)));
         }

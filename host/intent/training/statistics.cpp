@@ -172,8 +172,15 @@ void Statistics::add_sensors(const std::vector<ChainSensor>& sensors, const Sequ
   for (const ChainSensor& sensor : sensors) {
     weights.resize(std::max<std::size_t>(weights.size(), sensor.row_count));
   }
+  // Labels leave few states possible.
+  std::vector<int> likely(beliefs.cols());
   for (Eigen::Index slice = 0; slice < sequence.rows(); ++slice) {
     const double* belief = beliefs.row(slice).data();
+    std::size_t count = 0;
+    for (int state = 0; state < beliefs.cols(); ++state) {
+      likely[count] = state;
+      count += belief[state] > 0 ? 1 : 0;
+    }
     for (const ChainSensor& sensor : sensors) {
       family_.read(sequence, slice, sensor.node);
       if (!family_.teaches()) continue;
@@ -181,7 +188,7 @@ void Statistics::add_sensors(const std::vector<ChainSensor>& sensors, const Sequ
         add(family_.row() * family_.states() + family_.state(), 1);
         continue;
       }
-      for (std::size_t i = 0; i < sensor.rows.size(); ++i) weights[sensor.rows[i]] += belief[i];
+      for (const int i : std::span(likely).first(count)) weights[sensor.rows[i]] += belief[i];
       for (std::int64_t row = 0; row < sensor.row_count; ++row) {
         add(row * family_.states() + family_.state(), std::exchange(weights[row], 0));
       }
