@@ -1,1 +1,3 @@
-credent_module(core SOURCES executor.cpp memory_use.cpp PUBLIC Eigen3::Eigen PRIVATE TBB::tbb fmt::fmt)
+credent_module(core SOURCES dense.cpp executor.cpp memory_use.cpp
+               PUBLIC Eigen3::Eigen PRIVATE TBB::tbb fmt::fmt)
+credent_vectorise(dense.cpp)

@@ -12,7 +12,11 @@
 namespace credent {
 
 Candidates::Candidates(const Problem& problem, int size, int core)
-    : problem_(problem), selector_(problem, 1 << 17), exact_(true), most_(size), budget_(core) {}
+    : problem_(problem),
+      selector_(problem, 1 << 17, Selector::Keep::models),
+      exact_(true),
+      most_(size),
+      budget_(core) {}
 
 Candidates::Candidates(const Problem& problem)
     : Candidates(problem, problem.options.components.value_or(problem.max_components()), 0) {

@@ -1,6 +1,7 @@
 #include "host/learn/columns.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <numeric>
 
@@ -11,8 +12,7 @@ namespace credent {
 namespace {
 
 /// The distinct values, ascending, among the extremes and a bounded sample of the rest.
-std::vector<double> distinct_values(Context& context,
-                                    const Eigen::Ref<const Eigen::VectorXd>& column) {
+std::vector<double> distinct_values(const Eigen::Ref<const Eigen::VectorXd>& column) {
   constexpr std::int64_t most = 1 << 14;
   std::vector<double> values{column.minCoeff(), column.maxCoeff()};
   Random random(0, 0);
@@ -20,17 +20,15 @@ std::vector<double> distinct_values(Context& context,
     const std::int64_t row = column.size() <= most ? i : random.bits() % column.size();
     values.push_back(column[row]);
   }
-  // Flipping the sign bit, and the rest for negative numbers, orders doubles as integers.
-  std::vector<std::uint64_t> keys(values.size());
-  std::ranges::transform(values, keys.begin(), [](double value) {
-    const auto bits = std::bit_cast<std::uint64_t>(value);
-    return bits >> 63 != 0 ? ~bits : bits | 1ULL << 63;
-  });
-  std::vector<double> distinct;
-  for (const std::int64_t i : sort_keys(context, keys)) {
-    if (distinct.empty() || values[i] != distinct.back()) distinct.push_back(values[i]);
-  }
-  return distinct;
+  sort_numbers(values);
+  values.erase(std::unique(values.begin(), values.end()), values.end());
+  return values;
+}
+
+/// Flipping the sign bit, and the rest for negative numbers, orders doubles as integers.
+std::uint64_t key_of(double value) {
+  const auto bits = std::bit_cast<std::int64_t>(value);
+  return static_cast<std::uint64_t>(bits) ^ (static_cast<std::uint64_t>(bits >> 63) | 1ULL << 63);
 }
 
 std::vector<double> differences(const std::vector<double>& values, std::size_t lag) {
@@ -41,16 +39,50 @@ std::vector<double> differences(const std::vector<double>& values, std::size_t l
 
 }  // namespace
 
-ColumnScale measure_column(Context& context, const Eigen::Ref<const Eigen::VectorXd>& column) {
-  const std::vector<double> values = distinct_values(context, column);
+void sort_numbers(std::vector<double>& values) {
+  if (values.size() < 1000) {
+    std::ranges::sort(values);
+    return;
+  }
+  // A radix sort on the leading bits in which the keys differ leaves only short runs unsorted.
+  constexpr int digit_bits = 11;
+  constexpr int digits = 3;
+  std::uint64_t least = key_of(values[0]);
+  std::uint64_t most = least;
+  for (const double value : values) {
+    least = std::min(least, key_of(value));
+    most = std::max(most, key_of(value));
+  }
+  const int dropped = std::max(0, 64 - std::countl_zero(most - least) - digits * digit_bits);
+  const auto rank = [&](double value) { return (key_of(value) - least) >> dropped; };
+  std::vector<double> moved(values.size());
+  for (int shift = 0; shift < digits * digit_bits; shift += digit_bits) {
+    const auto digit = [&](double value) { return (rank(value) >> shift) % (1U << digit_bits); };
+    std::array<std::size_t, 1U << digit_bits> places{};
+    for (const double value : values) ++places[digit(value)];
+    std::exclusive_scan(places.begin(), places.end(), places.begin(), std::size_t{0});
+    for (const double value : values) moved[places[digit(value)]++] = value;
+    values.swap(moved);
+  }
+  for (auto first = values.begin();
+       (first = std::is_sorted_until(first, values.end())) != values.end();) {
+    const auto [low, high] =
+        std::equal_range(values.begin(), values.end(), *first,
+                         [&](double a, double b) { return rank(a) < rank(b); });
+    std::sort(low, high);
+    first = high;
+  }
+}
+
+ColumnScale measure_column(const Eigen::Ref<const Eigen::VectorXd>& column) {
+  const std::vector<double> values = distinct_values(column);
   std::vector<double> steps = differences(values, 1);
 
   // The least step that recurs: a few finer values, such as imputed ones, do not hide the grid.
   // Steps of unrounded values agree by chance only among the larger ones, which are left out.
   const std::size_t quorum = std::max<std::size_t>(4, steps.size() / 20);
   const std::size_t searched = std::min(steps.size(), steps.size() / 4 + quorum);
-  std::ranges::nth_element(steps, steps.begin() + std::ptrdiff_t(searched) - 1);
-  std::sort(steps.begin(), steps.begin() + std::ptrdiff_t(searched));
+  sort_numbers(steps);
   ColumnScale scale{.resolution = steps.front(), .middle = values[values.size() / 2]};
   for (std::size_t i = 0; i + quorum <= searched && !scale.rounded; ++i) {
     scale.rounded = steps[i + quorum - 1] <= 1.01 * steps[i];
@@ -59,10 +91,10 @@ ColumnScale measure_column(Context& context, const Eigen::Ref<const Eigen::Vecto
 
   const std::size_t lag = std::min(steps.size(), 4 + values.size() / 100);
   std::vector<double> widths = differences(values, lag);
-  const auto median = widths.begin() + std::ssize(widths) / 2;
-  std::ranges::nth_element(widths, median);
+  sort_numbers(widths);
+  const double median = widths[widths.size() / 2];
   constexpr double median_normal_density = 0.32;
-  scale.local_deviation = median_normal_density * *median * static_cast<double>(values.size()) /
+  scale.local_deviation = median_normal_density * median * static_cast<double>(values.size()) /
                           static_cast<double>(lag);
   return scale;
 }

@@ -23,8 +23,10 @@ struct ColumnScale {
 };
 
 /// `column` holds at least two different values.
-[[nodiscard]] ColumnScale measure_column(Context& context,
-                                         const Eigen::Ref<const Eigen::VectorXd>& column);
+[[nodiscard]] ColumnScale measure_column(const Eigen::Ref<const Eigen::VectorXd>& column);
+
+/// Of which none is NaN. For thousands it is five times as fast as a sort that compares.
+void sort_numbers(std::vector<double>& values);
 
 /// Sorts `keys` on the device and returns the position each came from. Equal keys keep their order.
 [[nodiscard]] std::vector<std::int64_t> sort_keys(Context& context, std::span<std::uint64_t> keys);

@@ -33,8 +33,7 @@ struct Observed {
   }
 };
 
-Observed observe(Context& context, const Eigen::MatrixXd& rows, int column,
-                 const FitOptions& options) {
+Observed observe(const Eigen::MatrixXd& rows, int column, const FitOptions& options) {
   std::vector<double> cells;
   for (const double cell : rows.col(column)) {
     if (!std::isnan(cell)) cells.push_back(cell);
@@ -44,9 +43,9 @@ Observed observe(Context& context, const Eigen::MatrixXd& rows, int column,
                                       column_name(options, column)));
   }
   const Eigen::Map<const Eigen::VectorXd> values(cells.data(), std::ssize(cells));
-  std::ranges::sort(cells);
+  sort_numbers(cells);
   if (cells.front() == cells.back()) return {.values = {cells[0]}, .mean = cells[0]};
-  const ColumnScale measured = measure_column(context, values);
+  const ColumnScale measured = measure_column(values);
   const Eigen::VectorXd offsets = values.array() - values.mean();
   return {.values = cells,
           .mean = values.mean(),
@@ -85,7 +84,7 @@ Eigen::MatrixXd complete_rows(Context& context, const Eigen::MatrixXd& rows,
   std::vector<Observed> columns;
   Eigen::MatrixXd standardised(rows.rows(), d);
   for (int j = 0; j < d; ++j) {
-    columns.push_back(observe(context, rows, j, options));
+    columns.push_back(observe(rows, j, options));
     standardised.col(j) = (rows.col(j).array() - columns[j].mean) / columns[j].scale;
   }
   const Eigen::MatrixXd identity = Eigen::MatrixXd::Identity(d, d);
@@ -103,7 +102,7 @@ Eigen::MatrixXd complete_rows_from(Context& context, const Eigen::MatrixXd& rows
                                    const GaussianMixture& guide, const FitOptions& options) {
   Eigen::MatrixXd result = complete(context, guide, rows, {.seed = options.seed});
   for (int j = 0; j < guide.dimension(); ++j) {
-    const Observed column = observe(context, rows, j, options);
+    const Observed column = observe(rows, j, options);
     for (double& cell : result.col(j)) cell = column.value_at((cell - column.mean) / column.scale);
   }
   return rows.array().isNaN().select(result, rows);

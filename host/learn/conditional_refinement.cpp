@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "credent/solve/minimise.hpp"
+#include "host/core/dense.hpp"
 #include "host/learn/finishing.hpp"
 
 namespace credent {
@@ -15,21 +16,19 @@ using Small = MixtureParameters::Small;
 void add_derivatives(const GaussianMixture& mixture, const MomentSums& sums, int k, double sign,
                      Eigen::Ref<Eigen::VectorXd> by_mean, Small& by_factor) {
   const Eigen::Index d = sums.first(k).size();
-  const auto factor = mixture.covariance_factor(k);
-  Small inverse = Small::Zero(d, d);
-  for (Eigen::Index i = 0; i < d; ++i) {
-    inverse(i, i) = 1 / factor(i, i);
-    for (Eigen::Index j = 0; j < i; ++j) {
-      inverse(i, j) = -inverse(i, i) * factor.row(i).head(i).dot(inverse.col(j).head(i));
-    }
-  }
+  // With U = L⁻ᵀ and S the second moments, those are U Uᵀ times the first, and U (Uᵀ S U − mass).
+  Small upper = Small::Identity(d, d);
+  dense::solve_rows(mixture.covariance_factor(k).topLeftCorner(d, d), upper);
   Small second(d, d);
   sums.second(k, second);
-  const Small precision = sign * inverse.transpose().lazyProduct(inverse);
-  const Small half = second.lazyProduct(inverse.transpose());
-  by_mean.head(d) += precision.lazyProduct(sums.first(k));
-  by_factor.topLeftCorner(d, d) +=
-      precision.lazyProduct(half) - sign * sums.mass(k) * inverse.transpose();
+  Small half = Small::Zero(d, d);
+  dense::add_product(half, 1, second, upper);
+  Small excess = -sums.mass(k) * Small::Identity(d, d);
+  dense::add_product(excess, 1, upper.transpose(), half);
+  dense::add_product(by_factor.topLeftCorner(d, d), sign, upper, excess);
+  for (Eigen::Index j = 0; j < d; ++j) {
+    by_mean.head(d) += (sign * upper.col(j).dot(sums.first(k))) * upper.col(j);
+  }
 }
 
 }  // namespace

@@ -102,7 +102,9 @@ void try_process(Candidates& candidates) {
                     run_afresh(candidates, fmt::format("tangents, gates {}", width), learn)) > 0.3)
       break;
   }
-  if (first.frame().given() < 3 || lead(process_of(first)) < 0.1) return;
+  // Beyond 16 inputs, the drawn rows are too few for the gates, and take minutes to fit.
+  const int inputs = first.frame().given();
+  if (inputs < 3 || inputs > 16 || lead(process_of(first)) < 0.1) return;
   run_afresh(candidates, "imagined rows", [=](const Sample& rows) {
     const Sample imagined = process_of(rows).imagine(24'000, seed);
     SampleRows all(imagined);

@@ -12,7 +12,7 @@ namespace {
 constexpr Regularisation start_regularisation{.shrinkage = 1};
 
 GaussianMixture validated_start(const Problem& problem) {
-  Selector selector(problem, 1 << 17);
+  Selector selector(problem, 1 << 17, Selector::Keep::models);
   search_sizes(selector, problem.max_components(), [&](int size) {
     const auto prepare = [&problem, size](const Sample& training, int) {
       GaussianMixture start =

@@ -12,7 +12,7 @@ namespace {
 constexpr int most_numbers = 1 << 23;
 
 double validated_bandwidth(const Problem& problem, int most) {
-  Selector selector(problem, 1 << 15);
+  Selector selector(problem, 1 << 15, Selector::Keep::scores);
   std::vector<PointSet> centres;
   for (const Fold& fold : selector.folds()) {
     centres.push_back(kernel_centres(fold.training, most, problem.options.seed));

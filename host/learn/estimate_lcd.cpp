@@ -42,7 +42,7 @@ Hyperparameters choose(const Problem& problem, int count) {
   // In order, so that each solve starts close to its solution.
   const std::vector<double> lambdas = options.lcd.lambda ? std::vector{*options.lcd.lambda}
                                                          : std::vector{0.01, 0.06, 0.3, 2.0, 10.0};
-  Selector selector(problem, 1 << 17);
+  Selector selector(problem, 1 << 17, Selector::Keep::scores);
   std::vector<PointSet> centres;
   for (const Fold& fold : selector.folds()) {
     centres.push_back(kernel_centres(fold.training, count, options.seed));

@@ -5,9 +5,13 @@
 #include <Eigen/Cholesky>
 #include <Eigen/Eigenvalues>
 #include <cmath>
+#include <utility>
 
 #include "credent/core/error.hpp"
+#include "host/core/dense.hpp"
 #include "host/learn/columns.hpp"
+#include "host/learn/kmeans.hpp"
+#include "host/mixture/support.hpp"
 
 namespace credent {
 namespace {
@@ -82,7 +86,7 @@ Frame::Frame(Context& context, const PointSet& data, const FitOptions& options,
 
   std::vector<ColumnScale> scales(d);
   context.for_each(d, 1, [&](std::int64_t begin, std::int64_t end) {
-    for (auto j = begin; j < end; ++j) scales[j] = measure_column(context, data.points().col(j));
+    for (auto j = begin; j < end; ++j) scales[j] = measure_column(data.points().col(j));
   });
   resolution_.resize(d);
   Eigen::VectorXd least_deviation(d);
@@ -185,14 +189,24 @@ GaussianMixture Frame::enter(const GaussianMixture& mixture) const {
 }
 
 GaussianMixture Frame::leave(const GaussianMixture& mixture) const {
-  // A model file holds covariances, not factors, so they too must be definite.
-  const GaussianMixture moved = mixture.transformed(factor_, centre_);
-  std::vector<Eigen::MatrixXd> covariances;
-  for (int k = 0; k < moved.size(); ++k) {
-    covariances.push_back(moved.covariance(k));
-    covariances.back().diagonal() *= 1 + rounding_margin;
+  const int d = dimension();
+  const auto covariance_of = [&](int k) {
+    // A model file holds covariances, not factors, so they too must be definite.
+    const Eigen::MatrixXd moved = dense::product(factor_, mixture.covariance_factor(k));
+    Eigen::MatrixXd covariance = Eigen::MatrixXd::Zero(d, d);
+    dense::add_square(covariance, 1, moved);
+    dense::mirror(covariance);
+    covariance.diagonal() *= 1 + rounding_margin;
+    return covariance;
+  };
+  Eigen::MatrixXd means = (mixture.means() * factor_.transpose()).rowwise() + centre_.transpose();
+  if (shares_covariance(mixture)) {
+    const GaussianMixture one(Eigen::VectorXd::Ones(1), means.topRows(1), {covariance_of(0)});
+    return kernel_mixture(std::move(means), mixture.weights(), one.covariance_factors());
   }
-  return {moved.weights(), moved.means(), covariances};
+  std::vector<Eigen::MatrixXd> covariances(mixture.size());
+  for (int k = 0; k < mixture.size(); ++k) covariances[k] = covariance_of(k);
+  return {mixture.weights(), std::move(means), covariances};
 }
 
 }  // namespace credent

@@ -6,6 +6,7 @@
 
 #include "credent/core/error.hpp"
 #include "credent/solve/minimise.hpp"
+#include "host/core/dense.hpp"
 #include "host/learn/kmeans.hpp"
 #include "host/mixture/lcd.hpp"
 #include "kernels/device.hpp"
@@ -15,38 +16,6 @@ namespace {
 
 /// Keeps the matrix definite whatever the optimiser tries.
 constexpr double least_noise = 1e-8;
-
-/// Inverts a lower triangular matrix in place, by halves, which skips the zeros.
-void invert_lower(Eigen::Ref<Eigen::MatrixXd> matrix) {
-  if (matrix.rows() == 1) {
-    matrix(0, 0) = 1 / matrix(0, 0);
-    return;
-  }
-  const Eigen::Index upper = matrix.rows() / 2;
-  const Eigen::Index lower = matrix.rows() - upper;
-  invert_lower(matrix.topLeftCorner(upper, upper));
-  invert_lower(matrix.bottomRightCorner(lower, lower));
-  auto corner = matrix.bottomLeftCorner(lower, upper);
-  const Eigen::MatrixXd half =
-      corner * matrix.topLeftCorner(upper, upper).triangularView<Eigen::Lower>();
-  corner.noalias() = matrix.bottomRightCorner(lower, lower).triangularView<Eigen::Lower>() * -half;
-}
-
-/// Replaces lower triangular W by the lower triangle of WᵀW, in the same way.
-void square_lower(Eigen::Ref<Eigen::MatrixXd> matrix) {
-  if (matrix.rows() == 1) {
-    matrix(0, 0) *= matrix(0, 0);
-    return;
-  }
-  const Eigen::Index upper = matrix.rows() / 2;
-  const Eigen::Index lower = matrix.rows() - upper;
-  const Eigen::MatrixXd corner = matrix.bottomLeftCorner(lower, upper);
-  square_lower(matrix.topLeftCorner(upper, upper));
-  matrix.topLeftCorner(upper, upper).selfadjointView<Eigen::Lower>().rankUpdate(corner.transpose());
-  matrix.bottomLeftCorner(lower, upper).noalias() =
-      matrix.bottomRightCorner(lower, lower).triangularView<Eigen::Lower>().transpose() * corner;
-  square_lower(matrix.bottomRightCorner(lower, lower));
-}
 
 }  // namespace
 
@@ -72,9 +41,7 @@ GaussianProcess::GaussianProcess(Context& context, const Eigen::MatrixXd& inputs
   }
   buffer.download(entries);
   const double log_determinant = 2 * inverse_.diagonal().array().log().sum();
-  invert_lower(inverse_);
-  square_lower(inverse_);
-  inverse_.triangularView<Eigen::StrictlyUpper>() = inverse_.transpose();
+  dense::invert_from_factor(inverse_);
 
   coefficients_ = inverse_ * outputs;
   const auto values = static_cast<double>(outputs.size());
@@ -85,12 +52,12 @@ GaussianProcess::GaussianProcess(Context& context, const Eigen::MatrixXd& inputs
 Eigen::VectorXd GaussianProcess::loss_gradient() const {
   // Twice the derivative by each entry of the matrix.
   Eigen::MatrixXd by_entry = static_cast<double>(coefficients_.cols()) * inverse_;
-  by_entry.noalias() -= coefficients_ * coefficients_.transpose() / signal_;
+  dense::add_product(by_entry, -1 / signal_, coefficients_, coefficients_.transpose());
   Eigen::VectorXd gradient(scaled_.cols() + 1);
   gradient[scaled_.cols()] = noise_ * by_entry.trace() / 2;
   by_entry.array() *= correlations_.array();
   const Eigen::MatrixXd pulled =
-      by_entry.colwise().sum().asDiagonal() * scaled_ - by_entry * scaled_;
+      by_entry.colwise().sum().asDiagonal() * scaled_ - dense::product(by_entry, scaled_);
   gradient.head(scaled_.cols()) = pulled.cwiseProduct(scaled_).colwise().sum();
   return gradient;
 }
@@ -116,7 +83,7 @@ Eigen::MatrixXd GaussianProcess::means_at(Context& context, const Eigen::MatrixX
 
 Eigen::MatrixXd GaussianProcess::slopes(int output) const {
   const auto coefficients = coefficients_.col(output);
-  return correlations_ * (coefficients.asDiagonal() * scaled_).eval() -
+  return dense::product(correlations_, Eigen::MatrixXd(coefficients.asDiagonal() * scaled_)) -
          (correlations_ * coefficients).asDiagonal() * scaled_;
 }
 
@@ -154,8 +121,8 @@ GaussianProcess::Trace GaussianProcess::trace(const Eigen::VectorXd& places) con
 // This is the error of whatever weights the inverse gives, so its rounding enters only squared.
 Eigen::VectorXd GaussianProcess::relative_variances(const Trace& trace) const {
   const double noise = noise_ + least_noise;
-  const Eigen::MatrixXd weights = inverse_ * trace.correlations;
-  Eigen::MatrixXd pulls = correlations_ * weights;
+  const Eigen::MatrixXd weights = dense::product(inverse_, trace.correlations);
+  Eigen::MatrixXd pulls = dense::product(correlations_, weights);
   pulls += noise * weights - 2 * trace.correlations;
   return (1 + weights.cwiseProduct(pulls).colwise().sum().array()).max(0) + noise;
 }

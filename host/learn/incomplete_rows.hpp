@@ -6,11 +6,13 @@
 #include "host/learn/frame.hpp"
 #include "host/mixture/device_rows.hpp"
 #include "host/mixture/patterns.hpp"
+#include "host/mixture/term_blocks.hpp"
 
 namespace credent {
 
 /// Rows with missing cells, and their exact E step. Rows that lack the same columns see the same
-/// marginal of the mixture, so each such pattern is one launch, always in float64.
+/// marginal of the mixture, so each such pattern is one launch, unless it is rare. All are in
+/// float64.
 class IncompleteRows {
  public:
   /// `rows` are in the data's units, with NaN for a missing cell; any number of a row's cells may
@@ -33,21 +35,22 @@ class IncompleteRows {
   struct Group {
     Pattern pattern;
     double total_weight = 0;
-    /// The observed columns and the weights, unless they are `resident` or nothing is observed.
-    Eigen::MatrixXd points;
-    Eigen::VectorXd weights;
-    /// A group smaller than the kernels' padding is not worth its room on the device.
-    std::optional<DeviceRows> resident;
+    /// The observed columns and the weights, if anything is observed.
+    std::optional<DeviceRows> rows;
   };
   struct Totals;
 
   void add(const Group& group, const TermSet& terms, Totals& totals) const;
+  void add_singles(Eigen::Index begin, Eigen::Index end, const TermBlocks& terms,
+                   Totals& totals) const;
 
   Context* context_;
   /// From the frame to standardised columns, in which a pattern is a choice of coordinates.
   Eigen::MatrixXd factor_;
   bool diagonal_;
   std::vector<Group> groups_;
+  /// The rows of rare patterns, one per column, with their weights as the last entry.
+  Eigen::MatrixXd singles_;
 };
 
 /// `rows` with a seeded draw in each missing cell, from the conditional of the Gaussian that is

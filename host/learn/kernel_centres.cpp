@@ -14,8 +14,7 @@ PointSet kernel_centres(const Sample& sample, int most, std::uint64_t seed) {
     const Thinning thinning(sample.weights(), most, random);
     return PointSet(sample.gather(thinning.rows).first, thinning.weights);
   }
-  const GaussianMixture cells = kmeans(sample, most, random);
-  return PointSet(cells.means(), cells.weights());
+  return kmeans_centres(sample, most, random);
 }
 
 GaussianMixture place_kernels(const Frame& frame, const PointSet& centres, double bandwidth) {

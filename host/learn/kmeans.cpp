@@ -51,20 +51,21 @@ Eigen::MatrixXd seed_centres(const Sample& sample, int count, Random& random) {
   return sample.points()(chosen, Eigen::all);
 }
 
-void run_lloyd(const Sample& sample, Eigen::MatrixXd& centres, int passes) {
+/// Returns the weight of the rows of each cell.
+Eigen::VectorXd run_lloyd(const Sample& sample, Eigen::MatrixXd& centres, int passes) {
+  Eigen::VectorXd masses(centres.rows());
   for (int pass = 0; pass < passes; ++pass) {
     sample.context().poll();
     const MomentSums sums = sample.rows().responsibilities(round_terms(centres, sharp, true));
     for (int k = 0; k < centres.rows(); ++k) {
-      if (sums.mass(k) > 0) centres.row(k) += sums.first(k).transpose() / sums.mass(k);
+      masses[k] = sums.mass(k);
+      if (masses[k] > 0) centres.row(k) += sums.first(k).transpose() / masses[k];
     }
   }
+  return masses;
 }
 
-}  // namespace
-
-GaussianMixture kmeans(const Sample& sample, int count, Random random,
-                       const Regularisation& regularisation) {
+Eigen::MatrixXd find_centres(const Sample& sample, int count, Random& random) {
   const std::int64_t enough = std::max(4096, 32 * count);
   std::optional<Sample> thinned;
   if (sample.size() > enough) thinned = sample.thinned(enough, random);
@@ -83,6 +84,20 @@ GaussianMixture kmeans(const Sample& sample, int count, Random random,
       centres = std::move(trial);
     }
   }
+  return centres;
+}
+
+}  // namespace
+
+PointSet kmeans_centres(const Sample& sample, int count, Random random) {
+  Eigen::MatrixXd centres = find_centres(sample, count, random);
+  const Eigen::VectorXd masses = run_lloyd(sample, centres, 1);
+  return PointSet(std::move(centres), masses.cwiseMax(1e-12 * masses.sum()));
+}
+
+GaussianMixture kmeans(const Sample& sample, int count, Random random,
+                       const Regularisation& regularisation) {
+  const Eigen::MatrixXd centres = find_centres(sample, count, random);
   const int d = sample.dimension();
   const MomentSums sums =
       sample.rows().responsibilities(round_terms(centres, sharp, sample.frame().diagonal()));
@@ -94,8 +109,11 @@ GaussianMixture kmeans(const Sample& sample, int count, Random random,
 
 GaussianMixture kernel_mixture(Eigen::MatrixXd centres, const Eigen::VectorXd& weights,
                                const Eigen::MatrixXd& factor) {
+  const Eigen::Index d = factor.cols();
+  Eigen::MatrixXd factors(d, d * weights.size());
+  for (Eigen::Index k = 0; k < weights.size(); ++k) factors.middleCols(k * d, d) = factor;
   return GaussianMixture::from_factors(weights.array().log(), std::move(centres),
-                                       factor.replicate(1, weights.size()));
+                                       std::move(factors));
 }
 
 }  // namespace credent

@@ -8,6 +8,8 @@ namespace credent {
 /// covariance. It has fewer than `count` components only when there are fewer distinct rows.
 [[nodiscard]] GaussianMixture kmeans(const Sample& sample, int count, Random random,
                                      const Regularisation& regularisation = {});
+/// The same cells without their covariances.
+[[nodiscard]] PointSet kmeans_centres(const Sample& sample, int count, Random random);
 
 /// `centres` (one per row) as weighted components with the same covariance, given by its
 /// lower Cholesky factor.

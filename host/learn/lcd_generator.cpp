@@ -45,7 +45,8 @@ GaussianMixture windows(const Sample& sample, const Eigen::MatrixXd& centres, Ra
 LcdWeights pose_neighbourhoods(const Sample& sample, int centres, std::uint64_t seed) {
   Random random(seed, 4);
   const Sample rows = sample.thinned(8192, random);
-  const GaussianMixture around = windows(rows, kmeans(rows, centres, random).means(), random);
+  const GaussianMixture around =
+      windows(rows, kmeans_centres(rows, centres, random).points(), random);
   TermSet terms(around.size(), around.dimension(), rows.frame().diagonal());
   for (int k = 0; k < around.size(); ++k) {
     terms.set_peak(k, 0, around.means().row(k).transpose(), around.covariance_factor(k));

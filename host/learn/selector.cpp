@@ -16,7 +16,8 @@ Eigen::VectorXd sum_by_unit(const FoldRows& rows, const Eigen::VectorXd& values)
 
 }  // namespace
 
-Selector::Selector(const Problem& problem, std::int64_t max_rows) : problem_(problem) {
+Selector::Selector(const Problem& problem, std::int64_t max_rows, Keep keep)
+    : problem_(problem), keep_(keep) {
   const Sample& all = problem.all;
   ValidationPlan plan = plan_validation(all.context(), problem.data, all.frame(), problem.options,
                                         max_rows, problem.summary.notes);
@@ -60,12 +61,12 @@ void Selector::run(const std::vector<Generator>& generators) {
 }
 
 Trial Selector::score(int candidate, int fold, GaussianMixture model) {
-  Outcome& outcome = outcomes_[candidate][fold];
-  outcome.log_density = folds_[fold].held_out.log_density(model);
-  const Eigen::ArrayXd losses = problem_.all.frame().log_volume() - outcome.log_density.array();
+  Eigen::VectorXd log_density = folds_[fold].held_out.log_density(model);
+  const Eigen::ArrayXd losses = problem_.all.frame().log_volume() - log_density.array();
   Trial trial{sum_by_unit(folds_[fold].rows, losses * weights_[fold].array()),
               static_cast<double>(model.size())};
-  outcome.model = std::move(model);
+  if (keep_ == Keep::models)
+    outcomes_[candidate][fold] = {std::move(model), std::move(log_density)};
   return trial;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <span>
@@ -31,8 +32,11 @@ struct Generator {
 /// Compares mixtures by their likelihood on held-out rows.
 class Selector {
  public:
+  /// What remains of a trial. Only `models` allows `model` and `log_density`.
+  enum class Keep : std::uint8_t { scores, models };
+
   /// Uses at most `max_rows` of the problem's rows.
-  Selector(const Problem& problem, std::int64_t max_rows);
+  Selector(const Problem& problem, std::int64_t max_rows, Keep keep);
 
   /// Races new candidates, which are numbered in order of entry.
   void run(const std::vector<Generator>& generators);
@@ -59,6 +63,7 @@ class Selector {
   [[nodiscard]] Trial score(int candidate, int fold, GaussianMixture model);
 
   const Problem& problem_;
+  Keep keep_;
   std::vector<Fold> folds_;
   /// Per fold, the weights of the held-out rows on one scale for all folds.
   std::vector<Eigen::VectorXd> weights_;

@@ -145,7 +145,8 @@ GaussianMixture single_gaussian(const Sample& sample) {
   const int d = sample.dimension();
   const GaussianMixture standard = kernel_mixture(
       Eigen::MatrixXd::Zero(1, d), Eigen::VectorXd::Ones(1), Eigen::MatrixXd::Identity(d, d));
-  return run_em(sample, standard, {}).mixture;
+  // The second pass sums about the right mean. Further ones would only chase rounding errors.
+  return run_em(sample, standard, {.max_passes = 3}).mixture;
 }
 
 GaussianMixture split_components(const Sample& sample, const GaussianMixture& mixture, int size,

@@ -25,6 +25,7 @@ credent_module(mixture
     model.cpp
     model_columns.cpp
     model_fields.cpp
+    model_terms.cpp
     normal_points.cpp
     output_line.cpp
     overlap_records.cpp
@@ -39,6 +40,7 @@ credent_module(mixture
     rows.cpp
     shared_bells.cpp
     small_matrix.cpp
+    term_blocks.cpp
     term_set.cpp
     weak_distance.cpp
     weak_frame.cpp
@@ -49,8 +51,9 @@ credent_module(mixture
   PUBLIC credent::kernels
   PRIVATE credent::io fmt::fmt nlohmann_json::nlohmann_json simdjson::simdjson)
 
+credent_vectorise(term_blocks.cpp)
 # GCC unrolls the loops of small_matrix.hpp only from -O3.
-set_source_files_properties(gaussian_mixture.cpp overlap_records.cpp
+set_source_files_properties(gaussian_mixture.cpp overlap_records.cpp term_set.cpp
                             PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 set_source_files_properties(wide_matrix.cpp
                             PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)

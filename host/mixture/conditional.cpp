@@ -5,15 +5,17 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numeric>
+#include <memory>
+#include <optional>
 
 #include "credent/core/error.hpp"
 #include "host/mixture/checks.hpp"
 #include "host/mixture/gated_terms.hpp"
 #include "host/mixture/marginal_terms.hpp"
+#include "host/mixture/model_terms.hpp"
+#include "host/mixture/output_line.hpp"
 #include "host/mixture/patterns.hpp"
 #include "host/mixture/support.hpp"
-#include "kernels/args/density.hpp"
 
 namespace credent {
 namespace {
@@ -23,8 +25,6 @@ using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
 constexpr double no_value = std::numeric_limits<double>::quiet_NaN();
-/// Rows that stay in the caches of a CPU.
-constexpr Index cached_rows = 4096;
 
 /// The kernels saturate near the end of float64's range.
 VectorXd without_overflow(const VectorXd& scores) {
@@ -36,15 +36,14 @@ VectorXd without_overflow(const VectorXd& scores) {
 std::vector<Index> score_near_rows(Context& context, const ConditionalMixture& model,
                                    const MatrixXd& points, const std::vector<Index>& rows,
                                    VectorXd& scores) {
-  std::vector<int> inputs(model.inputs());
-  std::iota(inputs.begin(), inputs.end(), 0);
-  const GaussianMixture gates = model.joint().marginal(inputs);
-  const VectorXd below =
-      log_density(context, gates, points.leftCols(model.inputs()), Precision::float32);
-  scores(rows) = log_density(context, model.joint(), points, Precision::float32) - below;
+  const MappedTerms& gates = model.terms().float32_gates();
+  const VectorXd below = gates.log_density(context, points.leftCols(model.inputs()));
+  scores(Piece(rows)) =
+      model.terms().mapped(Precision::float32).log_density(context, points) - below;
   // Each loses 1e-7 of its distance from the highest peak.
   constexpr double most_nats = 100;
-  const double least = TermSet(gates).records().row(0).maxCoeff() * std::log(2) - most_nats;
+  const double least =
+      gates.terms().records().row(0).maxCoeff() * std::log(2) + gates.log_jacobian() - most_nats;
   std::vector<Index> far;
   for (Index i = 0; i < below.size(); ++i) {
     if (!(below[i] > least)) far.push_back(rows[i]);
@@ -52,10 +51,52 @@ std::vector<Index> score_near_rows(Context& context, const ConditionalMixture& m
   return far;
 }
 
+/// The same for rows of a rare pattern, in float64.
+std::vector<Index> score_single_rows(const ConditionalMixture& model,
+                                     const Eigen::Ref<const MatrixXd>& table,
+                                     const std::vector<Index>& rows, VectorXd& scores) {
+  constexpr double far_below = -1e3;
+  SingleRow joint(model.terms().blocks());
+  std::optional<SingleRow> gates;
+  if (model.inputs() > 0) gates.emplace(model.terms().gate_blocks());
+  std::vector<Index> far;
+  for (const Index i : rows) {
+    const double below = gates ? gates->visit(table.row(i)) : 0;
+    scores[i] = joint.visit(table.row(i)) - below;
+    if (!(below > far_below && std::isfinite(scores[i]))) far.push_back(i);
+  }
+  return far;
+}
+
+void score_complete_rows(Context& context, const ConditionalMixture& model,
+                         const Eigen::Ref<const MatrixXd>& table, Pattern& pattern,
+                         Precision precision, VectorXd& scores) {
+  if (model.inputs() == 0) {
+    scores(Piece(pattern.rows)) = model.terms().mapped(precision).log_density(
+        context, cells_of(table, pattern.rows, pattern.observed));
+    return;
+  }
+  if (precision == Precision::float32) {
+    pattern.rows = score_near_rows(context, model, cells_of(table, pattern.rows, pattern.observed),
+                                   pattern.rows, scores);
+    if (pattern.rows.empty()) return;
+  }
+  const MappedTerms& mapped = model.terms().mapped(Precision::float64);
+  const GatedTerms terms(context, mapped.terms(), model.inputs());
+  const double jacobian = mapped.log_jacobian(model.inputs());
+  for_each_piece(context, pattern.rows, 0, [&](Piece piece, double* /*room*/) {
+    scores(piece) =
+        terms.log_density(mapped.enter(cells_of(table, piece, pattern.observed))).array() +
+        jacobian;
+  });
+}
+
 }  // namespace
 
 ConditionalMixture::ConditionalMixture(const GaussianMixture& joint, int inputs)
-    : joint_(support(joint)), inputs_(inputs) {
+    : terms_(std::make_shared<ModelTerms>(support(joint), inputs)),
+      joint_(&terms_->joint()),
+      inputs_(inputs) {
   if (inputs < 0 || inputs >= joint.dimension()) {
     throw InvalidArgument(fmt::format("a mixture of {} dimensions has 0 to {} inputs, not {}",
                                       joint.dimension(), joint.dimension() - 1, inputs));
@@ -65,29 +106,25 @@ ConditionalMixture::ConditionalMixture(const GaussianMixture& joint, int inputs)
 VectorXd log_density(Context& context, const ConditionalMixture& model,
                      const Eigen::Ref<const MatrixXd>& rows, Precision precision) {
   check_columns(rows, model.joint().dimension());
-  if (model.inputs() == 0 && !rows.hasNaN()) {
-    return without_overflow(log_density(context, model.joint(), rows, precision));
+  if (model.inputs() == 0 && std::isfinite((rows * 0).sum())) {
+    return without_overflow(model.terms().mapped(precision).log_density(context, rows));
   }
-  const TermSet full = full_terms(model.joint());
   VectorXd scores = VectorXd::Zero(rows.rows());
   for_each_pattern(context, rows, [&](Pattern& pattern) {
     const auto given = static_cast<int>(pattern.observed_before(model.inputs()).size());
     if (given == std::ssize(pattern.observed)) return;
     if (std::ssize(pattern.observed) == rows.cols()) {
-      // The kernel of plain densities is faster.
-      if (given == 0) {
-        scores(pattern.rows) =
-            log_density(context, model.joint(), rows(pattern.rows, Eigen::all), precision);
-        return;
-      }
-      if (precision == Precision::float32) {
-        pattern.rows =
-            score_near_rows(context, model, rows(pattern.rows, Eigen::all), pattern.rows, scores);
-      }
+      return score_complete_rows(context, model, rows, pattern, precision, scores);
     }
-    const GatedTerms terms(context, MarginalTerms(full, pattern.observed).terms(), given);
-    for_each_piece(context, pattern.rows, cached_rows, [&](const std::vector<Index>& piece) {
-      scores(piece) = terms.log_density(rows(piece, pattern.observed));
+    if (is_rare(pattern, rows.cols())) {
+      context.poll();
+      pattern.rows = score_single_rows(model, rows, pattern.rows, scores);
+      if (pattern.rows.empty()) return;
+    }
+    const GatedTerms terms(context, MarginalTerms(model.terms().full(), pattern.observed).terms(),
+                           given);
+    for_each_piece(context, pattern.rows, 0, [&](Piece piece, double* /*room*/) {
+      scores(piece) = terms.log_density(cells_of(rows, piece, pattern.observed));
     });
   });
   return without_overflow(scores);
@@ -96,18 +133,20 @@ VectorXd log_density(Context& context, const ConditionalMixture& model,
 MatrixXd cumulative(Context& context, const ConditionalMixture& model,
                     const Eigen::Ref<const MatrixXd>& rows) {
   check_columns(rows, model.joint().dimension());
-  const TermSet full = full_terms(model.joint());
+  const TermSet& full = model.terms().full();
   MatrixXd result = MatrixXd::Constant(rows.rows(), model.outputs(), no_value);
   for_each_pattern(context, rows, [&](const Pattern& pattern) {
     for (const int column : pattern.observed) {
       if (column < model.inputs()) continue;
-      std::vector<int> kept = pattern.observed_before(model.inputs());
+      const std::vector<int> inputs = pattern.observed_before(model.inputs());
+      std::vector<int> kept = inputs;
       kept.push_back(column);
       const GatedTerms terms(context, MarginalTerms(full, kept).terms(),
-                             static_cast<int>(kept.size()) - 1);
-      for_each_piece(context, pattern.rows, cached_rows, [&](const std::vector<Index>& piece) {
+                             static_cast<int>(inputs.size()));
+      for_each_piece(context, pattern.rows, full.size(), [&](Piece piece, double* room) {
         result.col(column - model.inputs())(piece) =
-            terms.line(rows(piece, kept)).col(kernels::line_below);
+            OutputLine(terms, cells_of(rows, piece, inputs), room)
+                .cumulative(rows.col(column)(piece));
       });
     }
   });

@@ -13,6 +13,7 @@
 #include "host/mixture/foreign_gather.hpp"
 #include "host/mixture/gated_terms.hpp"
 #include "host/mixture/marginal_terms.hpp"
+#include "host/mixture/model_terms.hpp"
 
 namespace credent {
 namespace {
@@ -27,22 +28,21 @@ struct GatheredPiece {
   double* scratch;
 };
 
-/// Calls `work` on the context's threads, with `fields` arrays of scratch. Returns false if a cell
-/// is irregular.
-bool for_each_gathered(Context& context, ForeignRows blocks, int fields,
+/// Calls `work` on the context's threads, with `fields` arrays of scratch and then the room for so
+/// many `terms`. Returns false if a cell is irregular.
+bool for_each_gathered(Context& context, ForeignRows blocks, int fields, int terms,
                        const std::function<void(const GatheredPiece&)>& work) {
   kernels::Device& device = context.device();
   const std::int64_t rows = row_count(blocks);
   const int columns = column_count(blocks);
   if (rows == 0) return true;
-  // Pieces stay in the caches of a CPU, and are long enough to fill a GPU.
-  const std::int64_t piece =
-      std::min<std::int64_t>(kernels::padded(rows), device.kind() == "cpu" ? 1 << 11 : 1 << 20);
+  const std::int64_t piece = std::min(kernels::padded(rows), piece_rows(context, terms));
   const std::int64_t pieces = kernels::padded(rows, piece) / piece;
   std::atomic<bool> regular = true;
   std::atomic<std::int64_t> done = 0;
   context.for_each(pieces, device.kind() == "cpu" ? 1 : pieces, [&](auto begin, auto end) {
-    const Buffer<double> memory(device, piece * (columns + fields));
+    const Buffer<double> memory(
+        device, piece * (columns + fields + std::int64_t{terms} * kernels::room_fields));
     double irregular = 0;
     const Buffer<double> flag(device, std::span(&irregular, 1));
     for (std::int64_t first = begin * piece; first < end * piece; first += piece) {
@@ -99,7 +99,7 @@ kernels::Rows<double> gather_rows(kernels::Device& device, ForeignRows blocks, s
 
 Eigen::MatrixXd download(Context& context, ForeignRows blocks) {
   Eigen::MatrixXd values(row_count(blocks), column_count(blocks));
-  for_each_gathered(context, blocks, 0, [&](const GatheredPiece& piece) {
+  for_each_gathered(context, blocks, 0, 0, [&](const GatheredPiece& piece) {
     for (int j = 0; j < values.cols(); ++j) {
       context.device().copy_out(&values(piece.first, j), piece.rows.values + j * piece.rows.count,
                                 piece.count * sizeof(double));
@@ -113,16 +113,18 @@ bool write_log_density(Context& context, const ConditionalMixture& model, Foreig
   check_width(rows, model.joint().dimension());
   kernels::Device& device = context.device();
   const auto write = [&](const auto& launch) {
-    return for_each_gathered(context, rows, 1, [&](const GatheredPiece& piece) {
+    return for_each_gathered(context, rows, 1, 0, [&](const GatheredPiece& piece) {
       launch(piece);
       device.copy_within(out + piece.first, piece.scratch, piece.count * sizeof(double));
     });
   };
+  const MappedTerms& mapped = model.terms().mapped(Precision::float64);
+  if (mapped.maps() && device.kind() == "cpu") return false;
+  const TermSet& terms = mapped.maps() ? model.terms().full() : mapped.terms();
   if (model.inputs() > 0) {
-    const GatedTerms terms(context, full_terms(model.joint()), model.inputs());
-    return write([&](const GatheredPiece& piece) { terms.log_density(piece.rows, piece.scratch); });
+    const GatedTerms gated(context, terms, model.inputs());
+    return write([&](const GatheredPiece& piece) { gated.log_density(piece.rows, piece.scratch); });
   }
-  const TermSet terms(model.joint());
   const Buffer<double> records(device, std::span(terms.records().data(), terms.records().size()));
   return write([&](const GatheredPiece& piece) {
     device.run(kernels::LogDensity<double>{
@@ -135,24 +137,20 @@ bool write_means(Context& context, const ConditionalMixture& model, ForeignRows 
   check_width(inputs, model.inputs());
   kernels::Device& device = context.device();
   const std::int64_t rows = row_count(inputs);
-  // The mean is the first moment about an output of zero.
-  const double zero = 0;
-  const Buffer<double> origin(device, std::span(&zero, 1));
-  std::vector<kernels::Strided> blocks(inputs.begin(), inputs.end());
-  blocks.push_back({origin.data(), kernels::Number::float64, 1, rows, 0, 0});
-
-  const TermSet full = full_terms(model.joint());
+  const TermSet& full = model.terms().full();
   std::vector<int> kept(model.inputs() + 1);
   std::iota(kept.begin(), kept.end(), 0);
   for (int output = 0; output < model.outputs(); ++output, ++kept.back()) {
     const GatedTerms terms(context, MarginalTerms(full, kept).terms(), model.inputs());
     const auto write = [&](const GatheredPiece& piece) {
-      terms.line(piece.rows, piece.scratch);
+      terms.slice(piece.rows, piece.scratch + kernels::slice_fields * piece.rows.count,
+                  piece.scratch);
       device.copy_within(out + output * rows + piece.first,
-                         piece.scratch + kernels::line_offset * piece.rows.count,
+                         piece.scratch + kernels::slice_mean * piece.rows.count,
                          piece.count * sizeof(double));
     };
-    if (!for_each_gathered(context, blocks, kernels::line_fields, write)) return false;
+    if (!for_each_gathered(context, inputs, kernels::slice_fields, full.size(), write))
+      return false;
   }
   return true;
 }

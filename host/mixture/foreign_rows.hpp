@@ -27,7 +27,8 @@ using ForeignRows = std::span<const kernels::Strided>;
 // The next two write float64 to device memory, in the order of the device's work. They give up and
 // return false at a missing, infinite or huge cell; the functions of conditional.hpp treat those.
 
-/// One value per row of inputs and outputs.
+/// One value per row of inputs and outputs. On the CPU it also gives up for a kernel estimate,
+/// which `log_density` serves faster.
 [[nodiscard]] bool write_log_density(Context& context, const ConditionalMixture& model,
                                      ForeignRows rows, double* out);
 /// The mean of each output at each row of inputs, one output after the other.

@@ -217,7 +217,9 @@ GaussianMixture GaussianMixture::transformed(const Eigen::MatrixXd& factor,
   }
   if (!factor.isLowerTriangular(0)) throw InvalidArgument("the map must be lower triangular");
   return from_factors(log_weights_, (means_ * factor.transpose()).rowwise() + shift.transpose(),
-                      factor * factors_);
+                      factor.isDiagonal(0)
+                          ? Eigen::MatrixXd(factor.diagonal().asDiagonal() * factors_)
+                          : Eigen::MatrixXd(factor * factors_));
 }
 
 GaussianMixture blend(const std::vector<GaussianMixture>& parts, const Eigen::VectorXd& shares) {

@@ -47,8 +47,8 @@ Eigen::MatrixXd sample_records(const GaussianMixture& mixture) {
     double* field = records.col(column++).data();
     *field++ = before;
     for (int i = 0; i < d; ++i) *field++ = mixture.means()(k, i);
-    for (int i = 0; i < d; ++i) {
-      for (int j = 0; j <= i; ++j) *field++ = mixture.covariance_factor(k)(i, j);
+    for (int j = 0; j < d; ++j) {
+      for (int i = j; i < d; ++i) *field++ = mixture.covariance_factor(k)(i, j);
     }
     before += weights[k];
   }

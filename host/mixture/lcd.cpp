@@ -4,8 +4,12 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <utility>
 
+#include "host/core/dense.hpp"
+#include "host/mixture/gated_terms.hpp"
 #include "host/mixture/layouts.hpp"
+#include "host/mixture/support.hpp"
 #include "kernels/args/density.hpp"
 
 namespace credent {
@@ -50,16 +54,62 @@ double overlap_log_scale(int dimension, double log_unit) {
   return -0.5 * dimension * std::log(2 * std::numbers::pi) - log_unit;
 }
 
+/// A square matrix whose columns are padded on the device.
+Eigen::MatrixXd download_square(Context& context, const Buffer<double>& values, int size) {
+  Eigen::MatrixXd result(size, size);
+  if (context.device_kind() == "cpu") {
+    for (int j = 0; j < size; ++j)
+      values.download(std::span(&result(0, j), size), j * kernels::padded(size));
+    return result;
+  }
+  result =
+      Eigen::MatrixXd::Map(values.download().data(), kernels::padded(size), size).topRows(size);
+  return result;
+}
+
+/// Between Gaussians of the same round `variance`, gaps and overlaps depend only on the distance.
+Eigen::MatrixXd round_pairs(Context& context, const Eigen::MatrixXd& means, double variance,
+                            const Quadrature& widths, double log_scale) {
+  constexpr double half_log2e = std::numbers::log2e / 2;
+  const auto size = static_cast<int>(means.rows());
+  const auto d = static_cast<int>(means.cols());
+  Eigen::Matrix3Xd nodes(3, std::max<Eigen::Index>(1, widths.nodes.size()));
+  nodes.col(0) << 0, half_log2e / (2 * variance),
+      std::exp(log_scale - d * std::log(2 * variance) / 2);
+  for (Eigen::Index n = 0; n < widths.nodes.size(); ++n) {
+    const double square = widths.nodes[n] * widths.nodes[n];
+    nodes.col(n) << -half_log2e * d * std::log1p(variance / square),
+        half_log2e / (2 * (variance + square)), widths.weights[n];
+  }
+  const Buffer<double> points = upload_columns(context, means);
+  const Buffer<double> rule = upload(context, nodes);
+  const Buffer<double> out(context.device(), kernels::padded(size) * size);
+  context.device().run(
+      kernels::RoundPairs<double>{{points.data(), nullptr, kernels::padded(size), d},
+                                  size,
+                                  rule.data(),
+                                  static_cast<int>(nodes.cols()),
+                                  widths.nodes.size() > 0,
+                                  out.data()});
+  return download_square(context, out, size);
+}
+
 Eigen::MatrixXd pair_matrix(Context& context, const GaussianMixture& mixture,
                             const Quadrature& widths, double log_scale) {
+  const auto first = mixture.covariance_factor(0);
+  const double deviation = first(0, 0);
+  if (first == deviation * Eigen::MatrixXd::Identity(first.rows(), first.cols()) &&
+      shares_covariance(mixture)) {
+    return round_pairs(context, mixture.means(), deviation * deviation, widths, log_scale);
+  }
   const DeviceGaussians gaussians(context, mixture, mixture.axis_aligned());
   const DeviceWidths nodes(context, widths);
-  Eigen::MatrixXd result(kernels::padded(mixture.size()), mixture.size());
-  const Buffer<double> out(context.device(), result.size());
-  context.device().run(kernels::PairMatrix<double>{
-      gaussians.view(), gaussians.view(), 0, mixture.size(), nodes.view(), log_scale, out.data()});
-  out.download(std::span(result.data(), result.size()));
-  result.conservativeResize(mixture.size(), Eigen::NoChange);
+  const Buffer<double> out(context.device(), kernels::padded(mixture.size()) * mixture.size());
+  context.device().run(kernels::PairMatrix<double>{gaussians.view(), gaussians.view(), 0,
+                                                   mixture.size(), nodes.view(), log_scale,
+                                                   out.data(), /*symmetric=*/true});
+  Eigen::MatrixXd result = download_square(context, out, mixture.size());
+  result.triangularView<Eigen::StrictlyLower>() = result.transpose();
   return result;
 }
 
@@ -107,18 +157,27 @@ TermSet closeness_terms(const GaussianMixture& mixture, double b, bool diagonal)
   for (int k = 0; k < mixture.size(); ++k) {
     // The factor of I + Σ / 2b², with its logarithmic determinant accurate when Σ is tiny.
     const auto factor = mixture.covariance_factor(k);
-    relative.noalias() = factor.lazyProduct(factor.transpose()) / spread;
     double log_determinant = 0;
-    for (int j = 0; j < d; ++j) {
-      const auto done = relative.row(j).head(j);
-      const double excess = relative(j, j) - done.squaredNorm();
-      log_determinant += std::log1p(excess);
-      relative(j, j) = std::sqrt(1 + excess);
-      for (int i = j + 1; i < d; ++i) {
-        relative(i, j) = (relative(i, j) - relative.row(i).head(j).dot(done)) / relative(j, j);
+    if (diagonal) {
+      double excess = 0;  // determinant − 1
+      for (int j = 0; j < d; ++j) {
+        const double own = factor(j, j) * factor(j, j) / spread;
+        relative(j, j) = std::sqrt(spread * (1 + own));
+        excess += own + excess * own;
+        if (excess > 1e100 || j == d - 1) log_determinant += std::log1p(std::exchange(excess, 0));
       }
+    } else {
+      relative.setZero();
+      dense::add_square(relative, 1 / spread, factor);
+      for (int j = 0; j < d; ++j) {
+        auto column = relative.col(j).tail(d - j);
+        for (int m = 0; m < j; ++m) column -= relative(j, m) * relative.col(m).tail(d - j);
+        log_determinant += std::log1p(column[0]);
+        column[0] += 1;
+        column *= 1 / std::sqrt(column[0]);
+      }
+      relative *= std::sqrt(spread);
     }
-    relative *= std::sqrt(spread);
     terms.set_peak(k, -0.5 * log_determinant, mixture.means().row(k).transpose(), relative);
   }
   return terms;

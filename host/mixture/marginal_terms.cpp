@@ -41,9 +41,10 @@ TermSet full_terms(const GaussianMixture& mixture) {
   return terms;
 }
 
-MarginalTerms::MarginalTerms(const TermSet& full, const std::vector<int>& kept)
-    : terms_(full.size(), static_cast<int>(kept.size()), /*diagonal=*/false) {
+MarginalTerms::MarginalTerms(const TermSet& full, const std::vector<int>& kept) : full_(&full) {
   const int d = full.dimension();
+  if (std::ssize(kept) == d) return;
+  TermSet& terms = terms_.emplace(full.size(), static_cast<int>(kept.size()), /*diagonal=*/false);
   for (int j = d - 1; j >= 0; --j) {
     if (!std::ranges::binary_search(kept, j)) dropped_.push_back(j);
   }
@@ -64,7 +65,7 @@ MarginalTerms::MarginalTerms(const TermSet& full, const std::vector<int>& kept)
       regression[0] = deviation_per_width * width;
       record[0] += std::log2(root_two_pi * regression[0]);
     }
-    double* field = terms_.records().col(k).data();
+    double* field = terms.records().col(k).data();
     *field++ = record[0];
     for (const int i : kept) *field++ = record[1 + i];
     for (std::size_t i = 0; i < kept.size(); ++i) {

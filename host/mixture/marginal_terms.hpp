@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <optional>
 #include <vector>
 
 #include "host/mixture/term_set.hpp"
@@ -14,10 +15,10 @@ namespace credent {
 /// dropped dimension costs O(d²) per term, so that a table can afford many patterns of gaps.
 class MarginalTerms {
  public:
-  /// `full` is not diagonal. `kept` ascends, and may be empty.
+  /// `full` is not diagonal, and outlives this. `kept` ascends, and may be empty.
   MarginalTerms(const TermSet& full, const std::vector<int>& kept);
 
-  [[nodiscard]] const TermSet& terms() const { return terms_; }
+  [[nodiscard]] const TermSet& terms() const { return terms_ ? *terms_ : *full_; }
   /// Descending. Each is regressed on the kept dimensions and on those before it in this list.
   [[nodiscard]] const std::vector<int>& dropped() const { return dropped_; }
 
@@ -32,7 +33,9 @@ class MarginalTerms {
   }
 
  private:
-  TermSet terms_;
+  const TermSet* full_;
+  /// Unless nothing is dropped.
+  std::optional<TermSet> terms_;
   std::vector<int> dropped_;
   Eigen::MatrixXd regressions_;
 };

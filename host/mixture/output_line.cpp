@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numbers>
 #include <utility>
+
 #include "kernels/args/density.hpp"
 
 namespace credent {
@@ -28,42 +28,83 @@ struct Advice {
   bool final;
 };
 
-/// By bisection, to twelve digits.
-double normal_quantile(double probability) {
-  double z = 0;
-  for (int halving = 0; halving < 44; ++halving) {
-    z += std::ldexp(std::erfc(-z / std::numbers::sqrt2) / 2 < probability ? 4 : -4, -halving);
-  }
-  return z;
+/// Within 0.003, which is enough for a first guess. Abramowitz and Stegun, 26.2.22.
+double rough_normal_quantile(double probability) {
+  const double t = std::sqrt(-2 * std::log(std::min(probability, 1 - probability)));
+  const double z = t - (2.30753 + 0.27061 * t) / (1 + t * (0.99229 + 0.04481 * t));
+  return probability < 0.5 ? -z : z;
+}
+
+/// What is known at one end of an interval. The range's own ends have no derivatives.
+struct LineEnd {
+  double below;
+  bool rising;
+  double slope = std::numeric_limits<double>::quiet_NaN();
+  double curvature = std::numeric_limits<double>::quiet_NaN();
+};
+
+/// Whether the density provably turns at most once in an interval. Within it, the slope differs
+/// from the cubic that its ends give by at most a bound on the density's fifth derivative.
+bool is_simple(const LineEnd& left, const LineEnd& right, double width, double sharpness) {
+  constexpr double normal_fifth_derivative = 2.31;
+  const double bound =
+      normal_fifth_derivative * (sharpness + 1e-300) * (width * width) * (width * width);
+  // The cubic lies among these control points, and its own slope among their differences.
+  const Eigen::Array4d points{left.slope, left.slope + left.curvature * width / 3,
+                              right.slope - right.curvature * width / 3, right.slope};
+  const Eigen::Array3d rises = 3 * (points.tail<3>() - points.head<3>());
+  const auto keeps_sign = [](const auto& values, double error) {
+    return (values > error).all() || (values < -error).all();
+  };
+  return keeps_sign(points, bound / 384) || keeps_sign(rises, bound / 124);
 }
 
 }  // namespace
 
-OutputLine::OutputLine(Context& context, const TermSet& terms, Eigen::MatrixXd inputs)
-    : terms_(context, terms, terms.dimension() - 1), inputs_(std::move(inputs)) {
-  // Moments about any point give the mean, but only those about the mean keep the variance's
-  // digits.
-  Eigen::MatrixXd points(inputs_.rows(), terms.dimension());
-  points.leftCols(inputs_.cols()) = inputs_;
-  mean_.setConstant(inputs_.rows(), terms.records()(terms.dimension(), 0));
-  for (int pass = 0; pass < 2; ++pass) {
-    points.col(inputs_.cols()) = mean_;
-    const Eigen::MatrixXd fields = terms_.line(points);
-    const auto square = fields.col(kernels::line_square).array();
-    const Eigen::ArrayXd variance = square - fields.col(kernels::line_offset).array().square();
-    mean_ += fields.col(kernels::line_offset);
-    deviation_ = variance.abs().sqrt();
-    if ((variance > 1e-5 * square).all()) break;
-  }
+OutputLine::OutputLine(const GatedTerms& terms, const Eigen::MatrixXd& inputs, double* room)
+    : context_(&terms.context()),
+      fields_(context_->device(), kernels::slice_fields * kernels::padded(inputs.rows())) {
+  const Index count = kernels::padded(inputs.rows());
+  const kernels::Buffer<double> columns = upload_columns(*context_, inputs);
+  slice_ = terms.slice({columns.data(), nullptr, count, static_cast<int>(inputs.cols())}, room,
+                       fields_.data());
+  Eigen::MatrixXd fields(count, kernels::slice_sharpness + 1);
+  fields_.download(std::span(fields.data(), fields.size()));
+  mean_ = fields.col(kernels::slice_mean).head(inputs.rows());
+  deviation_ = fields.col(kernels::slice_variance).head(inputs.rows()).cwiseSqrt();
+  sharpness_ = fields.col(kernels::slice_sharpness).head(inputs.rows());
 }
 
-Eigen::MatrixXd OutputLine::evaluate(const std::vector<Search>& searches) const {
-  Eigen::MatrixXd points(searches.size(), inputs_.cols() + 1);
-  for (Index i = 0; i < points.rows(); ++i) {
-    for (Index j = 0; j < inputs_.cols(); ++j) points(i, j) = inputs_(searches[i].row, j);
-    points(i, inputs_.cols()) = searches[i].at;
+Eigen::Matrix4Xd OutputLine::evaluate(const std::vector<Search>& searches) const {
+  // The guesses of a row take its first places.
+  const Index count = slice_.rows.count;
+  std::vector<int> taken(count);
+  for (const Search& search : searches) ++taken[search.row];
+  const int points = std::ranges::max(taken);
+  Eigen::MatrixXd values =
+      Eigen::MatrixXd::Constant(count, points, std::numeric_limits<double>::quiet_NaN());
+  std::ranges::fill(taken, 0);
+  for (const Search& search : searches) values(search.row, taken[search.row]++) = search.at;
+
+  const kernels::Buffer<double> at = upload_columns(*context_, values);
+  const kernels::Buffer<double> out(context_->device(), at.size() * kernels::line_fields);
+  context_->device().run(kernels::SliceValues<double>{slice_, points, at.data(), out.data()});
+  values.resize(count, Index{points} * kernels::line_fields);
+  out.download(std::span(values.data(), values.size()));
+
+  Eigen::Matrix4Xd fields(kernels::line_fields, searches.size());
+  std::ranges::fill(taken, 0);
+  for (Index i = 0; i < fields.cols(); ++i) {
+    const Index row = searches[i].row;
+    fields.col(i) = values.row(row).segment<4>(Index{taken[row]++} * kernels::line_fields);
   }
-  return terms_.line(points);
+  return fields;
+}
+
+Eigen::VectorXd OutputLine::cumulative(const Eigen::VectorXd& values) const {
+  std::vector<Search> searches(values.size());
+  for (Index i = 0; i < values.size(); ++i) searches[i] = {.row = i, .at = values[i]};
+  return evaluate(searches).row(line_below);
 }
 
 /// Follows the advice of `step` while it stays in the bracket and shrinks, and bisects otherwise.
@@ -71,14 +112,15 @@ template <class Step>
 std::vector<OutputLine::Search> OutputLine::solve(std::vector<Search> searches,
                                                   const Step& step) const {
   std::vector<Search> done;
+  done.reserve(searches.size());
   for (int round = 1; !searches.empty(); ++round) {
-    const Eigen::MatrixXd fields = evaluate(searches);
+    const Eigen::Matrix4Xd fields = evaluate(searches);
     std::size_t open = 0;
-    for (Index i = 0; i < fields.rows(); ++i) {
+    for (Index i = 0; i < fields.cols(); ++i) {
       Search search = searches[i];
-      const Advice advice = step(fields.row(i));
+      const Advice advice = step(fields.col(i), search.target);
       (advice.root_is_above ? search.low : search.high) = search.at;
-      search.density = fields(i, line_density);
+      search.density = fields(line_density, i);
       search.at += advice.step;
       const bool overdue = round > 8 && round % 2 == 0;
       if (!advice.final && (overdue || !(search.low < search.at && search.at < search.high))) {
@@ -96,17 +138,21 @@ std::vector<OutputLine::Search> OutputLine::solve(std::vector<Search> searches,
   return done;
 }
 
-Eigen::VectorXd OutputLine::quantile(double probability) const {
-  // Cantelli's inequality bounds a quantile by the first two moments.
-  const double odds = std::sqrt(probability / (1 - probability));
-  const double z = normal_quantile(probability);
+Eigen::MatrixXd OutputLine::quantiles(const std::vector<double>& probabilities) const {
   std::vector<Search> searches;
-  for (Index i = 0; i < mean_.size(); ++i) {
-    searches.push_back({i, mean_[i] - deviation_[i] / odds, mean_[i] + deviation_[i] * odds,
-                        mean_[i] + deviation_[i] * z});
+  searches.reserve(probabilities.size() * mean_.size());
+  for (int q = 0; q < std::ssize(probabilities); ++q) {
+    // Cantelli's inequality bounds a quantile by the first two moments.
+    const double odds = std::sqrt(probabilities[q] / (1 - probabilities[q]));
+    const double z = rough_normal_quantile(probabilities[q]);
+    for (Index i = 0; i < mean_.size(); ++i) {
+      searches.push_back({i, mean_[i] - deviation_[i] / odds, mean_[i] + deviation_[i] * odds,
+                          mean_[i] + deviation_[i] * z, 0, q});
+    }
   }
-  const double tail = std::min(probability, 1 - probability);
-  const auto householder = [&](const auto& fields) -> Advice {
+  const auto householder = [&](const auto& fields, int target) -> Advice {
+    const double probability = probabilities[target];
+    const double tail = std::min(probability, 1 - probability);
     const double excess = fields[line_below] - probability;
     if (std::abs(excess) < 1e-14) return {excess < 0, 0, true};
     const double newton = -excess / fields[line_density];
@@ -117,24 +163,21 @@ Eigen::VectorXd OutputLine::quantile(double probability) const {
         std::abs(excess) < 1e-3 * tail && std::abs(second) < 1e-3 && std::abs(third) < 1e-6;
     return {excess < 0, newton * (1 + second / 2) / (1 + second + third / 6), close};
   };
-  Eigen::VectorXd result(mean_.size());
-  for (const Search& search : solve(std::move(searches), householder))
-    result[search.row] = search.at;
+  Eigen::MatrixXd result(mean_.size(), probabilities.size());
+  for (const Search& search : solve(std::move(searches), householder)) {
+    result(search.row, search.target) = search.at;
+  }
   return result;
 }
 
-/// Halves intervals until each holds little probability, and keeps those over which the density
-/// turns from rising to falling.
+/// Halves intervals until each holds little probability or is simple, and keeps those over which
+/// the density turns from rising to falling.
 std::vector<OutputLine::Search> OutputLine::bracket_modes() const {
   constexpr double most_mass = 1.0 / 32;
   // By Chebyshev's inequality, less than that lies beyond.
   constexpr double reach = 6;
-  struct End {
-    double below;
-    bool rising;
-  };
   std::vector<Search> intervals;
-  std::vector<std::pair<End, End>> ends;
+  std::vector<std::pair<LineEnd, LineEnd>> ends;
   for (Index i = 0; i < mean_.size(); ++i) {
     if (!std::isfinite(deviation_[i])) continue;
     intervals.push_back(
@@ -143,20 +186,25 @@ std::vector<OutputLine::Search> OutputLine::bracket_modes() const {
   }
   std::vector<Search> brackets;
   while (!intervals.empty()) {
-    const Eigen::MatrixXd fields = evaluate(intervals);
+    const Eigen::Matrix4Xd fields = evaluate(intervals);
     const auto parents = std::exchange(intervals, {});
     const auto parent_ends = std::exchange(ends, {});
-    const auto keep = [&](Index row, double low, double high, End left, End right) {
-      const Search half{row, low, high, low / 2 + high / 2};
-      if (right.below - left.below > most_mass && low < half.at && half.at < high) {
+    const auto keep = [&](Index row, double low, double high, const LineEnd& left,
+                          const LineEnd& right) {
+      Search half{row, low, high, low / 2 + high / 2};
+      if (right.below - left.below > most_mass && low < half.at && half.at < high &&
+          !is_simple(left, right, high - low, sharpness_[row])) {
         intervals.push_back(half);
         ends.emplace_back(left, right);
       } else if (left.rising && !right.rising) {
+        const double secant = low + (high - low) * left.slope / (left.slope - right.slope);
+        if (low < secant && secant < high) half.at = secant;
         brackets.push_back(half);
       }
     };
-    for (Index i = 0; i < fields.rows(); ++i) {
-      const End middle{fields(i, line_below), fields(i, line_slope) > 0};
+    for (Index i = 0; i < fields.cols(); ++i) {
+      const LineEnd middle{fields(line_below, i), fields(line_slope, i) > 0, fields(line_slope, i),
+                           fields(line_curvature, i)};
       keep(parents[i].row, parents[i].low, parents[i].at, parent_ends[i].first, middle);
       keep(parents[i].row, parents[i].at, parents[i].high, middle, parent_ends[i].second);
     }
@@ -166,7 +214,7 @@ std::vector<OutputLine::Search> OutputLine::bracket_modes() const {
 
 Eigen::MatrixXd OutputLine::modes(int count) const {
   // On the logarithm of the density, where one step reaches the mode of a Gaussian.
-  const auto newton = [](const auto& fields) -> Advice {
+  const auto newton = [](const auto& fields, int /*target*/) -> Advice {
     const double slope = fields[line_slope] / fields[line_density];
     const double bend = slope * slope - fields[line_curvature] / fields[line_density];
     return {slope > 0, slope / bend, slope * slope < 1e-12 * bend};

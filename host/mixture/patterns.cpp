@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <numeric>
 #include <unordered_map>
 
 #include "credent/core/error.hpp"
@@ -16,9 +17,27 @@ std::vector<int> Pattern::observed_before(int end) const {
   return {observed.begin(), std::ranges::lower_bound(observed, end)};
 }
 
+Eigen::MatrixXd cells_of(const Eigen::Ref<const Eigen::MatrixXd>& table,
+                         std::span<const Eigen::Index> rows, const std::vector<int>& columns) {
+  Eigen::MatrixXd cells(rows.size(), columns.size());
+  double* out = cells.data();
+  for (const int j : columns) {
+    const double* column = table.col(j).data();
+    for (const Eigen::Index row : rows) *out++ = column[row];
+  }
+  return cells;
+}
+
 std::vector<Pattern> group_by_pattern(const Eigen::Ref<const Eigen::MatrixXd>& rows) {
   if (rows.cols() > 0) check_dimension(rows.cols());
   std::vector<Pattern> patterns;
+  if (rows.rows() > 0 && std::isfinite((rows * 0).sum())) {
+    Pattern& whole = patterns.emplace_back(
+        Pattern{std::vector<int>(rows.cols()), std::vector<Eigen::Index>(rows.rows())});
+    std::iota(whole.observed.begin(), whole.observed.end(), 0);
+    std::iota(whole.rows.begin(), whole.rows.end(), 0);
+    return patterns;
+  }
   std::unordered_map<std::uint64_t, std::size_t> positions;
   for (Eigen::Index i = 0; i < rows.rows(); ++i) {
     std::uint64_t mask = 0;

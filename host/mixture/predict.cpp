@@ -1,13 +1,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <numeric>
+#include <utility>
 
 #include "credent/core/error.hpp"
 #include "credent/mixture/conditional.hpp"
 #include "host/mixture/checks.hpp"
 #include "host/mixture/device_rows.hpp"
 #include "host/mixture/marginal_terms.hpp"
+#include "host/mixture/model_terms.hpp"
 #include "host/mixture/output_line.hpp"
 #include "host/mixture/patterns.hpp"
 
@@ -17,47 +18,22 @@ namespace {
 using Eigen::Index;
 using Eigen::MatrixXd;
 
-/// A search visits each term many times, so neighbouring rows go together and leave out the terms
-/// that matter to none of them.
-constexpr Index neighbours = 256;
-
-/// The rows of `pattern`, ordered by their largest gate.
-std::vector<Index> by_gate(Context& context, const TermSet& gates,
-                           const Eigen::Ref<const MatrixXd>& inputs, const Pattern& pattern) {
-  const std::vector<int> best = DeviceRows(context, inputs(pattern.rows, pattern.observed),
-                                           Eigen::VectorXd(), Precision::float64)
-                                    .best_terms(gates)
-                                    .index;
-  // Gates follow each other along the first input, so that a piece of rare ones is still local.
-  std::vector<std::pair<double, Index>> keyed;
-  keyed.reserve(best.size());
-  for (std::size_t i = 0; i < best.size(); ++i) {
-    keyed.emplace_back(gates.records()(1, best[i]), pattern.rows[i]);
-  }
+/// Orders the rows of `pattern` by their largest gate. The kernels leave out the terms that matter
+/// to none of a few neighbouring rows.
+void sort_by_gate(Context& context, const TermSet& gates, const Eigen::Ref<const MatrixXd>& inputs,
+                  Pattern& pattern) {
+  // Gates follow each other along the first input, so that a run of rare ones is still local.
+  std::vector<std::pair<double, Index>> keyed(pattern.rows.size());
+  for_each_piece(context, pattern.rows, 0, [&](Piece piece, double* /*room*/) {
+    const DeviceRows rows(context, cells_of(inputs, piece, pattern.observed), Eigen::VectorXd(),
+                          Precision::float64);
+    const std::vector<int> best = rows.best_terms(gates).index;
+    for (std::size_t i = 0; i < piece.size(); ++i) {
+      keyed[&piece[i] - pattern.rows.data()] = {gates.records()(1, best[i]), piece[i]};
+    }
+  });
   std::ranges::sort(keyed);
-  std::vector<Index> rows(keyed.size());
-  std::ranges::transform(keyed, rows.begin(), &std::pair<double, Index>::second);
-  return rows;
-}
-
-/// The terms whose gates have a share above rounding error at any of `points`.
-std::vector<int> open_gates(Context& context, const TermSet& gates, const MatrixXd& points) {
-  const MomentSums sums =
-      DeviceRows(context, points, Eigen::VectorXd::Ones(points.rows()), Precision::float64)
-          .responsibilities(gates);
-  // Shares from plain log-densities are not to be trusted far from all gates.
-  const bool near = sums.log_likelihood() > -1e12;
-  std::vector<int> open;
-  for (int k = 0; k < gates.size(); ++k) {
-    if (!near || sums.mass(k) > 1e-15) open.push_back(k);
-  }
-  return open;
-}
-
-TermSet some_of(const TermSet& terms, const std::vector<int>& chosen) {
-  TermSet result(static_cast<int>(chosen.size()), terms.dimension(), terms.diagonal());
-  result.records() = terms.records()(Eigen::all, chosen);
-  return result;
+  std::ranges::transform(keyed, pattern.rows.begin(), &std::pair<double, Index>::second);
 }
 
 }  // namespace
@@ -82,34 +58,28 @@ std::vector<Prediction> predict(Context& context, const ConditionalMixture& mode
   std::vector<Prediction> result(
       model.outputs(), {Eigen::VectorXd(count), Eigen::VectorXd(count),
                         MatrixXd(count, options.quantiles.size()), MatrixXd(count, options.modes)});
-  const TermSet full = full_terms(model.joint());
+  const TermSet& full = model.terms().full();
+  const bool searches = !options.quantiles.empty() || options.modes > 0;
   for_each_pattern(context, inputs, [&](Pattern& pattern) {
-    const TermSet gates = MarginalTerms(full, pattern.observed).terms();
-    std::vector<TermSet> lines;
+    // Sorting costs a pass over the gates, which a search repays unless the inputs are many.
+    const auto given = static_cast<int>(pattern.observed.size());
+    if (searches && given > 0 && given < 20 && full.size() > 8 && pattern.rows.size() > 64) {
+      sort_by_gate(context, MarginalTerms(full, pattern.observed).terms(), inputs, pattern);
+    }
     for (int output = 0; output < model.outputs(); ++output) {
       std::vector<int> kept = pattern.observed;
       kept.push_back(model.inputs() + output);
-      lines.push_back(MarginalTerms(full, kept).terms());
-    }
-    const bool prunes = !pattern.observed.empty() && full.size() > 8;
-    if (prunes) pattern.rows = by_gate(context, gates, inputs, pattern);
-
-    for_each_piece(context, pattern.rows, neighbours, [&](const std::vector<Index>& piece) {
-      const MatrixXd points = inputs(piece, pattern.observed);
-      const std::vector<int> open =
-          prunes ? open_gates(context, gates, points) : std::vector<int>();
-      for (std::size_t output = 0; output < lines.size(); ++output) {
-        const OutputLine line(context, prunes ? some_of(lines[output], open) : lines[output],
-                              points);
-        Prediction& prediction = result[output];
+      const GatedTerms terms(context, MarginalTerms(full, kept).terms(), given);
+      Prediction& prediction = result[output];
+      for_each_piece(context, pattern.rows, full.size(), [&](Piece piece, double* room) {
+        const OutputLine line(terms, cells_of(inputs, piece, pattern.observed), room);
         prediction.mean(piece) = line.mean();
         prediction.deviation(piece) = line.deviation();
-        for (Index q = 0; q < prediction.quantiles.cols(); ++q) {
-          prediction.quantiles.col(q)(piece) = line.quantile(options.quantiles[q]);
-        }
+        if (!searches) return;
+        prediction.quantiles(piece, Eigen::all) = line.quantiles(options.quantiles);
         if (options.modes > 0) prediction.modes(piece, Eigen::all) = line.modes(options.modes);
-      }
-    });
+      });
+    }
   });
   return result;
 }

@@ -8,7 +8,9 @@
 
 #include "host/mixture/checks.hpp"
 #include "host/mixture/device_rows.hpp"
+#include "host/mixture/gated_terms.hpp"
 #include "host/mixture/marginal_terms.hpp"
+#include "host/mixture/model_terms.hpp"
 #include "host/mixture/patterns.hpp"
 
 namespace credent {
@@ -44,7 +46,7 @@ class RunningLog2 {
 RowScorer::RowScorer(const ConditionalMixture& model)
     : inputs_(model.inputs()),
       dimension_(model.joint().dimension()),
-      records_(full_terms(model.joint()).records()),
+      records_(model.terms().full().records()),
       gate_peaks_(Eigen::VectorXd::Zero(records_.cols())) {
   if (inputs_ > 0) gate_peaks_ = TermSet(model.joint().leading(inputs_)).records().row(0);
 }
@@ -103,14 +105,24 @@ std::vector<int> likeliest_components(Context& context, const GaussianMixture& m
   int heaviest = 0;
   mixture.log_weights().maxCoeff(&heaviest);
   std::vector<int> components(rows.rows(), heaviest);
+  const ModelTerms model(mixture, 0);
   for_each_pattern(context, rows, [&](const Pattern& pattern) {
     if (pattern.observed.empty()) return;
-    const DeviceRows known(context, rows(pattern.rows, pattern.observed), Eigen::VectorXd(),
-                           Precision::float64);
-    const BestTerms best = known.best_terms(TermSet(mixture.marginal(pattern.observed)));
-    for (std::size_t i = 0; i < pattern.rows.size(); ++i) {
-      components[pattern.rows[i]] = best.index[i];
+    if (is_rare(pattern, rows.cols())) {
+      context.poll();
+      SingleRow row(model.blocks());
+      for (const Eigen::Index i : pattern.rows) {
+        if (std::isfinite(row.visit(rows.row(i)))) row.shares().maxCoeff(&components[i]);
+      }
+      return;
     }
+    const MarginalTerms marginal(model.full(), pattern.observed);
+    for_each_piece(context, pattern.rows, 0, [&](Piece piece, double* /*room*/) {
+      const DeviceRows known(context, cells_of(rows, piece, pattern.observed), Eigen::VectorXd(),
+                             Precision::float64);
+      const std::vector<int> best = known.best_terms(marginal.terms()).index;
+      for (std::size_t i = 0; i < piece.size(); ++i) components[piece[i]] = best[i];
+    });
   });
   return components;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <vector>
 
@@ -15,6 +16,13 @@ namespace credent {
     if (std::isfinite(mixture.log_weights()[k])) kept.push_back(k);
   }
   return mixture.subset(kept);
+}
+
+/// Whether all components have the same covariance, to the bit.
+[[nodiscard]] inline bool shares_covariance(const GaussianMixture& mixture) {
+  const double* first = mixture.covariance_factors().data();
+  return std::equal(first + mixture.covariance_factor(0).size(),
+                    first + mixture.covariance_factors().size(), first);
 }
 
 }  // namespace credent

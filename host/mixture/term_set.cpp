@@ -44,11 +44,14 @@ void TermSet::set_peak(int k, double log_peak, const Vector& mean, const Matrix&
       continue;
     }
     double* row = inverse + kernels::triangle(i);
-    for (int j = 0; j < i; ++j) {
-      double sum = 0;
-      for (int m = j; m < i; ++m) sum += factor(i, m) * inverse[kernels::triangle(m) + j];
-      row[j] = -sum * reciprocal;
+    std::fill_n(row, i, 0.0);
+    for (int m = 0; m < i; ++m) {
+      const double entry = factor(i, m);
+      const double* above = inverse + kernels::triangle(m);
+#pragma GCC ivdep
+      for (int j = 0; j <= m; ++j) row[j] += entry * above[j];
     }
+    for (int j = 0; j < i; ++j) row[j] *= -reciprocal;
     row[i] = root_half_log2e * reciprocal;
   }
 }

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <optional>
 
-#include "host/solve/subtract_product.hpp"
+#include "host/core/dense.hpp"
 
 namespace credent {
 namespace {
@@ -32,9 +32,14 @@ class ActiveSet::Batch {
         residuals_(2, pool.size()),
         products_(set.solved_ * set.solved_.transpose()) {
     set.factor_.forward_solve_rows(cross_);
-    subtract_product(schur_, cross_, cross_);
+    dense::add_product(schur_, -1, cross_, cross_.transpose());
+    pivots_ = schur_.diagonal();
     residuals_ << -gradient(pool).transpose(), Eigen::RowVectorXd::Ones(std::ssize(pool));
-    residuals_ -= set.solved_.lazyProduct(cross_.transpose());
+    for (const int row : {0, 1}) {
+      Eigen::VectorXd known = Eigen::VectorXd::Zero(cross_.rows());
+      dense::add_columns(known, cross_, set.solved_.row(row).transpose());
+      residuals_.row(row) -= known;
+    }
   }
 
   /// Takes, in their order, those that are independent of all before them.
@@ -76,11 +81,11 @@ class ActiveSet::Batch {
  private:
   [[nodiscard]] double noise(Index i) const { return problem_.curvature_noise(pool_[i]); }
   [[nodiscard]] bool independent(Index i) const {
-    return schur_(i, i) > dependence_margin * noise(i);
+    return pivots_[i] > dependence_margin * noise(i);
   }
   /// Raising a pivot only shortens steps. For a dependent candidate the step is still so long that
   /// another reaches zero first, which is the exchange of the simplex method.
-  [[nodiscard]] double pivot(Index i) const { return std::max(std::abs(schur_(i, i)), noise(i)); }
+  [[nodiscard]] double pivot(Index i) const { return std::max(std::abs(pivots_[i]), noise(i)); }
 
   [[nodiscard]] std::optional<Index> most_helpful(double min_slope) const {
     const double mu = multiplier(products_);
@@ -101,10 +106,13 @@ class ActiveSet::Batch {
   void take(Index i) {
     const double root = std::sqrt(pivot(i));
     auto column = columns_.col(taken());
-    column = schur_.col(i) / root;
+    column = schur_.col(i);
+    dense::add_columns(column, columns_, -columns_.row(i).head(taken()).transpose());
+    column *= 1 / root;
+    for (const Index earlier : taken_) column[earlier] = 0;
     column[i] = root;
     const Eigen::Vector2d entry = residuals_.col(i) / root;
-    schur_.noalias() -= column * column.transpose();
+    pivots_ -= column.cwiseAbs2();
     residuals_.noalias() -= entry * column.transpose();
     products_.noalias() += entry * entry.transpose();
     solved_.conservativeResize(Eigen::NoChange, taken() + 1);
@@ -112,15 +120,16 @@ class ActiveSet::Batch {
     taken_.push_back(i);
     // With no residual, now or after later eliminations, it is never taken again.
     residuals_.col(i).setZero();
-    schur_.row(i).setZero();
   }
 
   const SimplexProblem& problem_;
   Indices pool_;
   /// (L⁻¹ A[support, pool])ᵀ.
   Eigen::MatrixXd cross_;
-  /// A[pool, pool] with the support and the taken candidates eliminated.
+  /// A[pool, pool] with the support eliminated.
   Eigen::MatrixXd schur_;
+  /// Its diagonal with the taken candidates eliminated too.
+  Eigen::VectorXd pivots_;
   /// The factor's column for each taken candidate, over the pool.
   Eigen::MatrixXd columns_;
   /// −g and 1 over the pool, after the same elimination.

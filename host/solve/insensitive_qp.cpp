@@ -4,10 +4,11 @@
 
 #include "credent/solve/insensitive_qp.hpp"
 
-#include <Eigen/Cholesky>
+#include <algorithm>
 #include <cmath>
 
 #include "credent/core/error.hpp"
+#include "host/core/dense.hpp"
 
 namespace credent {
 namespace {
@@ -54,15 +55,15 @@ class NewtonSystem {
                                part(ratios_, 0) * (part(ratios_, 1) + part(ratios_, 2))) /
                               total_;
     const MatrixXd scaled = problem.design.transpose() * curvature.sqrt().matrix().asDiagonal();
-    MatrixXd matrix = 2 * problem.quadratic;
-    matrix.selfadjointView<Eigen::Lower>().rankUpdate(scaled);
+    factor_ = 2 * problem.quadratic;
+    dense::add_square(factor_, 1, scaled);
     // The margin keeps a singular matrix definite through rounding.
-    matrix.diagonal() = (1 + 1e-13) * matrix.diagonal() + ratios_.head(n_).matrix();
-    factor_.compute(matrix);
-    along_mass_ = factor_.solve(VectorXd::Ones(n_));
+    factor_.diagonal() = (1 + 1e-13) * factor_.diagonal() + ratios_.head(n_).matrix();
+    solvable_ = dense::factorise(factor_);
+    if (solvable_) along_mass_ = solve(VectorXd::Ones(n_));
   }
 
-  [[nodiscard]] bool solvable() const { return factor_.info() == Eigen::Success; }
+  [[nodiscard]] bool solvable() const { return solvable_; }
 
   /// The step towards the point at which each quantity times its multiplier is as in `products`.
   [[nodiscard]] PrimalDual step(const ArrayXd& products) const {
@@ -71,8 +72,8 @@ class NewtonSystem {
         (part(aim, 0) + part(aim, 1) + part(aim, 2) - 1.0 / static_cast<double>(m_)) / total_;
     const VectorXd pull = part(aim, 1) - part(aim, 2) - tilt_ * excess;
     const VectorXd shares = point_.primal.head(n_);
-    VectorXd change = factor_.solve(2 * (problem_.linear - problem_.quadratic * shares) +
-                                    aim.head(n_).matrix() - problem_.design.transpose() * pull);
+    VectorXd change = solve(2 * (problem_.linear - problem_.quadratic * shares) +
+                            aim.head(n_).matrix() - problem_.design.transpose() * pull);
     change -= along_mass_ * (change.sum() / along_mass_.sum());
     const ArrayXd residuals = problem_.design * change;
     const ArrayXd slacks = excess + tilt_ * residuals / total_;
@@ -83,6 +84,9 @@ class NewtonSystem {
   }
 
  private:
+  [[nodiscard]] VectorXd solve(const VectorXd& b) const {
+    return dense::back_solve(factor_, dense::forward_solve(factor_, b));
+  }
   [[nodiscard]] ArrayXd part(const ArrayXd& all, Index which) const {
     return all.segment(n_ + which * m_, m_);
   }
@@ -94,7 +98,8 @@ class NewtonSystem {
   ArrayXd ratios_;
   ArrayXd total_;
   ArrayXd tilt_;
-  Eigen::LLT<MatrixXd> factor_;
+  MatrixXd factor_;
+  bool solvable_;
   VectorXd along_mass_;
 };
 

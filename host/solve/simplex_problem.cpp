@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "credent/core/error.hpp"
+#include "host/core/dense.hpp"
 
 namespace credent {
 namespace {
@@ -58,12 +59,8 @@ SimplexProblem::SimplexProblem(const Eigen::Ref<const Eigen::MatrixXd>& quadrati
 Eigen::VectorXd SimplexProblem::gradient(const Indices& support,
                                          const Eigen::VectorXd& shares) const {
   const Eigen::VectorXd weights = shares.cwiseProduct(inverse_masses_(support));
-  const auto term = [&](Eigen::Index i) { return weights[i] * quadratic_.col(support[i]); };
   Eigen::VectorXd sum = Eigen::VectorXd::Zero(size());
-  Eigen::Index i = 0;
-  // Four columns at a time load and store the sum a quarter as often.
-  for (; i + 4 <= weights.size(); i += 4) sum += term(i) + term(i + 1) + term(i + 2) + term(i + 3);
-  for (; i < weights.size(); ++i) sum += term(i);
+  dense::add_columns(sum, quadratic_, weights, support);
   check_finite(sum);
   return sum.cwiseProduct(inverse_masses_) - linear_;
 }
@@ -74,12 +71,26 @@ double SimplexProblem::linear_term(const Indices& support, const Eigen::VectorXd
 
 Eigen::MatrixXd SimplexProblem::curvature(const Indices& rows, const Indices& columns) const {
   Eigen::MatrixXd block(rows.size(), columns.size());
-  for (Eigen::Index row = 0; row < block.rows(); ++row) {
-    const Eigen::Index i = rows[row];
+  // A few rows at a time, which fill whole cache lines of the block.
+  constexpr Eigen::Index together = 8;
+  for (Eigen::Index first = 0; first < block.rows(); first += together) {
+    const Eigen::Index count = std::min(together, block.rows() - first);
+    const double* entries[together];
+    double factors[together];
+    double centres[together];
+    for (Eigen::Index row = 0; row < count; ++row) {
+      entries[row] = quadratic_.col(rows[first + row]).data();
+      factors[row] = inverse_masses_[rows[first + row]];
+      centres[row] = centring_[rows[first + row]];
+    }
     for (Eigen::Index column = 0; column < block.cols(); ++column) {
       const Eigen::Index j = columns[column];
-      const double entry = quadratic_(j, i) * inverse_masses_[i] * inverse_masses_[j];
-      block(row, column) = entry - (centring_[i] + centring_[j]) + scale_;
+      const double factor = inverse_masses_[j];
+      const double centre = centring_[j];
+      double* __restrict out = &block(first, column);
+      for (Eigen::Index row = 0; row < count; ++row) {
+        out[row] = entries[row][j] * factors[row] * factor - (centres[row] + centre) + scale_;
+      }
     }
   }
   return block;

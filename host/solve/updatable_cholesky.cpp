@@ -3,29 +3,21 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/solve/subtract_product.hpp"
+#include "host/core/dense.hpp"
+#include "host/core/widest.hpp"
 
 namespace credent {
 
 void UpdatableCholesky::forward_solve_rows(Eigen::MatrixXd& rows) const {
-  constexpr Eigen::Index block_size = 8;
-  for (Eigen::Index begin = 0; begin < size_; begin += block_size) {
-    const Eigen::Index width = std::min(block_size, size_ - begin);
-    subtract_product(rows.middleCols(begin, width), rows.leftCols(begin),
-                     lower_.block(begin, 0, width, begin));
-    for (Eigen::Index i = begin; i < begin + width; ++i) {
-      for (Eigen::Index j = begin; j < i; ++j) rows.col(i) -= lower_(i, j) * rows.col(j);
-      rows.col(i) *= 1 / lower_(i, i);
-    }
-  }
+  dense::solve_rows(factor(), rows);
 }
 
 Eigen::VectorXd UpdatableCholesky::forward_solve(const Eigen::VectorXd& b) const {
-  return factor().triangularView<Eigen::Lower>().solve(b);
+  return dense::forward_solve(factor(), b);
 }
 
 Eigen::VectorXd UpdatableCholesky::back_solve(const Eigen::VectorXd& b) const {
-  return factor().transpose().triangularView<Eigen::Upper>().solve(b);
+  return dense::back_solve(factor(), b);
 }
 
 void UpdatableCholesky::append(const Eigen::MatrixXd& rows) {
@@ -41,20 +33,29 @@ void UpdatableCholesky::remove(Eigen::Index position, Eigen::Matrix2Xd& solved) 
   --size_;
   // Without that row, each later column has one entry above the diagonal. The column on the left
   // has already moved up; the one on the right moves as the two are rotated.
-  for (Eigen::Index column = position; column < size_; ++column) {
-    double* __restrict const left = lower_.col(column).data();
-    double* __restrict const right = lower_.col(column + 1).data();
-    const double radius = std::hypot(left[column], right[column + 1]);
-    const double cosine = left[column] / radius;
-    const double sine = right[column + 1] / radius;
-    for (Eigen::Index row = column; row < size_; ++row) {
-      const double a = left[row];
-      const double b = right[row + 1];
-      left[row] = cosine * a + sine * b;
-      right[row] = cosine * b - sine * a;
+  with_widest([&](auto) {
+    const Eigen::Index size = size_;
+    for (Eigen::Index column = position; column < size; ++column) {
+      double* __restrict const left = lower_.col(column).data();
+      double* __restrict const right = lower_.col(column + 1).data();
+      const double radius =
+          std::sqrt(left[column] * left[column] + right[column + 1] * right[column + 1]);
+      const double cosine = left[column] / radius;
+      const double sine = right[column + 1] / radius;
+      const auto rotate = [&](double a, double b, double& first, double& second) {
+        first = cosine * a + sine * b;
+        second = cosine * b - sine * a;
+      };
+#pragma GCC ivdep
+      for (Eigen::Index row = column; row < size; ++row) {
+        rotate(left[row], right[row + 1], left[row], right[row]);
+      }
+      for (const int row : {0, 1}) {
+        double* pair = &solved(row, column);
+        rotate(pair[0], pair[2], pair[0], pair[2]);
+      }
     }
-    solved.middleCols<2>(column) *= Eigen::Matrix2d{{cosine, -sine}, {sine, cosine}};
-  }
+  });
   solved.conservativeResize(Eigen::NoChange, size_);
 }
 

@@ -86,6 +86,22 @@ struct PairMatrix {
   Widths<T> widths;
   T log_scale;
   T* out;
+  /// Entries with j > i may be left unwritten.
+  bool symmetric = false;
+};
+
+/// The same for Gaussians that all have one round covariance. out[i · points.count + j] is
+/// Σ weight · 2^x over the nodes, or Σ weight · (1 − 2^x) with `gaps`, where
+/// x = s − a |point i − point j|² and s ≤ 0.
+template <class T>
+struct RoundPairs {
+  Rows<T> points;
+  int count;
+  /// s, a and the weight of each.
+  const T* nodes;
+  int node_count;
+  bool gaps;
+  T* out;
 };
 
 /// For each Gaussian i, Σⱼ weightⱼ · gap(i, j) and its derivatives by the mean and the covariance
@@ -103,7 +119,7 @@ struct PairGradient {
 template <class T>
 struct Sample {
   /// Per component, `record_stride(dimension, false)` apart: the total weight of the components
-  /// before it, its mean and its lower Cholesky factor. No weight is zero.
+  /// before it, its mean and its lower Cholesky factor, column by column. No weight is zero.
   const T* records;
   int components;
   int dimension;
@@ -117,7 +133,7 @@ struct Sample {
 
 /// The logarithm of a conditional density at each row. Each term is split after its first `given`
 /// coordinates: with its s they form its gate, and the others, with s = `peaks[k]`, its density.
-/// out[i] = ln (Σ gate · density / Σ gate). This kernel and the next two lose no digits far from
+/// out[i] = ln (Σ gate · density / Σ gate). This kernel and those below lose no digits far from
 /// the gates, and give NaN where all of those overflow.
 template <class T>
 struct ConditionalDensity {
@@ -128,24 +144,42 @@ struct ConditionalDensity {
   T* out;
 };
 
-/// Of a distribution on a line, at y: the mass below y, the density and its two derivatives, and
-/// the first two moments about y.
-enum LineField : std::uint8_t {
-  line_below,
-  line_density,
-  line_slope,
-  line_curvature,
-  line_offset,
-  line_square,
-  line_fields
+/// The numbers of `room` that the next kernels need for each row and term. They keep there the
+/// terms whose gates matter, in a layout of their own.
+inline constexpr int room_fields = 3;
+
+/// Of a mixture on a line. Its sharpness is Σ share / deviation⁶, which bounds its derivatives. The
+/// last two fields are for `SliceValues`.
+enum SliceField : std::uint8_t {
+  slice_mean,
+  slice_variance,
+  slice_sharpness,
+  slice_unit,
+  slice_terms,
+  slice_fields
 };
 
-/// out[field · rows.count + i], for the distribution of the last coordinate given the others. A
-/// term's s belongs to its gate, and its last coordinate counts as a normalised Gaussian.
+/// out[field · rows.count + i], for the distribution of the terms' last coordinate given the
+/// others, which `rows` holds. A term's s belongs to its gate, and its last coordinate counts as a
+/// normalised Gaussian.
 template <class T>
-struct ConditionalLine {
+struct Slice {
   Rows<T> rows;
   Terms<T> terms;
+  T* room;
+  T* out;
+};
+
+/// At y: the mass below y, and the density with its two derivatives.
+enum LineField : std::uint8_t { line_below, line_density, line_slope, line_curvature, line_fields };
+
+/// out[(p · line_fields + field) · rows.count + i] at y = at[p · rows.count + i], once `slice` has
+/// run. The results are arbitrary where y is NaN.
+template <class T>
+struct SliceValues {
+  Slice<T> slice;
+  int points;
+  const T* at;
   T* out;
 };
 
@@ -155,13 +189,14 @@ struct PickTerm {
   Rows<T> rows;
   Terms<T> terms;
   const T* levels;
+  T* room;
   T* index;
 };
 
 CREDENT_KERNEL_FAMILY(
     DensityKernels,
     InBothPrecisions<LogDensity, BestTerm, Moments, RowGaps, PointGaps, PairMatrix, PairGradient,
-                     Sample>::With<ConditionalDensity<double>, ConditionalLine<double>,
-                                   PickTerm<double>>);
+                     Sample>::With<RoundPairs<double>, ConditionalDensity<double>, Slice<double>,
+                                   SliceValues<double>, PickTerm<double>>);
 
 }  // namespace credent::kernels

@@ -100,8 +100,21 @@ struct PairFactor {
 
   /// exp(`log_scale` − ½ Δᵀ S⁻¹ Δ − ½ ln det S), for a ridge of 0 and a scale of 1.
   CREDENT_FN V overlap(S shape, const V& log_scale) const {
-    V exponent = (quadratic - log_scale * T(2)) * Format<T>::log2e;
-    for (int r = 0; r < shape.dimension(); ++r) exponent = exponent + log2(matrix[S::at(r, r)]);
+    // The determinant could overflow, so its exponent is summed apart from its mantissa.
+    using Bits = typename V::Bits;
+    constexpr int mantissa_bits = Format<T>::mantissa_bits;
+    const Bits one = bit_cast<Bits>(V(T(1)));
+    Bits exponents = bit_cast<Bits>(V(Format<T>::rounder));
+    V mantissa = T(1);
+    for (int r = 0; r < shape.dimension(); ++r) {
+      const Bits pivot = bit_cast<Bits>(matrix[S::at(r, r)]);
+      const Bits biased = pivot >> mantissa_bits;
+      exponents = exponents + biased;
+      mantissa = mantissa * bit_cast<V>(pivot - (biased << mantissa_bits) + one);
+    }
+    const V whole = bit_cast<V>(exponents) -
+                    (Format<T>::rounder + T(shape.dimension() * Format<T>::exponent_bias));
+    const V exponent = fma(quadratic - log_scale * T(2), Format<T>::log2e, whole + log2(mantissa));
     return exp2(exponent * T(-0.5));
   }
 };
@@ -210,6 +223,7 @@ struct Body<PairMatrix<T>> {
   template <class V, class S>
   CREDENT_FN static void apply(const PairMatrix<T>& args, S shape, int outer, std::int64_t item) {
     const int i = args.first + outer;
+    if (args.symmetric && item > i) return;
     V result = T(0);
     if (item < args.right.count && args.widths.count == 0) {
       const PairFactor<V, S> pair(shape, args.left, i, args.right, item, T(0), T(1));
@@ -239,6 +253,32 @@ struct Body<PairMatrix<T>> {
       for (; n < args.widths.count; ++n) sum = sum + pair.template gaps<1>(shape, nodes + 2 * n);
     }
     return sum;
+  }
+};
+
+template <class T>
+struct Body<RoundPairs<T>> {
+  static constexpr Pattern pattern = Pattern::map;
+  static constexpr int parts = 4;
+
+  CREDENT_FN static Extent extent(const RoundPairs<T>& args) {
+    return {args.count, args.points.count, 1, true, args.node_count};
+  }
+
+  template <class V, class S>
+  CREDENT_FN static void apply(const RoundPairs<T>& args, S, int i, std::int64_t item) {
+    V squares = T(0);
+    for (int j = 0; j < args.points.dimension; ++j) {
+      const T* column = args.points.values + j * args.points.count;
+      const V offset = V::load(column + item) - column[i];
+      squares = fma(offset, offset, squares);
+    }
+    V result = T(0);
+    for (const T* node = args.nodes; node < args.nodes + 3 * args.node_count; node += 3) {
+      const V exponent = fma(squares, -node[1], node[0]);
+      result = fma(args.gaps ? one_minus_exp2(exponent) : exp2(exponent), node[2], result);
+    }
+    result.store(args.out + i * args.points.count + item);
   }
 };
 

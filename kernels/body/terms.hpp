@@ -25,6 +25,25 @@ CREDENT_FN const T* record_of(S shape, const Terms<T>& terms, int index) {
   return static_cast<const T*>(__builtin_assume_aligned(record, 16));
 }
 
+/// Entries i and i + 1 of A (x − μ), which also go on to fill `offset` with x − μ. Two rows of the
+/// factor at a time halve the loads of `offset` where it is in memory.
+template <class V, class T>
+CREDENT_FN void whiten_pair(const T* mean, const T* factor, const V* x, int i, V* offset, V& y,
+                            V& z) {
+  const T* upper = factor + triangle(i);
+  const T* lower = upper + i + 1;
+  const V first = x[i] - mean[i];
+  const V second = x[i + 1] - mean[i + 1];
+  y = first * upper[i];
+  z = fma(first, lower[i], second * lower[i + 1]);
+  for (int j = 0; j < i; ++j) {
+    y = fma(offset[j], upper[j], y);
+    z = fma(offset[j], lower[j], z);
+  }
+  offset[i] = first;
+  offset[i + 1] = second;
+}
+
 /// The base-2 logarithm of one term. Subtracting the mean first avoids cancellation in float32.
 template <class V, class S, class T>
 CREDENT_FN V log2_term(S shape, const T* record, const Point<V, S>& point) {
@@ -38,7 +57,6 @@ CREDENT_FN V log2_term(S shape, const T* record, const Point<V, S>& point) {
       result = fma(-z, z, result);
     }
   } else {
-    // Two rows of the factor at a time, which halves the loads of `offset` where it is in memory.
     V offset[S::capacity];
     const int odd = dimension % 2;
     offset[0] = point.x[0] - mean[0];
@@ -47,18 +65,9 @@ CREDENT_FN V log2_term(S shape, const T* record, const Point<V, S>& point) {
       result = fma(-z, z, result);
     }
     for (int i = odd; i < dimension; i += 2) {
-      const T* upper = factor + triangle(i);
-      const T* lower = upper + i + 1;
-      const V first = point.x[i] - mean[i];
-      const V second = point.x[i + 1] - mean[i + 1];
-      V y = first * upper[i];
-      V z = fma(first, lower[i], second * lower[i + 1]);
-      for (int j = 0; j < i; ++j) {
-        y = fma(offset[j], upper[j], y);
-        z = fma(offset[j], lower[j], z);
-      }
-      offset[i] = first;
-      offset[i + 1] = second;
+      V y;
+      V z;
+      whiten_pair(mean, factor, point.x, i, offset, y, z);
       result = fma(-z, z, fma(-y, y, result));
     }
   }

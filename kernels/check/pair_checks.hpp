@@ -54,6 +54,46 @@ struct Check<PairMatrix<T>> {
         }
       }
     }
+
+    const Gaussians<T> both = trial.upload_gaussians<T>(right);
+    T* out = trial.output<T>(both.count * stride);
+    trial.device().run(PairMatrix<T>{both, both, 0, both.count, {}, log_scale, out, true});
+    const Vector actual = trial.results(out, both.count * stride);
+    for (int i = 0; i < both.count; ++i) {
+      trial.expect(actual[i * stride + i], pair_overlap(right[i], right[i], log_scale));
+      trial.expect(actual[i * stride], pair_overlap(right[i], right[0], log_scale));
+    }
+  }
+};
+
+template <class T>
+struct Check<RoundPairs<T>> {
+  static constexpr const char* name = "round_pairs";
+  static constexpr int roundings = 16;
+
+  static void run(Trial& trial, const Size& size) {
+    constexpr int count = 3;
+    const std::vector<Row> rows = trial.rows(size);
+    const double slope = trial.uniform(0.1, 1) / size.dimension;
+    const Vector nodes{-0.5, slope, 2, 0, 1e-9 * slope, 1e9};
+    for (const bool gaps : {false, true}) {
+      T* out = trial.output<T>(count * size.rows);
+      trial.device().run(RoundPairs<T>{trial.upload_rows<T>(rows), count, trial.upload<T>(nodes),
+                                       gaps ? 2 : 1, gaps, out});
+      const Vector actual = trial.results(out, count * size.rows);
+      for (int pair = 0; pair < count * size.rows; ++pair) {
+        double squares = 0;
+        for (int j = 0; j < size.dimension; ++j) {
+          squares += std::pow(rows[pair / size.rows].x[j] - rows[pair % size.rows].x[j], 2);
+        }
+        Expected expected{0, 1e-130};  // Powers of two saturate.
+        for (int n = 0; n < (gaps ? 6 : 3); n += 3) {
+          const double x = std::log(2) * (nodes[n] - nodes[n + 1] * squares);
+          expected.add(nodes[n + 2] * (gaps ? -std::expm1(x) : std::exp(x)), 1 - x);
+        }
+        trial.expect(actual[pair], expected);
+      }
+    }
   }
 };
 

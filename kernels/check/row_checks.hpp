@@ -146,8 +146,17 @@ struct Check<Sample<T>> {
     const std::int64_t first = (std::int64_t{size.records} << 32) - 37;
     const std::uint64_t seed = trial.word();
     T* out = trial.output<T>(size.rows * size.dimension);
-    trial.device().run(Sample<T>{trial.upload_terms<T>(components).records, size.records,
-                                 size.dimension, seed, first, size.rows, out});
+    Vector records;
+    for (const Record& component : components) {
+      records.push_back(component.scalar);
+      records.insert(records.end(), component.mean.begin(), component.mean.end());
+      for (int j = 0; j < size.dimension; ++j) {
+        for (int i = j; i < size.dimension; ++i) records.push_back(component.matrix[i][j]);
+      }
+      records.resize(padded(std::ssize(records), 4));
+    }
+    trial.device().run(Sample<T>{trial.upload<T>(records), size.records, size.dimension, seed,
+                                 first, size.rows, out});
     const Vector actual = trial.results(out, size.rows * size.dimension);
     for (int i = 0; i < size.rows; ++i) {
       const auto x = draw(components, seed, first + i, std::numeric_limits<T>::digits - 1);

@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 #include <tbb/parallel_sort.h>
 
-#include <Eigen/Cholesky>
 #include <algorithm>
 #include <cstring>
 #include <new>
 #include <numeric>
 
 #include "credent/core/error.hpp"
+#include "host/core/dense.hpp"
 #include "kernels/cpu/thread_workers.hpp"
 
 namespace credent::kernels {
@@ -85,16 +85,16 @@ class CpuDevice final : public Device {
     using Input = Eigen::Map<const Eigen::MatrixXd, 0, Stride>;
     const Input b(p.b, p.inner, p.columns, Stride(p.b_stride));
     Eigen::Map<Eigen::MatrixXd, 0, Stride> c(p.c, p.rows, p.columns, Stride(p.c_stride));
-    if (p.transpose_a) {
-      c.noalias() = Input(p.a, p.inner, p.rows, Stride(p.a_stride)).transpose() * b;
-    } else {
-      c.noalias() = Input(p.a, p.rows, p.inner, Stride(p.a_stride)) * b;
-    }
+    c.setZero();
+    if (!p.transpose_a)
+      return dense::add_product(c, 1, Input(p.a, p.rows, p.inner, Stride(p.a_stride)), b);
+    const Input a(p.a, p.inner, p.rows, Stride(p.a_stride));
+    if (p.columns > 1) return dense::add_product(c, 1, a.transpose(), b);
+    c.col(0).noalias() = a.transpose() * b.col(0);
   }
 
   bool cholesky(double* matrix, std::int64_t size) override {
-    Eigen::Map<Eigen::MatrixXd> view(matrix, size, size);
-    return Eigen::LLT<Eigen::Ref<Eigen::MatrixXd>>(view).info() == Eigen::Success;
+    return dense::factorise(Eigen::Map<Eigen::MatrixXd>(matrix, size, size));
   }
 
  private:

@@ -13,6 +13,20 @@ namespace credent::kernels::CREDENT_TARGET {
 template <class T>
 inline constexpr int most_fixed<LogDensity<T>> = CREDENT_MOST_FIXED;
 
+/// For bodies that have no use for a shape.
+template <class T>
+struct ShapelessLauncher {
+  template <class Args>
+  static void run(const Args& args, Workers& workers) {
+    run_map<T>(args, Shape<1, true, true>{1}, workers);
+  }
+};
+
+template <class T>
+struct Launcher<RoundPairs<T>> : ShapelessLauncher<T> {};
+template <class T>
+struct Launcher<SliceValues<T>> : ShapelessLauncher<T> {};
+
 template <class T>
 struct Launcher<Moments<T>> {
   static void run(const Moments<T>& args, Workers& workers) {

@@ -4,6 +4,20 @@
 
 namespace credent::kernels::gpu {
 
+/// For bodies that have no use for a shape.
+template <class T>
+struct ShapelessLauncher {
+  template <bool Fixed, class Args>
+  static void run(Stream& stream, const Args& args) {
+    if constexpr (Fixed) run_map<T>(stream, args, Shape<1, true, true>{1});
+  }
+};
+
+template <class T>
+struct Launcher<RoundPairs<T>> : ShapelessLauncher<T> {};
+template <class T>
+struct Launcher<SliceValues<T>> : ShapelessLauncher<T> {};
+
 template <class T>
 struct Launcher<Moments<T>> {
   template <bool Fixed>

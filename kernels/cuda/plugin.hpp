@@ -10,7 +10,7 @@
 namespace credent::kernels {
 
 /// Raise it with any change to this table, or to the layout or meaning of a kernel's arguments.
-inline constexpr std::uint32_t plugin_version = 4;
+inline constexpr std::uint32_t plugin_version = 5;
 
 extern "C" {
 

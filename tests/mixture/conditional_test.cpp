@@ -1,8 +1,10 @@
 #include "credent/mixture/conditional.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
+#include "credent/mixture/rows.hpp"
 #include "tests/mixture/examples.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/rejection.hpp"
@@ -83,6 +85,78 @@ TEST_P(Conditional, LogDensityIsTheRatioOfMarginalsForEveryPattern) {
                   1e-11);
     }
   }
+}
+
+TEST_P(Conditional, RareAndCommonPatternsOfGapsAgree) {
+  // Thin components, in which a missing cell's stand-in lies far out.
+  const int d = 11;
+  MatrixXd shear = 1e-4 * MatrixXd::Identity(d, d);
+  shear.col(0).setOnes();
+  const ConditionalMixture model(random_mixture(d, 19, 2).transformed(shear, VectorXd::Ones(d)), 4);
+  MatrixXd row = sample(context(), model.joint(), 1);
+  for (const int gap : {9, 0, 3, 10, 5}) {
+    row(0, gap) = missing;
+    const MatrixXd many = row.replicate(64, 1);
+    // The factors have a condition of 1e4, which the plain loops square.
+    const double score = log_density(context(), model, row)[0];
+    EXPECT_NEAR(score,
+                observed_log_density(model.joint(), row.row(0), d) -
+                    observed_log_density(model.joint(), row.row(0), 4),
+                1e-5);
+    EXPECT_NEAR(score, log_density(context(), model, many)[0], 1e-9);
+    EXPECT_EQ(complete(context(), model, row), complete(context(), model, many).topRows(1));
+    EXPECT_EQ(likeliest_components(context(), model.joint(), row)[0],
+              likeliest_components(context(), model.joint(), many)[0]);
+  }
+}
+
+TEST_P(Conditional, ScoresComponentsOfOneCovariance) {
+  const int count = 40;
+  const MatrixXd covariance = random_mixture(5, 1, 3).covariance(0);
+  MatrixXd means = random_points(5, count, 4).points();
+  const MatrixXd rows = random_points(5, 7, 5).points();
+  // The second time, the heaviest lies so far away that mapping about it would lose all digits.
+  for (const double first : {0.0, 1e15}) {
+    means(0, 0) = first;
+    const GaussianMixture kernels(VectorXd::LinSpaced(count, 2, 1), means,
+                                  std::vector(count, covariance));
+    for (const int inputs : {0, 3}) {
+      const VectorXd scores = log_density(context(), {kernels, inputs}, rows);
+      for (Eigen::Index i = 0; i < rows.rows(); ++i) {
+        EXPECT_NEAR(scores[i],
+                    observed_log_density(kernels, rows.row(i), 5) -
+                        observed_log_density(kernels, rows.row(i), inputs),
+                    1e-11);
+      }
+      if (first > 0) continue;
+      const VectorXd rough = log_density(context(), {kernels, inputs}, rows, Precision::float32);
+      EXPECT_LT((rough - scores).cwiseAbs().maxCoeff(), 1e-4);
+    }
+  }
+}
+
+TEST_P(Conditional, FindsEveryModeWithEnoughMassOnItsSlopes) {
+  int checked = 0;
+  for (int seed = 0; seed < 12; ++seed) {
+    const MatrixXd draws = random_points(2, 6, seed).points();
+    const GaussianMixture mixture = GaussianMixture::from_factors(
+        VectorXd::Zero(6), 1.5 * draws.col(0), 0.3 + 0.2 * draws.col(1).transpose().array().sin());
+    const Curve curve(mixture, VectorXd(), 0);
+    const MatrixXd modes = predict(context(), {mixture, 0}, MatrixXd(1, 0), {{}, 6})[0].modes;
+    const VectorXd& mass = curve.masses;
+    for (Eigen::Index top = 1; top + 1 < mass.size(); ++top) {
+      Eigen::Index low = top;
+      Eigen::Index high = top;
+      while (low > 0 && mass[low - 1] < mass[low]) --low;
+      while (high + 1 < mass.size() && mass[high + 1] < mass[high]) ++high;
+      if (std::min(mass.segment(low, top - low).sum(), mass.segment(top + 1, high - top).sum()) <
+          0.04)
+        continue;
+      EXPECT_TRUE(((modes.array() - curve.positions[top]).abs() < Curve::step).any()) << seed;
+      ++checked;
+    }
+  }
+  EXPECT_GT(checked, 24);
 }
 
 TEST_P(Conditional, KeepsItsDigitsFarFromTheData) {

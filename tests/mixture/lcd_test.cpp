@@ -135,17 +135,21 @@ TEST_P(Lcd, RejectsBadArguments) {
 }
 
 TEST_P(Lcd, MatricesHoldThePairsOfTheMeans) {
-  const GaussianMixture mixture = random_mixture(3, 5, 1);
+  const GaussianMixture tilted = random_mixture(3, 5, 1);
+  const GaussianMixture round(tilted.weights(), tilted.means(),
+                              std::vector<MatrixXd>(5, 0.3 * MatrixXd::Identity(3, 3)));
   const Quadrature widths = geometric_widths(0.1, 3, 4);
-  const MatrixXd gaps = gap_matrix(context(), mixture, widths);
-  const MatrixXd overlaps = overlap_matrix(context(), mixture);
-  EXPECT_NEAR(overlaps.maxCoeff(), 1, 1e-14);
-  for (const auto& [i, j] : {std::pair{0, 0}, {4, 1}, {2, 3}}) {
-    // The same sums in another order, and a closed form.
-    const GaussianMixture f = mixture.subset({i});
-    const GaussianMixture g = mixture.subset({j});
-    EXPECT_NEAR(gaps(i, j), mean_gap(context(), g, f, widths), 1e-13);
-    EXPECT_NEAR(overlaps(i, j), plain_overlap(f, g) / std::exp(log_peak_overlap(mixture)), 1e-13);
+  for (const GaussianMixture& mixture : {tilted, round}) {
+    const MatrixXd gaps = gap_matrix(context(), mixture, widths);
+    const MatrixXd overlaps = overlap_matrix(context(), mixture);
+    EXPECT_NEAR(overlaps.maxCoeff(), 1, 1e-14);
+    for (const auto& [i, j] : {std::pair{0, 0}, {4, 1}, {2, 3}}) {
+      // The same sums in another order, and a closed form.
+      const GaussianMixture f = mixture.subset({i});
+      const GaussianMixture g = mixture.subset({j});
+      EXPECT_NEAR(gaps(i, j), mean_gap(context(), g, f, widths), 1e-13);
+      EXPECT_NEAR(overlaps(i, j), plain_overlap(f, g) / std::exp(log_peak_overlap(mixture)), 1e-13);
+    }
   }
 }
 

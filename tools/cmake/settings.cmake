@@ -33,6 +33,11 @@ if(CREDENT_SANITIZE)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${cxx_options}>")
 
+# For sources that call `with_widest`. GCC 11 vectorises plain loops only from -O3.
+function(credent_vectorise)
+  set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast")
+endfunction()
+
 # credent_module(<name> SOURCES ... [PUBLIC <dependency>...] [PRIVATE <dependency>...])
 # declares the library credent::<name>. Public headers are included as "credent/<module>/x.hpp",
 # internal ones by their path from the repository root.

@@ -152,7 +152,7 @@ SearchResult search_widths(const Problem& problem, const Plan& plan) {
   // In order, so that each solve starts close to its solution.
   const std::vector<double> lambdas =
       fixed_lambda ? std::vector{*fixed_lambda} : std::vector{0.1, 2.0, 40.0};
-  Selector selector(problem, search_rows);
+  Selector selector(problem, search_rows, Selector::Keep::scores);
   std::vector<Evidence> evidence;
   for (const Fold& fold : selector.folds()) evidence.push_back(plan.evidence(fold.training));
 

@@ -6,26 +6,33 @@
 // 1e154 deviations, that float64 overflows.
 
 #include <Eigen/Core>
+#include <memory>
 #include <vector>
 
 #include "credent/mixture/evaluate.hpp"
 
 namespace credent {
 
+class ModelTerms;
+
 /// A mixture divided by its marginal over the leading dimensions, and so normalised over the
-/// others at every input.
+/// others at every input. It keeps what it prepares for a call, so later calls on few rows are
+/// faster.
 class ConditionalMixture {
  public:
   /// Without inputs it is `joint` itself. Throws InvalidArgument unless an output is left.
   ConditionalMixture(const GaussianMixture& joint, int inputs);
 
   [[nodiscard]] int inputs() const { return inputs_; }
-  [[nodiscard]] int outputs() const { return joint_.dimension() - inputs_; }
+  [[nodiscard]] int outputs() const { return joint_->dimension() - inputs_; }
   /// Without the components of weight zero.
-  [[nodiscard]] const GaussianMixture& joint() const { return joint_; }
+  [[nodiscard]] const GaussianMixture& joint() const { return *joint_; }
+  /// For the library's own use.
+  [[nodiscard]] const ModelTerms& terms() const { return *terms_; }
 
  private:
-  GaussianMixture joint_;
+  std::shared_ptr<const ModelTerms> terms_;
+  const GaussianMixture* joint_;
   int inputs_;
 };
 
@@ -81,6 +88,10 @@ struct Prediction {
 
 /// `rows` with their missing cells drawn jointly from `mixture`, given the others.
 [[nodiscard]] Eigen::MatrixXd complete(Context& context, const GaussianMixture& mixture,
+                                       const Eigen::Ref<const Eigen::MatrixXd>& rows,
+                                       const SampleOptions& options = {});
+/// The same from a model's joint mixture.
+[[nodiscard]] Eigen::MatrixXd complete(Context& context, const ConditionalMixture& model,
                                        const Eigen::Ref<const Eigen::MatrixXd>& rows,
                                        const SampleOptions& options = {});
 

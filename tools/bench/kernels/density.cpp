@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstdint>
 #include <limits>
 #include <numeric>
@@ -95,11 +96,8 @@ struct Case<kernels::PointGaps> : OverRows {
   static constexpr const char* name = "PointGaps";
   template <class T>
   static kernels::PointGaps<T> args(Workload<T>& work) {
-    // The means follow the weights in `fields`, which makes them weighted rows.
-    const kernels::Gaussians<T> all = work.gaussians();
-    const std::int64_t stride = kernels::padded(all.count);
-    const kernels::Rows<T> centres{all.fields + stride, all.fields, stride, all.dimension};
-    return {work.rows(), centres, all.count, std::numeric_limits<T>::max(), work.sums()};
+    return {work.rows(), work.means(), work.components(), std::numeric_limits<T>::max(),
+            work.sums()};
   }
 };
 
@@ -111,6 +109,18 @@ struct Case<kernels::PairMatrix> : OverPairs {
     const kernels::Gaussians<T> all = work.gaussians();
     T* out = work.allocate(all.count * kernels::padded(all.count));
     return {all, all, 0, all.count, work.widths(), T(0), out};
+  }
+};
+
+template <>
+struct Case<kernels::RoundPairs> : OverPairs {
+  static constexpr const char* name = "RoundPairs";
+  template <class T>
+  static kernels::RoundPairs<T> args(Workload<T>& work) {
+    const kernels::Rows<T> means = work.means();
+    const T* nodes = work.upload(Eigen::Vector3d(-1, 0.5, 1).replicate(1, 6));
+    return {
+        means, work.components(), nodes, 6, true, work.allocate(work.components() * means.count)};
   }
 };
 
@@ -145,23 +155,60 @@ struct Case<kernels::ConditionalDensity> : OverRows {
   }
 };
 
-template <>
-struct Case<kernels::ConditionalLine> : OverRows {
-  static constexpr const char* name = "ConditionalLine";
+/// These take room for each row and term, and so see only the first rows.
+struct OverSomeRows {
+  static std::int64_t count(std::int64_t rows, int terms) {
+    return std::min(rows, kernels::padded((1 << 22) / terms + 1));
+  }
+  static std::int64_t items(const Problem& problem) {
+    return count(problem.rows, problem.mixture.size()) * problem.mixture.size();
+  }
   template <class T>
-  static kernels::ConditionalLine<T> args(Workload<T>& work) {
-    return {work.rows(), work.terms(), work.allocate(kernels::line_fields * work.rows().count)};
+  static kernels::Rows<T> rows(Workload<T>& work) {
+    const std::int64_t some = count(work.rows().count, work.components());
+    kernels::Sample<T> draws = work.sample(work.allocate(some * work.dimension()));
+    draws.count = some;
+    work.device().run(draws);
+    return {draws.out, nullptr, some, work.dimension()};
+  }
+  template <class T>
+  static T* room(Workload<T>& work, const kernels::Rows<T>& some) {
+    return work.allocate(some.count * work.components() * kernels::room_fields);
   }
 };
 
 template <>
-struct Case<kernels::PickTerm> : OverRows {
+struct Case<kernels::Slice> : OverSomeRows {
+  static constexpr const char* name = "Slice";
+  template <class T>
+  static kernels::Slice<T> args(Workload<T>& work) {
+    kernels::Rows<T> inputs = rows(work);
+    --inputs.dimension;
+    return {inputs, work.terms(), room(work, inputs),
+            work.allocate(kernels::slice_fields * inputs.count)};
+  }
+};
+
+template <>
+struct Case<kernels::SliceValues> : OverSomeRows {
+  static constexpr const char* name = "SliceValues";
+  template <class T>
+  static kernels::SliceValues<T> args(Workload<T>& work) {
+    const kernels::Slice<T> slice = Case<kernels::Slice>::args(work);
+    work.device().run(slice);
+    return {slice, 1, slice.rows.values + slice.rows.dimension * slice.rows.count,
+            work.allocate(kernels::line_fields * slice.rows.count)};
+  }
+};
+
+template <>
+struct Case<kernels::PickTerm> : OverSomeRows {
   static constexpr const char* name = "PickTerm";
   template <class T>
   static kernels::PickTerm<T> args(Workload<T>& work) {
-    const std::int64_t count = work.rows().count;
-    return {work.rows(), work.terms(), work.upload(Eigen::VectorXd::Constant(count, 0.5)),
-            work.allocate(count)};
+    const kernels::Rows<T> some = rows(work);
+    return {some, work.terms(), work.upload(Eigen::VectorXd::Constant(some.count, 0.5)),
+            room(work, some), work.allocate(some.count)};
   }
 };
 

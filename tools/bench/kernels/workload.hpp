@@ -75,6 +75,13 @@ class Workload {
     return {upload(gaussian_fields(mixture_, false)), components(), dimension(), false};
   }
 
+  /// They follow the weights in the Gaussians' fields, which makes them weighted rows.
+  [[nodiscard]] kernels::Rows<T> means() {
+    const kernels::Gaussians<T> all = gaussians();
+    const std::int64_t stride = kernels::padded(all.count);
+    return {all.fields + stride, all.fields, stride, all.dimension};
+  }
+
   /// Six widths, as `fit --method lcd` has.
   [[nodiscard]] kernels::Widths<T> widths() {
     const Eigen::MatrixXd nodes = width_nodes(geometric_widths(0.05, 1.6, 6));

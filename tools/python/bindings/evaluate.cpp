@@ -271,8 +271,9 @@ void bind_evaluate(nb::module_& module) {
       "complete",
       [](Self self, const nb::list& arrays, nb::handle seed) {
         const SampleOptions options = seeded(seed);
+        const ConditionalMixture& model = self.conditional();
         return map_rows(self, arrays, [&](Context& context, Rows rows) {
-          return complete(context, self.model().mixture, rows, options);
+          return complete(context, model, rows, options);
         });
       },
       nb::arg(), nb::arg(), nb::arg().none());
