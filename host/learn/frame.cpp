@@ -47,10 +47,17 @@ void check_spread(const PointSet& data, const FitOptions& options) {
 /// Cholesky factorisation of a small matrix in its lower triangle; false unless positive definite.
 bool factorise(Eigen::Ref<Eigen::MatrixXd> a) {
   for (Eigen::Index j = 0; j < a.rows(); ++j) {
+    // A long column takes four others at a time, in the same order of operations.
+    const auto part = [&](Eigen::Index k) { return a.col(k).tail(a.rows() - j) * a(j, k); };
+    auto column = a.col(j).tail(a.rows() - j);
+    Eigen::Index done = 0;
+    for (; done + 4 <= j && column.size() > 4; done += 4) {
+      column = column - part(done) - part(done + 1) - part(done + 2) - part(done + 3);
+    }
     double reciprocal = 0;
     for (Eigen::Index i = j; i < a.rows(); ++i) {
       double entry = a(i, j);
-      for (Eigen::Index k = 0; k < j; ++k) entry -= a(i, k) * a(j, k);
+      for (Eigen::Index k = done; k < j; ++k) entry -= a(i, k) * a(j, k);
       if (i == j) {
         if (!(entry > 0)) return false;
         reciprocal = 1 / std::sqrt(entry);
@@ -167,10 +174,11 @@ void Frame::floor_and_factorise(Eigen::Ref<Eigen::MatrixXd> covariance) const {
 }
 
 void Frame::decorrelate(Eigen::Ref<Eigen::MatrixXd> covariance, double share) const {
-  const Eigen::VectorXd variances = (factor_ * covariance).cwiseProduct(factor_).rowwise().sum();
-  const Eigen::MatrixXd scaled = share * inverse_factor_ * variances.cwiseMax(0).asDiagonal();
+  const Eigen::VectorXd variances =
+      dense::product(factor_, covariance).cwiseProduct(factor_).rowwise().sum();
+  const Eigen::MatrixXd scaled = inverse_factor_ * variances.cwiseMax(0).asDiagonal();
   covariance *= 1 - share;
-  covariance.noalias() += scaled * inverse_factor_.transpose();
+  dense::add_product(covariance, share, scaled, inverse_factor_.transpose());
 }
 
 Eigen::MatrixXd Frame::enter(const Eigen::MatrixXd& points) const {
