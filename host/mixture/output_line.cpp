@@ -70,6 +70,7 @@ OutputLine::OutputLine(const GatedTerms& terms, const Eigen::MatrixXd& inputs, d
                        fields_.data());
   Eigen::MatrixXd fields(count, kernels::slice_sharpness + 1);
   fields_.download(std::span(fields.data(), fields.size()));
+  slice_.rows.values = nullptr;  // They end here, and later launches need only their number.
   mean_ = fields.col(kernels::slice_mean).head(inputs.rows());
   deviation_ = fields.col(kernels::slice_variance).head(inputs.rows()).cwiseSqrt();
   sharpness_ = fields.col(kernels::slice_sharpness).head(inputs.rows());
