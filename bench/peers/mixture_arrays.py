@@ -141,7 +141,7 @@ def marginal_score(mixture: Json) -> Callable[[Array], Array]:
     full, pulls = coefficients(mixture), np.einsum("kij,kj->ik", precisions, means)
     by_term = precisions.transpose(1, 2, 0).copy()
 
-    def score(x: Array, gaps: Array) -> Array:
+    def score(x: Array, gaps: Tensor) -> Array:
         terms = monomials(np, x) @ full
         slopes = (
             pulls[gaps]

@@ -60,7 +60,7 @@ class Scene:
         def script() -> None:
             json.loads(self.path.read_text())
             np.load(self.bench.scratch / "rows.npy")
-            result = peers["NumPy"]()
+            result = np.asarray(peers["NumPy"]())
             if command[0] == "predict":
                 pl.DataFrame(result).write_csv(self.bench.scratch / "out.csv")
 
@@ -164,7 +164,7 @@ def predict(bench: Bench, case: Case, field: str) -> Contest:
 
 def require_same_spread(ours: Array, theirs: Array) -> None:
     for moment in (np.mean, np.std):
-        require_close("draws", moment(ours), moment(theirs), 12 / len(ours) ** 0.5)
+        require_close("draws", float(moment(ours)), float(moment(theirs)), 12 / len(ours) ** 0.5)
 
 
 def sample(bench: Bench, case: Case) -> Contest:
