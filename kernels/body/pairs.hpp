@@ -125,7 +125,7 @@ template <class V, class S>
 struct TridiagonalPair {
   using T = typename V::Scalar;
   /// The unit of the matrix, in which no square overflows.
-  V trace = T(1e-300);
+  V trace = T(Format<T>::single ? 1e-30 : 1e-300);
   V diagonal[S::capacity];
   /// |Δ|², then the squares of the entries beside the diagonal.
   V squares[S::capacity];
@@ -188,7 +188,8 @@ struct TridiagonalPair {
     const V root = sqrt(squares[k]);
     const V length = if_less(v[k], T(0), -root, root);
     v[k] = v[k] + length;
-    const V inverse = if_less(squares[k], T(1e-290), T(0), T(1) / (length * v[k]));
+    const V inverse =
+        if_less(squares[k], T(Format<T>::single ? 1e-30 : 1e-290), T(0), T(1) / (length * v[k]));
     V pull[S::capacity];
     for (int r = k; r < d; ++r) {
       V sum = matrix[S::at(r, r)] * v[r];
