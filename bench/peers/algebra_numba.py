@@ -9,7 +9,11 @@ import numpy as np
 
 Array = Any
 
-_FLAGS = {"fastmath": {"contract", "reassoc", "arcp"}, "error_model": "numpy", "cache": True}
+_FLAGS: dict[str, Any] = {
+    "fastmath": {"contract", "reassoc", "arcp"},
+    "error_model": "numpy",
+    "cache": True,
+}
 compiled: Callable[[Callable[..., Any]], Callable[..., Any]] = numba.njit(**_FLAGS)
 inlined: Callable[[Callable[..., Any]], Callable[..., Any]] = numba.njit(inline="always", **_FLAGS)
 

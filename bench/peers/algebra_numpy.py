@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import special, stats
 
 from tables import Array
@@ -43,7 +44,7 @@ class Sum(NamedTuple):
         return mean, within + (offsets.T * self.weights) @ offsets
 
 
-def pieces(rows: Array, width: int) -> list[Array]:
+def pieces(rows: NDArray[Any], width: int) -> list[NDArray[Any]]:
     return np.array_split(rows, math.ceil(len(rows) / max(64, PIECE_PAIRS // width)))
 
 
@@ -60,7 +61,7 @@ def condition_last(f: Sum, value: float) -> Sum:
     return Sum(weights / weights.sum(), f.means[:, :-1] + gains * residuals[:, None], covariances)
 
 
-def affine_map(f: Sum, matrix: Array) -> Sum:
+def affine_map(f: Sum, matrix: NDArray[Any]) -> Sum:
     d = len(matrix)
     half = (f.covariances.reshape(-1, d) @ matrix.T).reshape(-1, d, d)
     return Sum(f.weights, f.means @ matrix.T, (half.mT.reshape(-1, d) @ matrix.T).reshape(-1, d, d))

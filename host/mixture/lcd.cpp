@@ -4,11 +4,13 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <optional>
 #include <utility>
 
 #include "host/core/dense.hpp"
 #include "host/mixture/gated_terms.hpp"
 #include "host/mixture/layouts.hpp"
+#include "host/mixture/mixture_values.hpp"
 #include "host/mixture/support.hpp"
 #include "kernels/args/density.hpp"
 
@@ -118,14 +120,19 @@ double pair_mean(Context& context, const GaussianMixture& f, const GaussianMixtu
                  const Quadrature& widths, double log_scale) {
   kernels::Device& device = context.device();
   const bool diagonal = f.axis_aligned() && g.axis_aligned();
-  const DeviceGaussians left(context, f, diagonal);
+  const bool on_cpu = context.device_kind() == "cpu";
+  // The host adds up half of a symmetric matrix, if that needs no copy.
+  const bool half = on_cpu && are_identical(f, g);
   const DeviceGaussians right(context, g, diagonal);
+  std::optional<DeviceGaussians> other;
+  const DeviceGaussians& left = half ? right : other.emplace(context, f, diagonal);
   const DeviceWidths nodes(context, widths);
   const std::int64_t stride = kernels::padded(g.size());
   // The size of a launch bounds both memory and the wait for a cancellation.
   const std::int64_t cost =
       (widths.nodes.size() + 1) * kernels::field_count(f.dimension(), diagonal);
-  const std::int64_t pairs = (std::int64_t{1} << 30) / std::max<std::int64_t>(cost, 256);
+  const std::int64_t pairs =
+      (std::int64_t{1} << 30) / std::max<std::int64_t>(cost, on_cpu ? 4096 : 256);
   const auto block = static_cast<int>(std::clamp<std::int64_t>(pairs / stride, 1, f.size()));
   const Buffer<double> matrix(device, block * stride);
   const Buffer<double> row_sums(device, f.size());
@@ -133,7 +140,17 @@ double pair_mean(Context& context, const GaussianMixture& f, const GaussianMixtu
     context.report("comparing components", static_cast<double>(first) / f.size());
     const int count = std::min(block, f.size() - first);
     device.run(kernels::PairMatrix<double>{left.view(), right.view(), first, count, nodes.view(),
-                                           log_scale, matrix.data()});
+                                           log_scale, matrix.data(), half});
+    if (half) {
+      const double* weights = right.view().fields;
+      for (int i = first; i < first + count; ++i) {
+        const double* row = matrix.data() + (i - first) * stride;
+        row_sums.data()[i] =
+            2 * Eigen::VectorXd::Map(row, i).dot(Eigen::VectorXd::Map(weights, i)) +
+            row[i] * weights[i];
+      }
+      continue;
+    }
     device.multiply({.a = matrix.data(),
                      .a_stride = stride,
                      .transpose_a = true,

@@ -30,9 +30,7 @@ auto with_size(int size, const Action& action) {
 template <Transpose Which = Transpose::neither, class Rows, class Inner, class Columns>
 void multiply(Rows rows, Inner inner, Columns columns, const double* a, const double* b,
               double* __restrict out) {
-  if (rows >= wide::least_rows && (Which != Transpose::first || columns > 1)) {
-    return wide::multiply(Which, rows, inner, columns, a, b, out);
-  }
+  if (rows >= wide::least_rows) return wide::multiply(Which, rows, inner, columns, a, b, out);
   for (std::ptrdiff_t j = 0; j < columns; ++j) {
     for (std::ptrdiff_t i = 0; i < rows; ++i) {
       double sum = 0;

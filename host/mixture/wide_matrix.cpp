@@ -122,10 +122,28 @@ void multiply_in_tiles(Size rows, Size inner, Size columns, const double* a, Ste
   });
 }
 
+/// `out` = aᵀ b for one column b, which is not worth transposing a.
+void multiply_transposed(Size rows, Size inner, const double* a, const double* b, double* out) {
+  with_widest([=](auto) {
+    for (Size i = 0; i < rows; ++i) {
+      const double* column = a + i * inner;
+      Four sums{};
+      Size k = 0;
+      for (; k + 4 <= inner; k += 4) {
+        sums += *reinterpret_cast<const Four*>(column + k) * *reinterpret_cast<const Four*>(b + k);
+      }
+      double sum = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+      for (; k < inner; ++k) sum += column[k] * b[k];
+      out[i] = sum;
+    }
+  });
+}
+
 }  // namespace
 
 void multiply(Transpose which, Size rows, Size inner, Size columns, const double* a,
               const double* b, double* out) {
+  if (which == Transpose::first && columns == 1) return multiply_transposed(rows, inner, a, b, out);
   multiply_in_tiles(
       rows, inner, columns, which == Transpose::first ? transposed_copy(inner, rows, a) : a,
       which == Transpose::second ? Stepped{b, columns, 1} : Stepped{b, 1, inner}, out);

@@ -104,13 +104,11 @@ void Parametrisation::match_moments(D d, R r, C c) {
     for (Index k = 0; k < count_; ++k) offsets[k * c * r] -= centre;
   }
   double* covariance = first_room_.data();
-  double* part = second_room_.data();
-  std::fill_n(covariance, r * r, 0.0);
+  double* weighted = by_blocks_.data();
   for (Index k = 0; k < count_; ++k) {
-    const double* block = blocks_.data() + k * c * r;
-    multiply<Transpose::second>(r, c, r, block, block, part);
-    for (int i = 0; i < r * r; ++i) covariance[i] += weights_[k] * part[i];
+    for (Index i = k * c * r; i < (k + 1) * c * r; ++i) weighted[i] = weights_[k] * blocks_(i);
   }
+  multiply<Transpose::second>(r, blocks_.cols(), r, weighted, blocks_.data(), covariance);
   small::factorise(r, covariance);
   whitening_.setIdentity();
   small::solve(r, r, covariance, whitening_.data());
@@ -120,8 +118,7 @@ void Parametrisation::match_moments(D d, R r, C c) {
     const double* block = mapped_.data() + k * c * d;
     for (int i = 0; i < d; ++i) components_.means(k, i) = mean_[i] + block[i];
     if (c == 1) continue;
-    multiply<Transpose::second>(d, d, d, block + d, block + d,
-                                components_.covariances.data() + k * d * d);
+    small::gram(d, block + d, components_.covariances.data() + k * d * d);
   }
 }
 

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from algebra_numpy import Sum
 from harness import Bench
@@ -23,9 +22,9 @@ def model_file(bench: Bench, name: str, f: Sum) -> Path:
     return path
 
 
-def require_alike(ours: ArrayLike, theirs: ArrayLike, error: float = 1e-9) -> None:
+def require_alike(ours: Any, theirs: Any, error: float = 1e-9) -> None:
     """To within `error`, relative to the largest entry or to one."""
-    np.testing.assert_allclose(ours, theirs, 0, error * max(1, np.abs(theirs).max()))  # type: ignore[call-overload]
+    np.testing.assert_allclose(ours, theirs, 0, error * max(1, np.abs(theirs).max()))
 
 
 def shrunk(size: int, power: float) -> Callable[[int], int]:

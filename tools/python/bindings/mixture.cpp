@@ -201,7 +201,7 @@ Distribution distribution_of(nb::handle given, const char* operation) {
   return PointSet(Blocks(nb::cast<nb::list>(given[0])).matrix(), std::move(weights));
 }
 
-nb::tuple distance_between(nb::handle first, nb::handle second, const nb::dict& given) {
+nb::tuple compare_distributions(nb::handle first, nb::handle second, const nb::dict& given) {
   DistanceOptions options;
   Options keywords(given);
   keywords.read("metric", options.metric)
@@ -323,7 +323,7 @@ void bind_mixture(nb::module_& module) {
       .def("mean", [](Self self) { return self.density("a mean").mean(); })
       .def("covariance", [](Self self) { return self.density("a covariance").covariance(); });
   bind_algebra(type);
-  module.def("distance", distance_between);
+  module.def("distance", compare_distributions);
   module.def("optimal_sample", sample_optimally);
 }
 
