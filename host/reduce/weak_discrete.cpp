@@ -48,7 +48,11 @@ void descend_on_probes(Context& context, const DeviceProbes& probes, const Eigen
     trials.push_back(wanted ? &at : nullptr);
     gradients.push_back(&descent.gradient());
   }
-  const Eigen::MatrixXd gaps = probes.responses(trials) - targets;
+  Eigen::MatrixXd gaps = probes.responses(trials) - targets;
+  for (Eigen::Index m = 0; m < gaps.cols(); ++m) {
+    // Where only rounding error is left, a gradient of zero ends the search.
+    if (gaps.col(m).norm() <= 1e-13 * targets.col(m).norm()) gaps.col(m).setZero();
+  }
   probes.add_gradients(trials, 2 * gaps, gradients);
   context.for_each(std::ssize(descents), 16, [&](std::int64_t begin, std::int64_t end) {
     for (std::int64_t m = begin; m < end; ++m) {
