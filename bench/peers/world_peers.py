@@ -163,7 +163,8 @@ class GridWorld:
         """Of each attribute, from its entropy."""
         position = np.linalg.slogdet(self.things.covariances[ids])[1] / 2
         colour = -xlogy(self.things.colours[ids], self.things.colours[ids]).sum(axis=1)
-        return np.clip(1 - np.column_stack([(position + 10) / 20, colour / math.log(2)]), 0, 1)
+        shares: Array = np.column_stack([(position + 10) / 20, colour / math.log(2)])
+        return (1 - shares).clip(0, 1)
 
     def describe(self, ids: Any, means: Array | None = None) -> list[Json]:
         """A record for each, which later observations leave alone."""
@@ -203,7 +204,8 @@ class DictionaryWorld:
         around = product(*[(math.floor(x - 0.5), math.floor(x + 0.5)) for x in place])
         for thing in (thing for cell in around for thing in self.cells.get(cell, ())):
             if math.dist(thing["place"], place) < 0.5:
-                thing["position"], thing["time"] = kalman(*thing["position"], point, noise), time
+                mean, spread = thing["position"]
+                thing["position"], thing["time"] = kalman(mean, spread, point, noise), time
                 odds = {name: p * attributes["colour"][name] for name, p in thing["colour"].items()}
                 thing["colour"] = {name: p / sum(odds.values()) for name, p in odds.items()}
                 return

@@ -58,6 +58,19 @@ def test_beliefs_come_from_arrays_mixtures_and_points(truth: credent.Mixture) ->
         assert belief.kind in repr(belief)
 
 
+def test_records_are_written_as_the_json_module_writes_them() -> None:
+    text = 'a "\\\n\x00é😀'
+    plain = {text: [None, True, -(2**63), 0.1, 1e-320, 1e300, (text, {})]}
+    arrays = [np.arange(6.0).reshape(2, 3).T, np.float32(0.1), np.int8(3), np.array([True])]
+    for value in plain, arrays:
+        expected = json.loads(json.dumps(value, default=lambda each: each.tolist()))
+        assert json.loads(credent._core.plain_json(value) or "") == expected
+    endless: list[object] = []
+    endless.append(endless)
+    for other in {1: 2}, [np.nan], 2**63, "\ud800", {3}, endless:
+        assert credent._core.plain_json(other) is None
+
+
 def test_belief_operations_match_closed_forms() -> None:
     prior = Belief.gaussian(0, 1)
     other = Belief.gaussian(1, 4)
