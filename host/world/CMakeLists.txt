@@ -12,6 +12,23 @@ credent_module(world
     belief/scheme.cpp
     belief/scheme_json.cpp
     belief/yaml.cpp
+    concepts/concept_base.cpp
+    concepts/concept_file.cpp
+    concepts/concept_learner.cpp
+    concepts/decision.cpp
+    concepts/description_length.cpp
+    concepts/distance_search.cpp
+    concepts/formats.cpp
+    concepts/graph.cpp
+    concepts/index.cpp
+    concepts/likelihood_search.cpp
+    concepts/matching.cpp
+    concepts/ontology.cpp
+    concepts/owl_syntax.cpp
+    concepts/rdf_triples.cpp
+    concepts/rdf_turtle.cpp
+    concepts/rdf_xml.cpp
+    concepts/rdf_xml_events.cpp
     dynamic/history.cpp
     dynamic/hypothesis.cpp
     dynamic/identity.cpp
@@ -52,28 +69,7 @@ credent_module(world
     meaning/situations.cpp
   PUBLIC credent::intent credent::mixture
   PRIVATE credent::filter credent::io credent::localize credent::reduce credent::track
-          fmt::fmt simdjson::simdjson ZLIB::ZLIB)
+          EXPAT::EXPAT fmt::fmt simdjson::simdjson ZLIB::ZLIB)
 
 # GCC unrolls the loops of small_matrix.hpp only from -O3.
 set_source_files_properties(belief/numbers.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
-
-# Prior knowledge.
-target_sources(credent_world PRIVATE
-  concepts/concept_base.cpp
-  concepts/concept_file.cpp
-  concepts/concept_learner.cpp
-  concepts/decision.cpp
-  concepts/description_length.cpp
-  concepts/distance_search.cpp
-  concepts/formats.cpp
-  concepts/graph.cpp
-  concepts/index.cpp
-  concepts/likelihood_search.cpp
-  concepts/matching.cpp
-  concepts/ontology.cpp
-  concepts/owl_syntax.cpp
-  concepts/rdf_triples.cpp
-  concepts/rdf_turtle.cpp
-  concepts/rdf_xml.cpp
-  concepts/rdf_xml_events.cpp)
-target_link_libraries(credent_world PRIVATE credent::intent EXPAT::EXPAT)
