@@ -74,7 +74,7 @@ seed() {
       ;;
     network)
       cp "$examples"/networks/{occupancy,rfid}.yaml .
-      pieces nodes: docs/{networks,recognition,training}.md tests/intent/{yaml,train}_test.cpp
+      pieces nodes: docs/reference/{networks,inference}.md docs/jobs/{recognize,train}.md tests/intent/{yaml,train}_test.cpp
       ;;
     bif) pieces 'probability *\(' tests/intent/published_test.cpp ;;
     xmlbif) pieces '<BIF' tests/intent/published_test.cpp ;;
@@ -87,13 +87,13 @@ seed() {
       ;;
     records)
       cp "$examples/world/desk.jsonl" .
-      pieces '^\{"(time|relation|concepts|entity)' docs/{world,situations}.md tests/world/world_state_test.cpp
+      pieces '^\{"(time|relation|concepts|entity)' docs/reference/{world-model,knowledge}.md tests/world/world_state_test.cpp
       pieces '^\{"' docs/reference/world-model.md tests/world/belief_formats_test.cpp
       sed -i '/"\(time\|relation\|concepts\|entity\)"/!s/^{.*/{"time": 1, "attributes": {"a": &}}/' piece*
       ;;
     configuration)
       cp "$examples/world/desk.yaml" .
-      pieces '^\w+:' docs/{world,situations,beliefs}.md tests/world/world_{query,state,existence}_test.cpp
+      pieces '^\w+:' docs/reference/{world-model,knowledge}.md tests/world/world_{query,state,existence}_test.cpp
       ;;
     concepts) cp "$examples"/concepts/*.yaml . && pieces concepts: docs/reference/knowledge.md tests/world/concept_base_test.cpp ;;
     owl) cp "$examples"/concepts/*.ttl . && pieces 'owl|rdf' tests/world/ontology_test.cpp ;;
