@@ -238,7 +238,7 @@ def test_gigabytes_are_given_up(
         ("sample deep -n 1", '{"means": DEEP}', "nested more than 32 deep"),
         ("map deep", '{"type": DEEP}', "nests more than 16 deep"),
         ("network deep", "nodes: DEEP", "nest more than 16 deep"),
-        ("ontology deep", "@prefix : <urn:x> . :a :b DEEP .", "brackets nest too deep"),
+        ("ontology deep", "@prefix : <urn:x> . :a :b DEEP .", "brackets nest more than"),
     ],
 )
 def test_deep_nesting_is_refused(command: str, text: str, cause: str) -> None:

@@ -23,7 +23,7 @@ choose_parts() {
     network | bif | xmlbif | hugin) parts=('intent/files/[!k]*.cpp' "$yaml") ;;
     detections) parts=('track/tables/*.cpp') ;;
     records | configuration) parts=("$beliefs $records" "$yaml") ;;
-    state) parts=("$beliefs $records" 'world/dynamic/[hkmp]*.cpp world/dynamic/queries.cpp') ;;
+    state) parts=("$beliefs $records" 'world/dynamic/[hkmp]*.cpp world/dynamic/trails.cpp world/dynamic/queries.cpp') ;;
     concepts | owl) parts=('world/concepts/*_file.cpp world/concepts/[for]*.cpp') ;;
     *) echo "fuzz.sh: there is no target $1" >&2 && exit 2 ;;
   esac

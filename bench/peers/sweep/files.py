@@ -308,21 +308,21 @@ FEATURES = [
         for peer in ("Polars", "pyarrow")
     ),
     Feature("read CSV, wide", read_wide, 100, 1000, "columns", target=1),
-    table_feature("read NPY", read_npy, precisions=("float64", "float32"), target=1),
+    table_feature("read NPY", read_npy, precisions=("float64", "float32")),
     table_feature("write CSV", write_csv),
     Feature("read a model", read_model, 2, 1000, "components", 5, size_at=lambda d: 25_000 // d**2),
     Feature(
         "write a model", write_model, 2, 1000, "components", 5, size_at=lambda d: 25_000 // d**2
     ),
     Feature("start the program", start_up, 1, 50, "components", 5, dimensions=()),
-    Feature("import credent", import_package, 1, 1, "imports", target=0.75),
-    *(table_feature(f"score a frame of {each}", score_frame(each), target=1) for each in LIBRARIES),
+    Feature("import credent", import_package, 1, 1, "imports"),
+    *(table_feature(f"score a frame of {each}", score_frame(each)) for each in LIBRARIES),
     *(
-        Feature(f"score one row of {each}", partial(score_one_row, each), 1, 1, "rows", 5, target=1)
+        Feature(f"score one row of {each}", partial(score_one_row, each), 1, 1, "rows", 5)
         for each in LIBRARIES
     ),
     *(
-        Feature(f"number the labels of {each}", number_labels(each), 100, 100_000, "rows", target=1)
+        Feature(f"number the labels of {each}", number_labels(each), 100, 100_000, "rows")
         for each in LIBRARIES
     ),
     Feature("filter a file, even times", filter_file(0), 100, 100_000, "rows"),
