@@ -385,8 +385,13 @@ FEATURES = [
     fitting("fit, lcd", partial(fit, rivals={}, method="lcd"), 200),
     fitting("fit, conditional", partial(fit, rivals=REGRESSIONS, outputs=1), 200, order=1.5),
     *(
-        fitting(f"fit, conditional {method}", partial(fit, rivals={}, outputs=1, method=method), n)
-        for method, n in (("em", 600), ("kde", 2_000), ("lcd", 80))
+        fitting(
+            f"fit, conditional {method}",
+            partial(fit, rivals={}, outputs=1, method=method),
+            rows,
+            order=order,
+        )
+        for method, rows, order in (("em", 600, 1.5), ("kde", 2_000, 2), ("lcd", 80, 1))
     ),
     fitting("fit, chunks", partial(fit_chunks, stepwise=False), 40_000),
     fitting("partial_fit", partial(fit_chunks, stepwise=True), 10_000),
