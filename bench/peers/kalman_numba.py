@@ -20,7 +20,10 @@ KEPT, COUPLING, CUBIC = 0.85, 0.3, 0.05
 #: From this many states on, BLAS is faster than loops.
 BLAS_STATES = 10
 
-OPTIONS = {"fastmath": {"contract", "reassoc", "arcp", "nsz"}, "error_model": "numpy"}
+OPTIONS: dict[str, Any] = {
+    "fastmath": {"contract", "reassoc", "arcp", "nsz"},
+    "error_model": "numpy",
+}
 inlined: Callable[[Compiled], Compiled] = numba.njit(inline="always", **OPTIONS)
 compiled: Callable[[Compiled], Compiled] = numba.njit(cache=True, **OPTIONS)
 

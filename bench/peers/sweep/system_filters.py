@@ -27,6 +27,7 @@ from tables import Array
 
 MOVING, READING = 0.4, 0.6
 PARTICLE_STEPS = 20
+METHODS: tuple[Any, ...] = ("kalman", "ekf", "ukf")
 F = np.float32
 
 
@@ -131,7 +132,7 @@ def means_and_deviations(model: Model, kind: int, rows: Array) -> Array:
 def gaussian(bench: Bench, case: Case, kind: int, gaps: bool = False) -> Contest:
     import credent
 
-    n, method = case.d, ("kalman", "ekf", "ukf")[kind]
+    n, method = case.d, METHODS[kind]
     rows = ring_run(n, case.size)[:, 1 + n :].copy()
     rows = with_gaps(rows, np.random.default_rng(5202)) if gaps else rows
     path, table = saved(bench, ring(n, kind != LINEAR)), columns("y", rows)
