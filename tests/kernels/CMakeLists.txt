@@ -25,7 +25,8 @@ endif()
 foreach(set ${instruction_sets})
   add_test(NAME ObjectFile.SharesNoSymbols/${set} COMMAND
            "${CMAKE_CURRENT_SOURCE_DIR}/own_symbols.sh" ${set} $<TARGET_OBJECTS:credent_${set}>
-           $<TARGET_OBJECTS:rover_model_${set}> COMMAND_EXPAND_LISTS)
+           $<TARGET_OBJECTS:credent_filter_${set}> $<TARGET_OBJECTS:rover_model_${set}>
+           COMMAND_EXPAND_LISTS)
   set_tests_properties(ObjectFile.SharesNoSymbols/${set} PROPERTIES LABELS kernels)
 endforeach()
 if("sse2" IN_LIST instruction_sets)

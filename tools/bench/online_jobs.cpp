@@ -25,12 +25,26 @@ sensors:
     noise: {deviation: 1}
 )";
 
+/// A linear system would need no sigma points.
+constexpr const char* curved_target = R"(
+states: [x, vx, y, vy]
+prior: {mean: [0, 0, 0, 0], deviation: [2, 0.5, 2, 0.5]}
+transition:
+  equations: {x: x + vx * dt, y: y + vy * dt, vx: vx - 0.1 * sin(x), vy: vy - 0.1 * sin(y)}
+  noise: {deviation: [0.1, 0.3, 0.1, 0.3]}
+sensors:
+  position:
+    equations: {px: x + 0.1 * sin(y), py: y + 0.1 * sin(x)}
+    noise: {deviation: 1}
+)";
+
 /// A Kalman step takes about as long as reading the clock.
 constexpr int steps_per_call = 100;
 
-JobCase filter_job(const std::string& name, const FilterOptions& options, int steps) {
+JobCase filter_job(const std::string& name, const FilterOptions& options, int steps,
+                   const char* text = plane_target) {
   return {name, "steps", [=](Context& context) {
-            const System system = parse_system(plane_target);
+            const System system = parse_system(text);
             const std::shared_ptr<Filter> filter = make_filter(context, system, options);
             const auto call = [filter, steps, values = system.initial_values(),
                                angle = 0.0]() mutable {
@@ -104,7 +118,8 @@ Work training(Context& context) {
 std::vector<JobCase> online_jobs() {
   return {
       filter_job("filter --method kalman, 100 steps", {FilterMethod::kalman}, steps_per_call),
-      filter_job("filter --method ukf, 100 steps", {FilterMethod::ukf}, steps_per_call),
+      filter_job("filter --method ukf, curved, 100 steps", {FilterMethod::ukf}, steps_per_call,
+                 curved_target),
       filter_job("filter --method mixture, 100 steps", {FilterMethod::mixture}, steps_per_call),
       filter_job("filter --method particle, 1e5 particles",
                  {.method = FilterMethod::particle, .particles = {.count = 100'000}}, 1),
