@@ -19,8 +19,8 @@ from serving import Json, Serve, replayed, replayed_export, run
 from serving import serve as serve
 
 RELEASED = ROOT / "tests/released"
-#: Version 1 takes it for eight things.
-ANOTHER_BALL = [{"time": 13 + k, "attributes": {"position": [-0.6 * k, 12]}} for k in range(8)]
+#: Eight things, in every version.
+A_ROW = [{"time": 13 + k, "attributes": {"position": [-0.6 * k, 12]}} for k in range(8)]
 
 
 def assert_holds(now: Any, then: Any, place: str = "") -> None:
@@ -89,8 +89,10 @@ def test_a_saved_world(answers: Json, tmp_path: Path) -> None:
     events = world.replay(tmp_path / "later.jsonl", events=True).events
     assert_holds(events, answers["events"][answers["saved"]["status"]["last_event"] :])
     assert_holds(world.snapshot(), answers["scene"])
-    world.replay([{"upgrade": 2}, *ANOTHER_BALL])
-    assert len(world) == answers["scene"]["count"] + 1
+    world.replay([{"upgrade": 2}, *A_ROW])
+    assert len(world) == answers["scene"]["count"] + 8
+    world.save(tmp_path / "upgraded.jsonl")
+    assert json.loads((tmp_path / "upgraded.jsonl").read_text())["version"] == 2
 
 
 def test_the_export_of_a_store(answers: Json, tmp_path: Path) -> None:
@@ -125,8 +127,9 @@ def test_a_store_with_records_after_its_snapshot(
         assert (again.json, again.headers["Idempotent-Replayed"]) == (answers["receipt"], "true")
         server.restart(ending)
 
-    server.client().observe(ANOTHER_BALL)
+    server.client().observe(A_ROW)
     scene = server.get("/representatives")
-    assert scene["count"] == answers["scene"]["count"] + 1
+    assert scene["count"] == answers["scene"]["count"] + 8
     server.restart()
     assert server.get("/representatives") == scene == replayed_export(server)
+    assert (tmp_path / "export.jsonl").read_text().splitlines().count('{"upgrade":2}') == 1

@@ -81,14 +81,33 @@ TEST(WorldAssociation, FollowsWhatStartsToMoveAndStopsAgain) {
   }
 }
 
-TEST(WorldAssociation, FollowsWhatIsSeenOnceOrTwiceASecond) {
+constexpr const char* with_slow_trails = "motion: [{slow_trails: true}]";
+
+TEST(WorldAssociation, KeepsTheRowThatASensorPassesAndPassesAgain) {
+  Noise noise;
+  for (const int looks : {1, 2, 5}) {
+    for (const auto& [gap, beat] : {std::pair{0.5, 0.5}, {0.5, 1.0}, {1.0, 1.0}}) {
+      LoggedWorld world;
+      for (int i = 0; i < 24; ++i) {
+        const double x = gap * std::min(i, 23 - i);
+        for (int look = 0; look < looks; ++look) {
+          world.feed(
+              seen(beat * i + 0.05 * look, x + noise.normal(0.02), noise.normal(0.02), red, 0.02));
+        }
+      }
+      EXPECT_EQ(world.count(), 12) << looks << " looks, " << gap << " m, " << beat << " s";
+    }
+  }
+}
+
+TEST(WorldAssociation, FollowsASlowTrailIfAskedTo) {
   Noise noise;
   for (const double deviation : {0.1, 0.03, 0.01}) {
     for (const double step : {0.5, 1.0}) {
       for (const double speed : {0.5, 1.0, 1.4}) {
         if (speed * step < 7 * deviation) continue;  // such steps may leave a stray behind
         // It stands, walks on a circle of 4 m past something blue, and stands again.
-        LoggedWorld world;
+        LoggedWorld world(with_slow_trails);
         for (int i = 0; i < 60; ++i) {
           const double angle = speed * step * std::clamp(i - 10, 0, 40) / 4;
           world.feed(seen(step * i, 5, 1, blue));
@@ -103,9 +122,9 @@ TEST(WorldAssociation, FollowsWhatIsSeenOnceOrTwiceASecond) {
 }
 
 TEST(WorldAssociation, ASlowRowStaysARowIfItsThingsDifferOrCannotMove) {
-  LoggedWorld different;
-  LoggedWorld fixed("motion: [{start_rate: 0}]");
-  LoggedWorld far_apart;
+  LoggedWorld different(with_slow_trails);
+  LoggedWorld fixed("motion: [{slow_trails: true, start_rate: 0}]");
+  LoggedWorld far_apart(with_slow_trails);
   for (int i = 0; i < 20; ++i) {
     different.feed(seen(i, i, 0, i % 2 == 0 ? red : blue));
     fixed.feed(seen(i, i, 0));

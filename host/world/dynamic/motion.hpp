@@ -17,6 +17,9 @@ inline constexpr double motion_gate = 25;
 struct MotionModel {
   /// Whether it moves about by itself, so that it is looked for wherever it could have got to.
   bool mobile = false;
+  /// Whether like things that are seen one by one along a line at a walking pace are one mover. A
+  /// sensor that passes a row gives the same observations.
+  bool slow_trails = false;
   /// Deviation of a velocity that is not known yet, on each axis.
   double speed = 1;
   /// Deviation of the velocity's change in a second.

@@ -107,13 +107,15 @@ MotionRule default_motion_rule(const Scheme& scheme) {
 }
 
 MotionRule read_motion_rule(const Entry& entry, const Scheme& scheme) {
-  entry.expect_keys(
-      {"type", "mobile", "speed", "acceleration", "drift", "start_rate", "stop_rate", "horizon"});
+  entry.expect_keys({"type", "mobile", "slow_trails", "speed", "acceleration", "drift",
+                     "start_rate", "stop_rate", "horizon"});
   MotionRule rule = default_motion_rule(scheme);
   MotionModel& model = rule.model;
   take_text(entry, "type", rule.type);
   const Entry* mobile = entry.find("mobile");
   if (mobile != nullptr && truth_of(*mobile)) model = model.as_mobile();
+  const Entry* slow_trails = entry.find("slow_trails");
+  model.slow_trails = slow_trails != nullptr && truth_of(*slow_trails);
   take_number(entry, "speed", model.speed, 1e-6, 1e6);
   model.acceleration *= model.speed;
   take_number(entry, "acceleration", model.acceleration, 1e-6, 1e7);

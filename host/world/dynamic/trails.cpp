@@ -28,6 +28,10 @@ constexpr std::int64_t young_observations = 8;
 /// Only so many of the latest hypotheses are searched. More in these few seconds are a sweep.
 constexpr std::int64_t newcomers_searched = 64;
 
+bool leaves_slow_trails(const MotionModel& model) {
+  return model.slow_trails && model.start_rate > 0;
+}
+
 /// The last fix of a trail, with the velocity of its last stretch.
 Fix fix_on_the_way(const Motion& end, const Eigen::Vector3d& way, double seconds, double noise,
                    const MotionModel& model) {
@@ -94,7 +98,7 @@ class SlowTrail {
     const double reach = pace_ * (after.motion.time() - before.motion.time()) +
                          3 * std::sqrt(after.motion.fix_variance());
     return (after.motion.last_fix() - before.motion.last_fix()).norm() <= reach &&
-           before.spread.blank() && population_.motion_model(before).start_rate > 0 &&
+           before.spread.blank() && leaves_slow_trails(population_.motion_model(before)) &&
            may_be_one(before, newest_) && alike(before) &&
            std::ranges::all_of(trail_, [&](const auto* each) { return may_be_one(before, *each); });
   }
@@ -241,9 +245,9 @@ bool DynamicModel::follow_slow_trail(Hypothesis& newest) {
   const auto pauses = static_cast<double>(newest.observations - 1);
   const bool just_followed = end.under_way() && newest.observations <= young_observations &&
                              newest.last_seen - newest.first_seen >= least_slow_seconds * pauses;
-  if (version_ < 2 || (pauses > 0 && !just_followed)) return false;
+  if (pauses > 0 && !just_followed) return false;
   const MotionModel model = population_.motion_model(newest);
-  if (!end.placed() || model.mobile || model.start_rate == 0 || !newest.spread.blank())
+  if (!end.placed() || model.mobile || !leaves_slow_trails(model) || !newest.spread.blank())
     return false;
   const std::vector<Hypothesis*> trail = SlowTrail(population_, settings_.scheme, newest).find();
   if (trail.empty()) return false;
