@@ -123,8 +123,14 @@ Gospa gospa_of(Eigen::Index objects, Eigen::Index estimates, const ClosePairs& c
     const double part = pair.cost / cutoff;
     return order == 2 ? part * part : std::pow(part, order);
   };
-  const ClosePairs chosen = best_pairs(objects, estimates, close,
-                                       [&](const AssignmentCost& pair) { return 1 - share(pair); });
+  // A pair saves 1, beside which the shares of a far cutoff would round away. Any saving above all
+  // shares together chooses the same pairs.
+  const auto farthest = std::ranges::max_element(close, {}, &AssignmentCost::cost);
+  const double largest = farthest == close.end() ? 0 : share(*farthest);
+  const auto most = static_cast<double>(std::min(objects, estimates));
+  const double saving = largest > 0 ? std::min(1.0, (most + 1) * largest) : 1;
+  const ClosePairs chosen = best_pairs(
+      objects, estimates, close, [&](const AssignmentCost& pair) { return saving - share(pair); });
   double located = 0;
   for (const AssignmentCost& pair : chosen) located += share(pair);
   const double missed = static_cast<double>(objects - std::ssize(chosen)) / 2;

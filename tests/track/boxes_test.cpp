@@ -101,5 +101,14 @@ TEST(TrackScorer, EmulatedSizeRunHasTheScoresCountedByHand) {
   EXPECT_DOUBLE_EQ(score.gospa.distance, (0.5 + 1 + 0) / 3);
 }
 
+TEST(Gospa, MatchesTheNearestHoweverFarTheCutoffIs) {
+  const Eigen::Vector3d truth(0, 10, 20);
+  const Eigen::Vector3d found(22, 1, 12);
+  for (const double cutoff : {50.0, 1e12, 1e100}) {
+    EXPECT_NEAR(gospa(truth, found, cutoff, 2).distance, 3, 1e-12) << cutoff;
+    EXPECT_NEAR(gospa(found, truth, cutoff, 1).distance, 5, 1e-12) << cutoff;
+  }
+}
+
 }  // namespace
 }  // namespace credent
