@@ -3,6 +3,7 @@
 // Kernels of mixtures that are conditional on their leading coordinates.
 
 #include "kernels/args/density.hpp"
+#include "kernels/body/any_above.hpp"
 #include "kernels/body/terms.hpp"
 
 namespace credent::kernels::CREDENT_TARGET {
@@ -52,19 +53,6 @@ struct Whitened {
 
 /// A GPU thread has registers for fewer.
 inline constexpr int conditional_parts = terms_wait_in_registers ? 2 : 4;
-
-/// Whether any lane is a number above `bound`.
-template <class V>
-CREDENT_FN bool any_above(const V& values, typename V::Scalar bound) {
-  auto most = native::broadcast(bound);
-  CREDENT_UNROLL
-  for (int p = 0; p < V::parts; ++p) most = native::max(values.part[p], most);
-#if defined(CREDENT_VECTOR_BYTES)
-  return native::any_greater(most, native::broadcast(bound));
-#else
-  return most > bound;
-#endif
-}
 
 /// The largest gate so far at each row. Its scalar and its squares stay apart, so that the ratio of
 /// two gates keeps their weights however far the row lies from both.

@@ -3,6 +3,7 @@
 // Integrals over pairs of Gaussians: lanes span the second of each pair.
 
 #include "kernels/args/density.hpp"
+#include "kernels/body/any_above.hpp"
 #include "kernels/body/elementary.hpp"
 #include "kernels/body/shape.hpp"
 
@@ -239,19 +240,23 @@ struct Body<PairMatrix<T>> {
   CREDENT_FN static V gaps(const PairMatrix<T>& args, S shape, int i, std::int64_t item) {
     const T* nodes = args.widths.nodes;
     V sum = T(0);
-    if constexpr (S::fixed || S::diagonal) {
-      for (int n = 0; n < args.widths.count; ++n, nodes += 2) {
-        const PairFactor<V, S> pair(shape, args.left, i, args.right, item, T(1), nodes[0]);
-        sum = fma(one_minus_exp2(pair.log2_closeness(shape, nodes[0])), nodes[1], sum);
-      }
-    } else {
+    if constexpr (!S::fixed && !S::diagonal) {
       const TridiagonalPair<V, S> pair(shape, args.left, i, args.right, item);
-      constexpr int several = V::size > 1 ? 4 : 1;
-      int n = 0;
-      for (; several > 1 && n + several <= args.widths.count; n += several) {
-        sum = sum + pair.template gaps<several>(shape, nodes + 2 * n);
+      // Reflections leave the widest axis's rounding in the others. That shows if even the last and
+      // largest width is far below it.
+      if (!any_above(pair.trace * nodes[2 * args.widths.count - 2], T(1e6))) {
+        constexpr int several = V::size > 1 ? 4 : 1;
+        int n = 0;
+        for (; several > 1 && n + several <= args.widths.count; n += several) {
+          sum = sum + pair.template gaps<several>(shape, nodes + 2 * n);
+        }
+        for (; n < args.widths.count; ++n) sum = sum + pair.template gaps<1>(shape, nodes + 2 * n);
+        return sum;
       }
-      for (; n < args.widths.count; ++n) sum = sum + pair.template gaps<1>(shape, nodes + 2 * n);
+    }
+    for (int n = 0; n < args.widths.count; ++n, nodes += 2) {
+      const PairFactor<V, S> pair(shape, args.left, i, args.right, item, T(1), nodes[0]);
+      sum = fma(one_minus_exp2(pair.log2_closeness(shape, nodes[0])), nodes[1], sum);
     }
     return sum;
   }

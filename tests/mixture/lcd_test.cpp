@@ -62,6 +62,18 @@ TEST_P(Lcd, MatchesPlainLoopsOnColumnsOfVeryDifferentUnits) {
   expect_plain(scaled(1), PointSet(random_points(6, 3, 3).points() * units.asDiagonal()), 1e4);
 }
 
+TEST_P(Lcd, AColumnFarWiderThanTheKernelCostsTheOthersNoDigits) {
+  const auto widened = [&](double unit) {
+    const Eigen::VectorXd units = column({1e-3, 1e-3, 1, 1, 1, 1, 1, 1, unit});
+    const auto scaled = [&](int seed) {
+      return random_mixture(9, 2, seed).transformed(units.asDiagonal(), 0 * units);
+    };
+    return lcd(scaled(1), scaled(2), 3);
+  };
+  // There the distance falls in proportion to the column's unit. It is a tiny part of the gaps.
+  EXPECT_NEAR(1e3 * widened(1e7) / widened(1e4), 1, 1e-4);
+}
+
 TEST_P(Lcd, ResolvesComponentsOfVeryDifferentWidths) {
   expect_plain(line_mixture({1, 1, 1}, {0, 0.01, 3}, {1e-10, 1e-4, 100}), normal(1, 1), 300);
   expect_plain(normal(0, 1e-30), PointSet(column({1e-3, 0})), 1);
