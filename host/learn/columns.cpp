@@ -4,6 +4,8 @@
 #include <array>
 #include <bit>
 #include <numeric>
+#include <span>
+#include <utility>
 
 #include "host/learn/random.hpp"
 #include "kernels/device.hpp"
@@ -55,14 +57,17 @@ void sort_numbers(std::vector<double>& values) {
   }
   const int dropped = std::max(0, 64 - std::countl_zero(most - least) - digits * digit_bits);
   const auto rank = [&](double value) { return (key_of(value) - least) >> dropped; };
-  std::vector<double> moved(values.size());
+  static_assert(digits % 2 == 1, "the last pass must write to `values`");
+  std::vector<double> spare = values;
+  std::span<double> from = spare;
+  std::span<double> to = values;
   for (int shift = 0; shift < digits * digit_bits; shift += digit_bits) {
     const auto digit = [&](double value) { return (rank(value) >> shift) % (1U << digit_bits); };
     std::array<std::size_t, 1U << digit_bits> places{};
-    for (const double value : values) ++places[digit(value)];
+    for (const double value : from) ++places[digit(value)];
     std::exclusive_scan(places.begin(), places.end(), places.begin(), std::size_t{0});
-    for (const double value : values) moved[places[digit(value)]++] = value;
-    values.swap(moved);
+    for (const double value : from) to[places[digit(value)]++] = value;
+    std::swap(from, to);
   }
   for (auto first = values.begin();
        (first = std::is_sorted_until(first, values.end())) != values.end();) {

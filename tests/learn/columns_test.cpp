@@ -28,5 +28,14 @@ TEST(SortNumbers, AgreesWithASortThatCompares) {
   }
 }
 
+TEST(SortNumbers, SortsInPlaceSoThatViewsStayValid) {
+  std::vector<double> values(5000);
+  for (int i = 0; i < 5000; ++i) values[i] = i * 7 % 5000;
+  const double* view = values.data();
+  sort_numbers(values);
+  ASSERT_EQ(values.data(), view);
+  for (int i = 0; i < 5000; ++i) ASSERT_EQ(view[i], i);
+}
+
 }  // namespace
 }  // namespace credent
