@@ -27,7 +27,10 @@ inline int widest_lanes() {
     const std::string_view name = variable != nullptr ? variable : "";
     if (name == "sse2" || !__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"))
       return 2;
-    return name == "avx2" || !__builtin_cpu_supports("avx512f") ? 4 : 8;
+    const bool has_avx512 = __builtin_cpu_supports("avx512f") &&
+                            __builtin_cpu_supports("avx512dq") &&
+                            __builtin_cpu_supports("avx512vl");
+    return name == "avx2" || !has_avx512 ? 4 : 8;
   }();
   return lanes;
 }
@@ -41,6 +44,8 @@ template <class Work>
 [[gnu::target("avx2,fma"), gnu::flatten]] void with_avx2(const Work& work) {
   work(Register<4>{});
 }
+#else
+inline int widest_lanes() { return 2; }
 #endif
 
 /// Calls `work` with a `Register`. All that it calls is inlined, so keep it to plain loops, and

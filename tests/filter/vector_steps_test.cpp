@@ -8,7 +8,10 @@
 #include <random>
 #include <vector>
 
+#include "host/core/loop_choice.hpp"
 #include "tests/filter/linear_examples.hpp"
+
+CREDENT_DECLARE_ALL_LOOPS(credent::vectors::Steps, filter_steps)
 
 namespace credent::test {
 namespace {
@@ -23,9 +26,12 @@ constexpr int awkward_sizes[] = {1, 2, 3, 7, 8, 9, 17, 33, 40, 64};
 MatrixXd product_of(const MatrixXd& a, const MatrixXd& b) { return a.lazyProduct(b); }
 MatrixXd squared(const MatrixXd& a) { return product_of(a, a.transpose()); }
 
-/// A set that this processor lacks stands for its widest.
-class VectorSteps : public testing::TestWithParam<const char*> {
+/// The parameter is the number of lanes.
+class VectorSteps : public testing::TestWithParam<int> {
  protected:
+  void SetUp() override {
+    if (GetParam() > widest_lanes()) GTEST_SKIP() << "this processor has no such registers";
+  }
   MatrixXd dense(int rows, int columns) {
     return normal_matrix(random_, rows, columns) / std::sqrt(columns);
   }
@@ -35,10 +41,10 @@ class VectorSteps : public testing::TestWithParam<const char*> {
     return matrix;
   }
 
-  const vectors::Steps& steps_ = vectors::steps_for(GetParam());
+  const vectors::Steps& steps_ = CREDENT_LOOPS_OF(GetParam(), filter_steps);
   std::mt19937_64 random_{1};
 };
-INSTANTIATE_TEST_SUITE_P(, VectorSteps, testing::Values("avx512", "avx2", "sse2"));
+INSTANTIATE_TEST_SUITE_P(, VectorSteps, testing::Values(8, 4, 2));
 
 TEST_P(VectorSteps, MultiplyAndWiden) {
   using enum vectors::Right;

@@ -80,10 +80,7 @@ struct Steps {
   void (*normals)(std::uint64_t seed, std::uint64_t first, int count, double* out);
 };
 
-/// For the instruction set of that name, or else the widest that runs here.
-[[nodiscard]] const Steps& steps_for(const char* instruction_set);
-
-/// For CREDENT_ISA.
+/// For the widest instruction set, or that of CREDENT_ISA.
 [[nodiscard]] const Steps& steps();
 
 }  // namespace credent::vectors

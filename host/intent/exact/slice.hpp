@@ -16,7 +16,7 @@ namespace credent::exact {
 inline constexpr double impossible = -std::numeric_limits<double>::infinity();
 inline constexpr double unobserved = std::numeric_limits<double>::quiet_NaN();
 
-/// For `host_instruction_set`.
+/// For the widest instruction set, or that of CREDENT_ISA.
 [[nodiscard]] const VectorLoops& vector_loops();
 
 struct Role {

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "credent/kernels/context.hpp"
-#include "host/intent/exact/loop_choice.hpp"
+#include "host/core/loop_choice.hpp"
 #include "host/intent/exact/vector_loops.hpp"
 #include "host/intent/online/chain_loops.hpp"
 #include "host/intent/online/faint_steps.hpp"
