@@ -185,8 +185,8 @@ TEST_F(Owl, ResolvesRelativeIris) {
                                                         {"..g", "a/b/c/..g"},
                                                         {"g/../h", "a/b/c/h"},
                                                         {"g?y/../x", "a/b/c/g?y/../x"}}) {
-    const Ontology ontology =
-        read(turtle_prefixes + "@base <http://a/b/c/d;p?q> . <" + reference + "> a owl:Class .");
+    std::string text = turtle_prefixes + "@base <http://a/b/c/d;p?q> . <";
+    const Ontology ontology = read(text.append(reference).append("> a owl:Class ."));
     EXPECT_EQ(ontology.module.concepts.at(0).id, "http://" + whole);
   }
 }
@@ -270,7 +270,7 @@ TEST_F(Owl, BoundsEntitiesAndNesting) {
     turtle += "[ :b ";
     xml += "<owl:Class><rdfs:subClassOf>";
   }
-  EXPECT_REJECTED(read(turtle), "nest more than 5000");
+  EXPECT_REJECTED(read(turtle), "nest more than 1000");
   std::string repeated = "@prefix : <a:" + std::string(1 << 20, 'b') + "> . : : :";
   for (int i = 0; i < 300; ++i) repeated += ", :";
   EXPECT_REJECTED(read(repeated + " ."), "expand to too much");

@@ -57,7 +57,7 @@ class TurtleReader {
   }
 
  private:
-  static constexpr int most_depth = 5000;
+  static constexpr int most_depth = 1000;
 
   [[noreturn]] void expected(std::string_view what) const {
     const std::string_view rest = at_;
@@ -158,7 +158,7 @@ class TurtleReader {
       return triples_.blank(name(in_turtle_word));
     }
     if (*at_ != '[' && *at_ != '(') return iri();
-    if (++depth_ > most_depth) throw InvalidArgument("its brackets nest more than 5000 deep");
+    if (++depth_ > most_depth) throw InvalidArgument("its brackets nest more than 1000 deep");
     const int inner = *at_++ == '[' ? described_blank() : collection();
     --depth_;
     return inner;

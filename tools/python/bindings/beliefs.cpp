@@ -78,13 +78,13 @@ Attributes attributes_from(Text json, const Scheme& scheme) {
 nb::dict attributes_dict(Attributes attributes, nb::handle wrapper) {
   nb::dict beliefs;
   auto* type = reinterpret_cast<PyTypeObject*>(wrapper.ptr());
-  for (auto& [name, belief] : attributes) {
+  for (auto& entry : attributes) {
     const nb::object wrapped = nb::steal(type->tp_alloc(type, 0));
     if (!wrapped) throw nb::python_error();
-    nb::setattr(wrapped, shared_text("_belief"), nb::cast(std::move(belief)));
+    nb::setattr(wrapped, shared_text("_belief"), nb::cast(std::move(entry.second)));
     // It can be in no cycle, so the collector need not visit it.
     PyObject_GC_UnTrack(wrapped.ptr());
-    beliefs[shared_text(name)] = wrapped;
+    beliefs[shared_text(entry.first)] = wrapped;
   }
   return beliefs;
 }

@@ -10,7 +10,7 @@
 namespace credent::python {
 namespace {
 
-nb::object checked(PyObject* made) {
+nb::object owned_or_throw(PyObject* made) {
   if (made == nullptr) throw nb::python_error();
   return nb::steal(made);
 }
@@ -75,7 +75,8 @@ nb::object shared_text(std::string_view text) {
   static auto& recent = *new std::array<Kept, 1024>;
   Kept& kept = recent[std::hash<std::string_view>()(text) % recent.size()];
   if (kept.object == nullptr || kept.text != text) {
-    nb::object made = checked(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
+    nb::object made =
+        owned_or_throw(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
     kept.text = text;
     Py_XSETREF(kept.object, made.release().ptr());
   }
@@ -88,7 +89,7 @@ ValueWriter& ValueWriter::key(std::string_view name) {
 }
 
 ValueWriter& ValueWriter::value(double number) {
-  return std::isfinite(number) ? add(checked(PyFloat_FromDouble(number))) : null();
+  return std::isfinite(number) ? add(owned_or_throw(PyFloat_FromDouble(number))) : null();
 }
 
 ValueWriter& ValueWriter::value(std::span<const double> numbers) {
