@@ -14,6 +14,11 @@ using ::testing::Not;
 
 /// Leaves room for the smallest sample and for no block, so that a short table already streams.
 const std::string tight = " --memory-limit 55M --threads 2 ";
+#ifdef CREDENT_SANITIZED
+#define SKIP_UNLESS_TIGHT_FITS() GTEST_SKIP() << "a sanitizer's own memory exceeds the limit"
+#else
+#define SKIP_UNLESS_TIGHT_FITS() static_cast<void>(0)
+#endif
 const std::string few_passes = " --method em --components 4 --iterations 10 ";
 
 class LargeFit : public Program {
@@ -32,6 +37,7 @@ class LargeFit : public Program {
 };
 
 TEST_F(LargeFit, StreamsFromDiskAndLeavesNothingThere) {
+  SKIP_UNLESS_TIGHT_FITS();
   std::filesystem::create_directory("spill");
   const Json result = json("fit a.csv - -o model.json <b.csv" + tight, "export TMPDIR=spill;");
   EXPECT_EQ(result["rows"], 40'000);
@@ -44,6 +50,7 @@ TEST_F(LargeFit, StreamsFromDiskAndLeavesNothingThere) {
 }
 
 TEST_F(LargeFit, SaysWhenMemoryOrDiskIsShort) {
+  SKIP_UNLESS_TIGHT_FITS();
   EXPECT_THAT(refusal("fit a.csv --memory-limit 1MiB"), HasSubstr("1.05 MB is too small"));
   EXPECT_THAT(refusal("fit a.csv --memory-limit lots"), HasSubstr("not a size"));
   const Outcome full = run("fit a.csv b.csv -o model.json" + tight, "ulimit -f 100;");
@@ -53,6 +60,7 @@ TEST_F(LargeFit, SaysWhenMemoryOrDiskIsShort) {
 }
 
 TEST_F(LargeFit, ResumesAfterAKill) {
+  SKIP_UNLESS_TIGHT_FITS();
   const std::string command = "fit a.csv b.csv -o model.json --method em --components 4" + tight;
   const pid_t process = start(command + "--iterations 1e6");
   for (int i = 0; i < 6000 && load("model.json.checkpoint").size() < 2000; ++i) {
@@ -121,12 +129,14 @@ class Ranks : public LargeFit {
 };
 
 TEST_F(Ranks, GiveTheScoreOfOne) {
+  SKIP_UNLESS_TIGHT_FITS();
   save("b.csv", load("b.csv") + "1,\n");
   expect_the_score_of_one("fit a.csv b.csv data.csv --validation files" + tight);
   expect_the_score_of_one("fit a.csv b.csv --method lcd --components 16 --bandwidth 0.3" + tight);
 }
 
 TEST_F(Ranks, ShareAFileWhenThereAreTooFew) {
+  SKIP_UNLESS_TIGHT_FITS();
   save("wide.csv", "x,y,text\n" + clusters(60'000, [](auto...) { return std::string(100, 't'); }));
   expect_the_score_of_one("fit wide.csv" + few_passes + tight);
   expect_the_score_of_one("fit data.csv");

@@ -81,10 +81,10 @@ nb::dict attributes_dict(Attributes attributes, nb::handle wrapper) {
   for (auto& entry : attributes) {
     const nb::object wrapped = nb::steal(type->tp_alloc(type, 0));
     if (!wrapped) throw nb::python_error();
-    nb::setattr(wrapped, shared_text("_belief"), nb::cast(std::move(entry.second)));
+    nb::setattr(wrapped, shared_text("_belief"), nb::cast(std::move(entry.belief)));
     // It can be in no cycle, so the collector need not visit it.
     PyObject_GC_UnTrack(wrapped.ptr());
-    beliefs[shared_text(entry.first)] = wrapped;
+    beliefs[shared_text(entry.name)] = wrapped;
   }
   return beliefs;
 }
