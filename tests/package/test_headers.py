@@ -12,4 +12,6 @@ def test_no_two_headers_define_the_same_name(tmp_path: Path) -> None:
     (tmp_path / "all.cpp").write_text("".join(f'#include "{header}"\n' for header in headers))
     eigen = run("pkg-config", "--cflags", "eigen3", cwd=tmp_path).split()
     flags = ["-std=c++20", "-fsyntax-only", f"-I{ROOT}", f"-I{ROOT}/include", *eigen]
+    # Some are compiled once for each instruction set.
+    flags += ["-DCREDENT_TARGET=any", "-DCREDENT_VECTOR_BYTES=16"]
     run("c++", *flags, "all.cpp", cwd=tmp_path)

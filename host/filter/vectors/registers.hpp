@@ -6,7 +6,7 @@
 
 #include "kernels/cpu/native.hpp"
 
-namespace credent::kernels::CREDENT_TARGET::doubles {
+namespace credent::kernels::CREDENT_TARGET::stepping {
 
 using R = Native<double>;
 inline constexpr int lanes = CREDENT_VECTOR_BYTES / 8;
@@ -48,9 +48,11 @@ class Leading {
   __m256i mask_;
 #else
   CREDENT_FN explicit Leading(int count) : whole_(count >= lanes) {}
-  CREDENT_FN R load(const double* from) const { return whole_ ? doubles::load(from) : R{*from, 0}; }
+  CREDENT_FN R load(const double* from) const {
+    return whole_ ? stepping::load(from) : R{*from, 0};
+  }
   CREDENT_FN void store(R value, double* to) const {
-    whole_ ? doubles::store(value, to) : void(*to = value[0]);
+    whole_ ? stepping::store(value, to) : void(*to = value[0]);
   }
 
  private:
@@ -93,4 +95,4 @@ CREDENT_FN void in_groups(int begin, int end, const Action& action) {
   }
 }
 
-}  // namespace credent::kernels::CREDENT_TARGET::doubles
+}  // namespace credent::kernels::CREDENT_TARGET::stepping

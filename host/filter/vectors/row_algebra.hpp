@@ -7,7 +7,7 @@
 #include "host/filter/vectors/vector_steps.hpp"
 #include "kernels/body/square_root.hpp"
 
-namespace credent::kernels::CREDENT_TARGET::doubles {
+namespace credent::kernels::CREDENT_TARGET::stepping {
 
 using vectors::most_rows;
 
@@ -331,4 +331,4 @@ inline void gain(vectors::Conditioned& given, double* to_shift, double* to_white
   }
 }
 
-}  // namespace credent::kernels::CREDENT_TARGET::doubles
+}  // namespace credent::kernels::CREDENT_TARGET::stepping

@@ -19,7 +19,7 @@
 #endif
 
 namespace credent::kernels::CREDENT_TARGET {
-namespace doubles {
+namespace stepping {
 namespace {
 
 const vectors::Instruction* interpret(const vectors::Instruction* next,
@@ -86,10 +86,10 @@ void normals(std::uint64_t seed, std::uint64_t first, int count, double* out) {
 }
 
 }  // namespace
-}  // namespace doubles
+}  // namespace stepping
 
-extern const vectors::Steps filter_steps{doubles::multiply,  doubles::widen,   doubles::condition,
-                                         doubles::posterior, doubles::correct, doubles::gain,
-                                         doubles::interpret, doubles::normals};
+extern const vectors::Steps filter_steps{
+    stepping::multiply, stepping::widen, stepping::condition, stepping::posterior,
+    stepping::correct,  stepping::gain,  stepping::interpret, stepping::normals};
 
 }  // namespace credent::kernels::CREDENT_TARGET
