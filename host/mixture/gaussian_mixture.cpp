@@ -37,14 +37,18 @@ Eigen::VectorXd logarithms(const Eigen::VectorXd& weights, std::string_view item
 template <class Size>
 void tidy_factors(Size d, int count, double* factor) {
   for (int k = 0; k < count; ++k, factor += d * d) {
+    double sum = 0;
     double least = 1;
     for (int j = 0; j < d; ++j) {
-      std::fill_n(factor + j * d, j, 0.0);
-      least = std::min(least, factor[j * d + j]);
+      for (int i = 0; i < j; ++i) factor[j * d + i] = 0;
+      double column = factor[j * d + j];
+      least = std::min(least, column);
+      // Scaled so that no sum of finite entries overflows.
+      column *= 0x1p-16;
+      for (int i = j + 1; i < d; ++i) column += 0x1p-16 * factor[j * d + i];
+      sum += column;
     }
-    if (!(least + (0 * Eigen::VectorXd::Map(factor, d * d)).sum() > 0)) {
-      reject(k, "is not positive definite");
-    }
+    if (!(least + 0 * sum > 0)) reject(k, "is not positive definite");
   }
 }
 
