@@ -4,6 +4,7 @@
 
 #include <array>
 #include <atomic>
+#include <cerrno>
 #include <climits>
 #include <csignal>
 
@@ -17,10 +18,12 @@ std::array<std::array<char, PATH_MAX>, 4> unfinished_paths{};
 std::atomic<std::size_t> unfinished_count = 0;
 
 void end_by(int signal) {
+  const int interrupted_errno = errno;
   for (std::size_t i = 0; i < unfinished_count; ++i) unlink(unfinished_paths[i].data());
   erase_progress();
   std::signal(signal, SIG_DFL);
   std::raise(signal);
+  errno = interrupted_errno;
 }
 
 std::atomic<InputFile*> endless_input = nullptr;
